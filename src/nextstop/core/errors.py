@@ -1,0 +1,21 @@
+"""Errors that a user can act on. Their messages are shown as they are, without a traceback."""
+
+
+class NextstopError(Exception):
+    """The base of every error that nextstop raises on purpose."""
+
+
+class InputError(NextstopError, ValueError):
+    """A file or an argument cannot be used."""
+
+
+class NotFoundError(InputError):
+    """An id names nothing, or nothing that the caller may see."""
+
+
+class StoreError(NextstopError):
+    """The database is locked, full, damaged or from a newer version."""
+
+
+class ModelError(NextstopError):
+    """A model is unknown, damaged or cannot be trained on this data."""

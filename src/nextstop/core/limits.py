@@ -1,0 +1,8 @@
+"""What counts as a believable value, wherever it comes in."""
+
+MAX_ID_LENGTH = 200
+MAX_TEXT_LENGTH = 500
+# Anything outside 1980-2100 is an unset clock or a wrong unit, not a place someone went.
+EARLIEST_TIME_S = 315_532_800
+LATEST_TIME_S = 4_102_444_800
+MAX_RECOMMENDATIONS = 1000

@@ -1,0 +1,57 @@
+"""Local time: zones from coordinates, UTC offsets, and days off."""
+
+from datetime import date, datetime, timedelta, timezone
+from functools import cache, lru_cache
+from importlib import resources
+from zoneinfo import ZoneInfo
+
+import holidays
+import tzfpy
+
+HOUR_S = 3600
+DAY_S = 86_400
+WEEK_S = 7 * DAY_S
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+EPOCH = date(1970, 1, 1)
+EPOCH_WEEKDAY = 3  # day 0 was a Thursday
+
+
+def zone_at(lat: float, lon: float) -> str:
+    """The IANA time zone at a position; a nautical zone at sea."""
+    return tzfpy.get_tz(lon, lat) or "UTC"
+
+
+def offset_at(zone: str, time_s: int) -> int:
+    """Seconds that the zone's clocks are ahead of UTC at that moment."""
+    offset = datetime.fromtimestamp(time_s, ZoneInfo(zone)).utcoffset()
+    return int(offset.total_seconds()) if offset else 0
+
+
+def local_datetime(time_s: int, offset_s: int) -> datetime:
+    return datetime.fromtimestamp(time_s, timezone(timedelta(seconds=offset_s)))
+
+
+def date_of(day: int) -> date:
+    """The date of a day number, counted from 1970-01-01."""
+    return EPOCH + timedelta(days=day)
+
+
+@lru_cache(maxsize=65_536)
+def is_day_off(zone: str, day: int) -> bool:
+    """Whether a local day is a weekend or a public holiday in the zone's country."""
+    country = _countries().get(zone)
+    if country is None or not hasattr(holidays, country):
+        return date_of(day).weekday() >= 5
+    return not _calendar(country).is_working_day(date_of(day))
+
+
+@cache
+def _calendar(country: str) -> holidays.HolidayBase:
+    return holidays.country_holidays(country)
+
+
+@cache
+def _countries() -> dict[str, str]:
+    table = resources.files("tzdata").joinpath("zoneinfo/zone.tab").read_text("utf-8")
+    rows = (line.split("\t") for line in table.splitlines() if not line.startswith("#"))
+    return {row[2]: row[0] for row in rows}
