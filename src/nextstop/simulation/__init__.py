@@ -1,0 +1,8 @@
+"""A simulated town and its people, whose habits are known: for the demo and for tests."""
+
+from nextstop.simulation.diary import Entry
+from nextstop.simulation.habits import Habit, HabitKind
+from nextstop.simulation.places import Place
+from nextstop.simulation.town import Person, Town, simulate
+
+__all__ = ["Entry", "Habit", "HabitKind", "Person", "Place", "Town", "simulate"]

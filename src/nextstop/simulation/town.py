@@ -1,0 +1,119 @@
+"""The simulated town: its places, its people and their check-ins."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, time, timedelta
+from random import Random
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import polars as pl
+
+from nextstop.core.errors import InputError
+from nextstop.simulation.categories import OFFICE
+from nextstop.simulation.day import Planner
+from nextstop.simulation.diary import Entry, write_diary
+from nextstop.simulation.habits import Habit
+from nextstop.simulation.lifestyle import HABIT_SPACING_M, Lifestyle
+from nextstop.simulation.names import person_id
+from nextstop.simulation.places import ZONE, Layout, Place
+from nextstop.simulation.tastes import Chooser, group_tastes
+
+# The default span includes the change to daylight saving time on 9 March.
+DEFAULT_UNTIL = datetime(2025, 6, 1, tzinfo=ZoneInfo(ZONE))
+TEAM_SIZE = 5  # of each five people, four share an office and one has no job
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    home: Place
+    work: Place | None
+    taste_group: int
+    habits: list[Habit] = field(repr=False)
+    diary: list[Entry] = field(repr=False)
+    checkins: list[Entry] = field(repr=False)  # the entries at whose arrival they checked in
+
+
+@dataclass(frozen=True)
+class Town:
+    zone: str
+    places: list[Place] = field(repr=False)
+    people: list[Person] = field(repr=False)
+
+    def place_table(self) -> pl.DataFrame:
+        """Every place, homes included: id, name, category, lat, lon, private."""
+        columns = ("id", "name", "category", "lat", "lon", "private")
+        return pl.DataFrame({c: [getattr(place, c) for place in self.places] for c in columns})
+
+    def checkin_table(self) -> pl.DataFrame:
+        """Check-ins in time order: user, place, name, category, lat, lon, time (ISO 8601)."""
+        rows = [
+            (p.id, entry.place.id, entry.arrival_s) for p in self.people for entry in p.checkins
+        ]
+        schema = pl.Schema({"user": pl.String(), "place": pl.String(), "time_s": pl.Int64()})
+        local = pl.from_epoch("time_s").dt.replace_time_zone("UTC").dt.convert_time_zone(self.zone)
+        return (
+            pl.DataFrame(rows, schema=schema, orient="row")
+            .join(self.place_table(), left_on="place", right_on="id")
+            .sort("time_s", "user")
+            .with_columns(time=local.dt.to_string("%Y-%m-%dT%H:%M:%S%:z"))
+            .select("user", "place", "name", "category", "lat", "lon", "time")
+        )
+
+
+def simulate(
+    *, people: int = 60, days: int = 120, seed: int = 0, until: datetime | None = None
+) -> Town:
+    """A simulated town, from the local midnight `days` days before `until`, up to `until`.
+
+    The map and each person's habits depend on `seed` alone, not on the other arguments.
+    """
+    if people < 1 or days < 1:
+        raise InputError("A simulated town needs at least one person and one day.")
+    if until is not None and until.utcoffset() is None:
+        raise InputError("The end of a simulation needs a time zone.")
+    end = (until or DEFAULT_UNTIL).astimezone(ZoneInfo(ZONE))
+    start = datetime.combine(end.date() - timedelta(days=days), time(), end.tzinfo)
+
+    layout = Layout(Random(f"{seed}/map"))
+    tastes = group_tastes(layout.public, Random(f"{seed}/tastes"))
+    residents = [
+        _live(number, layout, tastes, start, end, Random(f"{seed}/person/{number}"))
+        for number in range(people)
+    ]
+    return Town(ZONE, layout.public + [person.home for person in residents], residents)
+
+
+def _live(
+    number: int,
+    layout: Layout,
+    tastes: list[np.ndarray],
+    start: datetime,
+    end: datetime,
+    rng: Random,
+) -> Person:
+    name, is_lead = person_id(number), number == 0
+    group = 0 if is_lead else rng.randrange(len(tastes))
+    offices = [place for place in layout.public if place.category == OFFICE]
+    team, seat = divmod(number, TEAM_SIZE)
+    work = offices[team % len(offices)] if seat < TEAM_SIZE - 1 else None
+    home = layout.add_home(name, lambda plot: not work or plot.distance_m(work) >= HABIT_SPACING_M)
+
+    lifestyle = Lifestyle(home, layout.public, tastes[group], rng)
+    if work:
+        start_minute = 9 * 60 if is_lead else rng.randrange(8 * 60, 9 * 60 + 1, 15)
+        lifestyle.add_working_day(work, start_minute, coffee=is_lead or rng.random() < 0.5)
+    else:
+        lifestyle.add_free_day()
+    if is_lead:
+        lifestyle.add_story()
+    else:
+        lifestyle.add_pastimes()
+
+    habits = lifestyle.habits
+    chooser = Chooser(layout.public, tastes[group], [habit.place for habit in habits], rng)
+    diary = write_diary(home, Planner(home, habits, chooser, rng), start, end)
+    # People check in at home far less than elsewhere. The first entry is not an arrival.
+    share = 0.9 if is_lead else rng.uniform(0.6, 0.9)
+    checkins = [e for e in diary[1:] if rng.random() < share * (0.3 if e.place is home else 1)]
+    return Person(name, home, work, group, habits, diary, checkins)
