@@ -1,0 +1,67 @@
+"""What every reader returns, and the count of the rows that it left out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from nextstop.core.errors import InputError
+
+PLACE_SCHEMA = pl.Schema(
+    {
+        "id": pl.String(),
+        "name": pl.String(),
+        "category": pl.String(),
+        "lat": pl.Float64(),
+        "lon": pl.Float64(),
+        "zone": pl.String(),
+        "private": pl.Boolean(),
+    }
+)
+VISIT_SCHEMA = pl.Schema(
+    {"user": pl.String(), "place": pl.String(), "time_s": pl.Int64(), "offset_s": pl.Int32()}
+)
+
+# Given place ids, returns the id, lat, lon and zone of those that are already stored.
+KnownPlaces = Callable[[list[str]], pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Rows that were left out for one reason."""
+
+    reason: str
+    rows: int
+    first_line: int | None
+
+
+@dataclass
+class Batch:
+    """Places, and visits to them or to places that are already stored."""
+
+    places: pl.DataFrame  # PLACE_SCHEMA; one row for each id, in order of first appearance
+    is_catalogue: bool  # from a places file, whose details replace the stored ones
+    visits: pl.DataFrame  # VISIT_SCHEMA, and split and target if the file has them; in file order
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Report:
+    """Collects a batch's skipped rows and notes while it is being read."""
+
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def skip(self, rows: pl.DataFrame, bad: pl.Expr, reason: str, advice: str = "") -> pl.DataFrame:
+        """The rows that are not bad. Raises if that leaves none, adding the advice."""
+        lines = rows.select(pl.col("line").filter(bad)).to_series()
+        if lines.is_empty():
+            return rows
+        self.skipped.append(Skipped(reason, len(lines), lines[0]))
+        if len(lines) == rows.height:
+            causes = "; ".join(
+                f"{s.reason} ({s.rows:,}, first on line {s.first_line})" for s in self.skipped
+            )
+            raise InputError(f"no row can be used: {causes}. {advice}".strip())
+        return rows.filter(~bad.fill_null(False))

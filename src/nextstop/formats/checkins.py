@@ -1,0 +1,98 @@
+"""From a table with a known layout to a batch of visits or places."""
+
+import polars as pl
+
+from nextstop.core.errors import InputError
+from nextstop.core.limits import MAX_ID_LENGTH
+from nextstop.formats.batch import VISIT_SCHEMA, Batch, KnownPlaces, Report
+from nextstop.formats.layout import Layout
+from nextstop.formats.moments import with_times
+from nextstop.formats.options import ReadOptions
+from nextstop.formats.places import gather_places, private_ids, stored_places, with_derived_ids
+from nextstop.formats.table import Table, read_rows
+from nextstop.formats.values import is_true, skip_bad_positions, split_name, with_positions
+
+
+def read_table(
+    table: Table, layout: Layout, options: ReadOptions, known_places: KnownPlaces
+) -> Batch:
+    content = "places" if layout.is_catalogue else "check-ins"
+    report = Report(notes=[f"Read as {content} in {table.kind}, with {layout.name}."])
+    rows = _load(table, layout)
+    categories = ["category", *(f"column {i}" for i in layout.other_categories)]
+    private = private_ids(rows, categories)  # before any skipping: a bad row's word counts too
+    rows = report.skip(
+        rows,
+        pl.col("overflows"),
+        "the row has more cells than the table has columns",
+        "Put quotes around cells that hold the separator, such as decimal commas.",
+    )
+    if "place" in layout.roles and not layout.is_catalogue:
+        rows = _skip_bad_ids(rows, "place", report)
+
+    if "lat" in layout.roles:
+        rows = with_derived_ids(skip_bad_positions(with_positions(rows), report))
+        rows = _skip_bad_ids(rows, "place", report)
+        places = gather_places(rows, private | private_ids(rows, categories))
+    else:
+        places = stored_places(rows, private, known_places)
+    if layout.is_catalogue:
+        return Batch(places, True, pl.DataFrame(schema=VISIT_SCHEMA), report.skipped, report.notes)
+
+    zones = places.select("zone", place="id")
+    rows = report.skip(
+        rows.join(zones, on="place", how="left", maintain_order="left"),
+        pl.col("zone").is_null(),
+        "the place is unknown and the row has no coordinates",
+        "Import the places file too, or name the coordinates with --column lat=NAME and lon=NAME.",
+    )
+    rows = _with_users(with_times(rows, layout, options, report), options, report)
+    visits = rows.select(*VISIT_SCHEMA.names(), *_benchmark_columns(rows, report))
+    places = places.filter(
+        pl.col("id").is_in(visits["place"].unique().implode()) | pl.col("private")
+    )
+    return Batch(places, False, visits, report.skipped, report.notes)
+
+
+def _load(table: Table, layout: Layout) -> pl.DataFrame:
+    others = {f"column {i}": i for i in layout.other_times + layout.other_categories}
+    rows = read_rows(table, layout.roles | others, len(layout.headers), layout.header_line)
+    if rows.is_empty():
+        raise InputError("it has a header but no rows.")
+    absent = {"user", "place", "name", "category", "private"} - layout.roles.keys()
+    return rows.with_columns(pl.lit(None, pl.String).alias(role) for role in absent)
+
+
+def _skip_bad_ids(rows: pl.DataFrame, role: str, report: Report) -> pl.DataFrame:
+    advice = f"Choose another column with --column {role}=NAME."
+    rows = report.skip(rows, pl.col(role).is_null(), f"the {role} id is missing", advice)
+    too_long = pl.col(role).str.len_chars() > MAX_ID_LENGTH
+    return report.skip(rows, too_long, f"the {role} id is over {MAX_ID_LENGTH} characters", advice)
+
+
+def _with_users(rows: pl.DataFrame, options: ReadOptions, report: Report) -> pl.DataFrame:
+    if options.user is None:
+        return _skip_bad_ids(rows, "user", report)
+    users = rows.drop_nulls("user").unique("user", keep="first", maintain_order=True)
+    if users.height > 1:
+        raise InputError(
+            f"--user is for one person's file, but this one has {users.height:,} users "
+            f"(the second on line {users['line'][1]}). Leave --user out."
+        )
+    if users.height and users["user"][0] != options.user:
+        report.notes.append(f"The file's one user was imported as {options.user!r} (--user).")
+    return rows.with_columns(user=pl.lit(options.user))
+
+
+def _benchmark_columns(rows: pl.DataFrame, report: Report) -> list[pl.Series]:
+    readers = {"split": split_name, "target": is_true}
+    columns = {
+        role: rows.select(read(pl.col(role))).to_series().alias(role)
+        for role, read in readers.items()
+        if role in rows.columns
+    }
+    if "split" in columns and (unknown := columns["split"].null_count()):
+        report.notes.append(
+            f"Rows whose split is not train, valid or test ({unknown:,}) have none."
+        )
+    return list(columns.values())

@@ -1,0 +1,55 @@
+"""The names that people give to columns."""
+
+import re
+
+
+def header_key(header: str) -> str:
+    """A header without its case, punctuation, spaces or unit: `Latitude (°)` is `latitude`."""
+    text = re.sub(r"\((?!utc|gmt|local).*\)", "", header.casefold())
+    return re.sub(r"[\W_]+", "", text)
+
+
+def _each(prefixes: str, suffixes: str) -> list[str]:
+    return [prefix + suffix for suffix in suffixes.split(",") for prefix in prefixes.split(",")]
+
+
+_PLACE = "place,venue,poi,location,loc,spot,business,store,shop,restaurant,merchant,item"
+_PERSON = "user,customer,person,member,visitor,client,account"
+_EVENT = ",checkin,visit,event,arrival,start,local,utc,gmt"
+
+# A time in a file that has no users may be when the place was listed, not when it was visited.
+RECORD_TIMES = ["createdat", "created"]
+# A visit's bare `id` numbers the visit, so these name a place only in a places file.
+CATALOGUE_IDS = ["id", "osmid", "fsqid", "fsqplaceid"]
+# These hold the place's id, unless another column does: then they hold its name.
+BARE_PLACES = _PLACE.split(",")
+
+# For each role, the header keys that fill it, best first.
+SPELLINGS: dict[str, list[str]] = {
+    "user": [*_each(_PERSON, "id"), "uid", *_each(_PERSON, ""), "username"],
+    "place": _each(_PLACE, "id"),
+    "time": [
+        *_each(_EVENT, "time,timestamp,datetime"),
+        *_each("time,timestamp,datetime", "utc,gmt,local,s,ms"),
+        *("visitedat", "checkedinat", "checkinat", "arrivedat", "dateandtime", "timeofday"),
+        *("ts", "when", "epoch", "epochs", "epochms", "unixtime", "unixtimestamp"),
+        *RECORD_TIMES,
+    ],
+    "date": [*_each(_EVENT, "date"), "dateutc", "datelocal"],
+    "lat": [*_each("," + _PLACE, "lat,latitude"), "latdeg", "y"],
+    "lon": [*_each("," + _PLACE, "lon,lng,long,longitude"), "londeg", "x"],
+    "name": [*_each(_PLACE, "name"), "name", "title", *BARE_PLACES],
+    "category": [
+        *_each("," + _PLACE, "category,categoryname,catname,categories,cat"),
+        *_each(_PLACE, "type"),
+        *("subcategory", "type", "kind", "amenity", "building"),
+    ],
+    "private": ["private", "isprivate"],
+    "offset": [
+        *_each("timezoneoffset,utcoffset,tzoffset,timeoffset,offset", ",s,min,minutes"),
+        *("timezone", "tz"),
+    ],
+    "split": ["split", "splittag"],
+    "target": ["target", "istarget"],
+}
+KNOWN_KEYS = frozenset(CATALOGUE_IDS).union(*SPELLINGS.values())

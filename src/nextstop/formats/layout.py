@@ -1,0 +1,127 @@
+"""Which column holds what: from the header, a published layout, or `--column`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from nextstop.core.errors import InputError
+from nextstop.formats.headers import (
+    BARE_PLACES,
+    CATALOGUE_IDS,
+    KNOWN_KEYS,
+    RECORD_TIMES,
+    SPELLINGS,
+    header_key,
+)
+from nextstop.formats.options import ReadOptions
+from nextstop.formats.published import match_header, match_rows
+from nextstop.formats.table import Row
+
+_WORDS = {"lat": "latitude", "lon": "longitude"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    header_line: int  # the data starts below it
+    headers: list[str]  # column numbers, in a file that has no header
+    roles: dict[str, int]
+    other_times: list[int]  # columns that could as well be the time
+    other_categories: list[int]  # read only to see whether they mark a home
+
+    @property
+    def is_catalogue(self) -> bool:
+        return not self.roles.keys() & {"user", "time", "date"}
+
+
+def find_layout(head: list[Row], options: ReadOptions) -> Layout:
+    """The layout of a table of visits or places. Raises if a column that it needs is missing."""
+    layout = _from_header(head, options) or _without_header(head, options)
+    roles = layout.roles.keys()
+    needed = ["lat", "lon"] if layout.is_catalogue or roles & {"lat", "lon"} else []
+    if not layout.is_catalogue:
+        needed += [] if "date" in roles else ["time"]
+        needed += [] if {"name", "lat"} <= roles else ["place"]
+        needed += [] if options.user else ["user"]
+    if missing := [role for role in needed if role not in roles]:
+        remedy = " ".join(f"--column {role}=NAME" for role in missing)
+        remedy += ", or say whose rows these are with --user ID" if "user" in missing else ""
+        raise InputError(
+            f"no column was found for {' or '.join(_WORDS.get(x, x) for x in missing)} "
+            f"among {_listed(layout.headers)}. Name it with {remedy}."
+        )
+    return layout
+
+
+def _from_header(head: list[Row], options: ReadOptions) -> Layout | None:
+    known = KNOWN_KEYS | {header_key(x) for x in options.columns.values() if not x.isdecimal()}
+    header = max(head, key=lambda row: len(known & set(map(header_key, row.cells))))
+    keys = [header_key(cell) for cell in header.cells]
+    if len(known & set(keys)) < 2 or match_rows([header]):
+        return None
+    name, roles = match_header(keys) or ("named columns", {})
+    roles = _with_chosen(roles, options.columns, header.cells)
+    is_time_settled = "time" in roles
+
+    def free(spellings: list[str]) -> list[int]:
+        found = (i for key in spellings for i, other in enumerate(keys) if key == other)
+        return [i for i in found if i not in roles.values()]
+
+    def fill(role: str, spellings: list[str]) -> None:
+        if role not in roles and (found := free(spellings)):
+            if role != "time" and [keys[i] for i in found].count(keys[found[0]]) > 1:
+                raise InputError(
+                    f"line {header.line} has several columns named {header.cells[found[0]]!r}. "
+                    f"Choose one with --column {role}=NUMBER."
+                )
+            roles[role] = found[0]
+
+    fill("user", SPELLINGS["user"])
+    has_user = "user" in roles or options.user
+    fill("time", [key for key in SPELLINGS["time"] if has_user or key not in RECORD_TIMES])
+    fill("date", SPELLINGS["date"])
+    ids = [] if roles.keys() & {"user", "time", "date"} else CATALOGUE_IDS
+    fill("place", [*SPELLINGS["place"], *ids, *BARE_PLACES])
+    for role, spellings in SPELLINGS.items():
+        if role != "time":
+            fill(role, spellings)
+    times = [] if is_time_settled or "time" not in roles else free(SPELLINGS["time"])
+    return Layout(name, header.line, header.cells, roles, times, free(SPELLINGS["category"]))
+
+
+def _without_header(head: list[Row], options: ReadOptions) -> Layout:
+    published = match_rows(head)
+    if not published and not any(name.isdecimal() for name in options.columns.values()):
+        raise InputError(
+            f"line {head[0].line} starts no table that nextstop knows. Give it a header such as "
+            "user,place,time,lat,lon, or name its columns with --column ROLE=NAME "
+            "(in a file with no header, NAME is the column's number)."
+        )
+    name, roles, width = published or ("numbered columns", {}, max(len(x.cells) for x in head))
+    headers = [str(number + 1) for number in range(width)]
+    first = next(row for row in head if len(row.cells) >= min(width, 3))
+    return Layout(
+        name, first.line - 1, headers, _with_chosen(roles, options.columns, headers), [], []
+    )
+
+
+def _with_chosen(
+    roles: dict[str, int], columns: Mapping[str, str], headers: list[str]
+) -> dict[str, int]:
+    chosen = {role: _position(role, name, headers) for role, name in columns.items()}
+    return {role: i for role, i in roles.items() if i not in chosen.values()} | chosen
+
+
+def _position(role: str, name: str, headers: list[str]) -> int:
+    if name in headers:
+        return headers.index(name)
+    if name.isdecimal() and 1 <= int(name) <= len(headers):
+        return int(name) - 1
+    if (key := header_key(name)) and key in (keys := [header_key(x) for x in headers]):
+        return keys.index(key)
+    raise InputError(f"--column {role}={name} names none of its columns: {_listed(headers)}.")
+
+
+def _listed(headers: list[str]) -> str:
+    # Should a row of data have passed for the header, its coordinates must not be shown.
+    return ", ".join(repr(x[:40]) for x in headers[:30] if x and not re.search(r"\d[.,]\d", x))

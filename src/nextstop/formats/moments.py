@@ -1,0 +1,107 @@
+"""When each row happened: settles the zone of its time, and which column is the time."""
+
+import polars as pl
+
+from nextstop.core.errors import InputError
+from nextstop.core.limits import EARLIEST_TIME_S, LATEST_TIME_S
+from nextstop.core.local_time import HOUR_S
+from nextstop.formats.batch import Report
+from nextstop.formats.headers import header_key
+from nextstop.formats.layout import Layout
+from nextstop.formats.options import ReadOptions, is_zone
+from nextstop.formats.times import join_date_and_time, offset_seconds, read_times
+from nextstop.formats.values import number
+from nextstop.formats.zones import offsets_at, offsets_on_clock
+
+_TOLERANCE_S = 60  # two columns may give one moment with and without its seconds
+
+
+def with_times(
+    rows: pl.DataFrame, layout: Layout, options: ReadOptions, report: Report
+) -> pl.DataFrame:
+    """The rows whose time can be read, with `time_s` and the `offset_s` of their `zone`."""
+    main = "time" if "time" in layout.roles else "date"
+    columns = {main: layout.roles[main]} | {f"column {i}": i for i in layout.other_times}
+    if main == "time" and "date" in layout.roles:
+        date = pl.col("date")
+        if "time" not in options.columns and rows["date"].str.contains("[1-9].?:|:.?[1-9]").any():
+            columns["date"] = layout.roles["date"]  # it has times of day, so it is a rival
+        rows = rows.with_columns(
+            join_date_and_time(date, pl.col(x)).alias(x) for x in columns if x != "date"
+        )
+    headers = [layout.headers[index] for index in columns.values()]
+    readings = [_read(rows, x, header, options) for x, header in zip(columns, headers, strict=True)]
+    _check_agreement([times for times, _ in readings], headers, rows["line"])
+    times, notes = min(readings, key=lambda reading: reading[0].null_count())
+    report.notes += notes
+    rows = report.skip(
+        rows.with_columns(time_s=times),
+        pl.col("time_s").is_null(),
+        "the time is missing, unreadable or outside 1980-2099",
+        "Write times like 2024-05-17 18:30, or choose another column with --column time=NAME.",
+    )
+    return rows.with_columns(offset_s=offsets_at(rows["zone"], rows["time_s"]).cast(pl.Int32))
+
+
+def _check_agreement(times: list[pl.Series], headers: list[str], lines: pl.Series) -> None:
+    for i, first in enumerate(times):
+        for other, header in zip(times[i + 1 :], headers[i + 1 :], strict=True):
+            differing = lines.filter((first - other).abs() >= _TOLERANCE_S)
+            if not differing.is_empty():
+                raise InputError(
+                    f"the time columns {headers[i]!r} and {header!r} disagree, first on line "
+                    f"{differing[0]}. Say which is right with --column time=NAME."
+                )
+
+
+def _read(
+    rows: pl.DataFrame, column: str, header: str, options: ReadOptions
+) -> tuple[pl.Series, list[str]]:
+    """One column as UTC seconds, null where it cannot be used, and notes on how it was read."""
+    written, notes = read_times(rows[column], rows["line"], options.date_order)
+    clock = pl.col("clock_s")
+    written = written.with_columns(
+        pl.when(clock.is_between(EARLIEST_TIME_S, LATEST_TIME_S, "left")).then(clock)
+    )
+    clocks, offsets = written.get_columns()
+
+    def unsettled() -> pl.Series:
+        return (offsets.is_null() & clocks.is_not_null()).arg_true()
+
+    def settle(where: pl.Series, values: pl.Series | int, how: str) -> None:
+        if len(where):
+            offsets.scatter(where, values)
+            notes.append(f"Times with no zone ({len(where):,}) were read as {how}.")
+
+    if options.timezone:
+        where = unsettled()
+        zones = pl.repeat(options.timezone, len(where), eager=True)
+        settle(where, offsets_on_clock(zones, clocks[where]), f"{options.timezone} (--timezone)")
+    if any(word in header_key(header) for word in ("utc", "gmt")):
+        settle(unsettled(), 0, f"UTC, as the column's name {header!r} says")
+    if "offset" in rows.columns and len(where := unsettled()):
+        stated = _stated_offsets(rows["offset"][where], clocks[where])
+        how = "local time at the offset or zone that their row gives"
+        settle(where.filter(stated.is_not_null()), stated.drop_nulls(), how)
+    where = unsettled()
+    how = "local time at each row's place; --timezone changes that"
+    settle(where, offsets_on_clock(rows["zone"][where], clocks[where]), how)
+    times = clocks - offsets
+    return times.set(~times.is_between(EARLIEST_TIME_S, LATEST_TIME_S, "left"), None), notes
+
+
+def _stated_offsets(text: pl.Series, clocks: pl.Series) -> pl.Series:
+    """An offset column: +02:00, a zone's name, or a count of hours, minutes or seconds."""
+    cell = pl.lit(text).str.replace(r"^(UTC|GMT)\s*([+-])", "$2")
+    is_clock = cell.str.contains(r":|^[+-](0\d{3}|1[0-4](00|30|45))$")
+    count = pl.when(~is_clock).then(number(cell))
+    size = count.abs()
+    unit = pl.when(size <= 14).then(HOUR_S).when(size <= 14 * 60).then(60)
+    unit = unit.when(size <= 14 * HOUR_S).then(1)
+    offset = pl.when(is_clock).then(offset_seconds(cell)).otherwise(count * unit)
+    offsets = pl.select(offset.cast(pl.Int64)).to_series()
+    names = [x for x in text.filter(offsets.is_null()).drop_nulls().unique() if is_zone(x)]
+    if not names:
+        return offsets
+    named = text.is_in(names).arg_true()
+    return offsets.scatter(named, offsets_on_clock(text[named], clocks[named]))

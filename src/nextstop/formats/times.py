@@ -1,0 +1,132 @@
+"""Times as they are written: a clock reading, and its offset from UTC if it states one."""
+
+import polars as pl
+
+from nextstop.core.local_time import DAY_S, HOUR_S
+from nextstop.formats.dates import read_dates
+from nextstop.formats.options import DateOrder
+from nextstop.formats.values import number
+
+# What programs write. These are read several times faster than the general way.
+_MACHINE_FORMATS = {
+    r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$": ("%Y-%m-%dT%H:%M:%SZ", 0),
+    r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d$": ("%Y-%m-%dT%H:%M:%S", None),
+    r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d$": ("%Y-%m-%d %H:%M:%S", None),
+    r"^\w{3} \w{3} \d\d \d\d:\d\d:\d\d \+0000 \d{4}$": ("%a %b %d %H:%M:%S +0000 %Y", 0),
+}
+# CST, IST and BST are left out: each names several zones.
+_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
+_ZONE_HOURS |= {"est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_TIME = (
+    r"^(?<before>.*?)(?<h>[0-9]{1,2}):(?<m>[0-9]{2})(?::(?<s>[0-9]{2})(?:[.,][0-9]+)?)?"
+    rf"\s*(?:(?<half>[ap])\.?m\.?)?\s*(?<zone>{'|'.join(_ZONE_HOURS)})?"
+    r"\s*(?<offset>[+-][0-9]{1,2}(?::?[0-9]{2})?)?\s*(?:[\[(].*[\])])?(?<after>.*)$"
+)
+_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[t ]?(\d\d)(\d\d)(\d\d)($|z|[+.-])"
+_EXCEL_EPOCH_DAY = 25_569  # Excel's number for 1970-01-01
+
+
+def read_times(
+    text: pl.Series, lines: pl.Series, order: DateOrder | None
+) -> tuple[pl.DataFrame, list[str]]:
+    """`clock_s` (null if unreadable) and `written_offset_s` for each text, and notes."""
+    times = _read_machine_format(text)
+    rest = (times["clock_s"].is_null() & text.is_not_null()).arg_true()
+    if rest.is_empty():
+        return times, []
+    others, notes = _read_any_format(text[rest], lines[rest], order)
+    return pl.DataFrame([x.scatter(rest, others[x.name]) for x in times.get_columns()]), notes
+
+
+def join_date_and_time(date: pl.Expr, time: pl.Expr) -> pl.Expr:
+    """One text from two columns. A time that has a date of its own is left as it is."""
+    # Spreadsheets pad a bare time with their day zero, and a bare date with midnight.
+    clock = time.str.replace(r"^(1899-12-3[01]|1900-01-01|1904-01-01)[ T]", "")
+    day = date.str.replace(r"[ T]00:00(:00(\.0+)?)?$", "")
+    day = day.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3")
+    is_bare = clock.str.contains(r"^\d{1,2}:\d\d") & ~clock.str.contains(r"\d[/.-]\d+[/.-]\d")
+    return pl.when(is_bare).then(day + " " + clock).otherwise(time)
+
+
+def offset_seconds(text: pl.Expr) -> pl.Expr:
+    """An offset written +02, +0200 or +02:00."""
+    parts = text.str.extract_groups(r"^([+-])([0-9]{1,2}?):?([0-5][0-9])?$").struct
+    size = parts[1].cast(pl.Int64) * HOUR_S + parts[2].cast(pl.Int64).fill_null(0) * 60
+    return pl.when(size <= 18 * HOUR_S).then(pl.when(parts[0] == "-").then(-size).otherwise(size))
+
+
+def _read_machine_format(text: pl.Series) -> pl.DataFrame:
+    clock, offset = pl.repeat(None, len(text), dtype=pl.Int64, eager=True), None
+    for pattern, (spelling, written_offset) in _MACHINE_FORMATS.items():
+        if text.head(10).str.contains(pattern).any():
+            fitting = pl.select(pl.when(text.str.contains(pattern)).then(text)).to_series()
+            moments = fitting.str.to_datetime(spelling, time_unit="ms", strict=False, cache=False)
+            clock, offset = moments.dt.epoch("s"), written_offset
+            break
+    return pl.DataFrame({"clock_s": clock}).with_columns(written_offset_s=pl.lit(offset, pl.Int64))
+
+
+def _read_any_format(
+    text: pl.Series, lines: pl.Series, order: DateOrder | None
+) -> tuple[pl.DataFrame, list[str]]:
+    cell = pl.col("text")
+    spelled_out = (
+        cell.str.to_lowercase()
+        .str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7")
+        .str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", "$1-$2-$3")
+    )
+    rows = (
+        pl.LazyFrame({"text": text, "line": lines})
+        .with_columns(spelled_out)
+        .with_columns(
+            parts=cell.str.extract_groups(_TIME),
+            # Not 1.33E+12: a spreadsheet that writes a time so has rounded it by days.
+            count=number(cell.str.extract(r"^([0-9]+(?:[.,][0-9]+)?)$")),
+        )
+        .unnest("parts")
+        .select(
+            "line",
+            "count",
+            has_clock=pl.col("h").is_not_null(),
+            date=pl.when(pl.col("count").is_null()).then(
+                pl.coalesce((pl.col("before") + " " + pl.col("after")).str.strip_chars(), cell)
+            ),
+            second=_second_of_day(),
+            offset=_written_offset(),
+        )
+        .collect(engine="streaming")
+    )
+    first_lines = rows.drop_nulls("date").group_by("date").agg(pl.col("line").min())
+    days, order_note = read_dates(dict(first_lines.iter_rows()), order)
+    day = pl.col("date").replace_strict(days, default=None, return_dtype=pl.Int64)
+    if undated := rows.filter(~pl.col("has_clock") & day.is_not_null()).height:
+        undated_note = f"Dates with no time of day ({undated:,}) were read as midnight."
+    notes = [note for note in (order_note, undated_note if undated else None) if note]
+
+    count = pl.col("count")
+    is_excel = count.is_between(29_221, 73_050).all() & count.is_not_null()  # days of 1980-2099
+    # From 1980 to 2100, seconds, milliseconds, microseconds and nanoseconds do not overlap.
+    unit = pl.lit(1000.0).pow((count > 1e11).cast(pl.Int8) + (count > 1e14) + (count > 1e17))
+    from_excel = ((count - _EXCEL_EPOCH_DAY) * DAY_S).round()
+    from_epoch = (count / unit + 1e-6).floor()
+    clock = pl.when(is_excel).then(from_excel).otherwise(from_epoch).cast(pl.Int64, strict=False)
+    return rows.select(
+        clock_s=pl.coalesce(clock, day * DAY_S + pl.col("second")),
+        written_offset_s=pl.when(count.is_not_null() & ~is_excel).then(0).otherwise("offset"),
+    ), notes
+
+
+def _second_of_day() -> pl.Expr:
+    hour, minute, second = (pl.col(x).cast(pl.Int64).fill_null(0) for x in "hms")
+    half = pl.col("half")
+    hour = (
+        pl.when(half.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + (half == "p") * 12)
+    )
+    total = hour * HOUR_S + minute * 60 + second
+    has_bad_offset = pl.col("offset").is_not_null() & offset_seconds(pl.col("offset")).is_null()
+    return pl.when((minute < 60) & (second <= 60) & (total <= DAY_S) & ~has_bad_offset).then(total)
+
+
+def _written_offset() -> pl.Expr:
+    hours = pl.col("zone").replace_strict(_ZONE_HOURS, default=None, return_dtype=pl.Int64)
+    return pl.coalesce(offset_seconds(pl.col("offset")), hours * HOUR_S)
