@@ -1,0 +1,45 @@
+"""nextstop learns where people go and recommends where they will want to go next."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nextstop.core.errors import (
+        InputError,
+        ModelError,
+        NextstopError,
+        NotFoundError,
+        StoreError,
+    )
+    from nextstop.core.records import Recommendation
+    from nextstop.engine.engine import Engine, open
+    from nextstop.engine.evaluating import evaluate
+
+# Imported on first use, so that `nextstop --help` does not wait for NumPy.
+_HOMES = {
+    "core.errors": ("InputError", "ModelError", "NextstopError", "NotFoundError", "StoreError"),
+    "core.records": ("Recommendation",),
+    "engine.engine": ("Engine", "open"),
+    "engine.evaluating": ("evaluate",),
+}
+
+__all__ = [
+    "Engine",
+    "InputError",
+    "ModelError",
+    "NextstopError",
+    "NotFoundError",
+    "Recommendation",
+    "StoreError",
+    "evaluate",
+    "open",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from nextstop.cli import main
+
+main()

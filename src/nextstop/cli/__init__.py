@@ -1,0 +1,50 @@
+"""The command line. Results go to stdout; progress and errors go to stderr."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import nextstop
+from nextstop.cli import data, demo, learning, recommend
+from nextstop.cli.options import Home
+from nextstop.cli.terminal import printable
+from nextstop.core.errors import NextstopError
+
+app = typer.Typer(
+    help="Learns where people go and recommends where they will want to go next.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they would print local variables, and so positions
+)
+app.command()(demo.demo)
+app.command("import")(data.import_files)
+app.command()(data.status)
+app.command()(learning.train)
+app.command()(recommend.recommend)
+app.command()(learning.evaluate)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"nextstop {nextstop.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def before_any_command(
+    home: Home = None,
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    if home is not None:
+        os.environ["NEXTSTOP_HOME"] = str(home)
+
+
+def main() -> None:
+    try:
+        app(prog_name="nextstop")
+    except NextstopError as error:
+        sys.exit(f"Error: {printable(str(error))}")

@@ -1,0 +1,68 @@
+"""`import` and `status`."""
+
+from typing import TYPE_CHECKING
+
+from nextstop.cli import options
+from nextstop.cli.terminal import print_json, progress_bar, say
+
+if TYPE_CHECKING:
+    from nextstop.engine.importing import ImportReport
+
+
+def import_files(
+    files: options.Files,
+    user: options.Owner = None,
+    timezone: options.Timezone = None,
+    columns: options.Columns = None,
+    date_order: options.DateOrder = None,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """Import check-ins or places. Importing the same rows again adds nothing."""
+    roles = options.pairs("--column", columns)
+    with options.open_engine(home) as engine, progress_bar() as progress:
+        reports = engine.import_files(
+            files,
+            user=user,
+            timezone=timezone,
+            columns=roles,
+            date_order=date_order,
+            progress=progress,
+        )
+    if as_json:
+        outcomes = "added", "duplicate", "skipped"
+        totals = {name: sum(getattr(report, name) for report in reports) for name in outcomes}
+        print_json({**totals, "files": reports})
+        return
+    for report in reports:
+        _print_report(report)
+
+
+def _print_report(report: "ImportReport") -> None:
+    say(
+        f"{report.file}: {report.added:,} added, {report.duplicate:,} duplicate, "
+        f"{report.skipped:,} skipped"
+    )
+    for reason in report.reasons:
+        where = f" (first on line {reason.first_line})" if reason.first_line else ""
+        say(f"  Skipped {reason.rows:,}: {reason.reason}{where}")
+    if report.places_added or report.places_updated:
+        say(f"  Places: {report.places_added:,} new, {report.places_updated:,} updated.")
+    for note in report.notes:
+        say(f"  {note}")
+
+
+def status(home: options.Home = None, as_json: options.Json = False) -> None:
+    """Show what is stored, and which model answers."""
+    with options.open_engine(home) as engine:
+        facts = engine.status()
+    if as_json:
+        print_json(facts)
+        return
+    say(f"Folder  {facts['home']}")
+    for name in ("users", "places", "visits"):
+        say(f"{name.capitalize():8}{facts[name]:,}")
+    if training := facts["training"]:
+        say(f"Model   {facts['model']}, trained {training['trained_at']}")
+    else:
+        say(f"Model   {facts['model']} (nothing is trained yet)")

@@ -1,0 +1,53 @@
+"""`demo`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import platformdirs
+import typer
+
+import nextstop
+from nextstop.cli.learning import print_results
+from nextstop.cli.recommend import print_recommendations
+from nextstop.cli.terminal import progress_bar, say
+
+
+def demo(
+    home: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Work in FOLDER/demo. Default: the cache directory."),
+    ] = None,
+) -> None:
+    """Try it all on a simulated town, in a data folder of its own."""
+    from nextstop.engine.demo import write_town
+
+    folder = (home or platformdirs.user_cache_path("nextstop")) / "demo"
+    town, files = write_town(folder)
+    user = town.people[0].id
+    with nextstop.open(folder) as engine:
+        with progress_bar() as progress:
+            engine.import_files(files, progress=progress)
+            report = engine.train(settings={"epochs": 3}, progress=progress)
+            results = nextstop.evaluate(
+                *files, settings={"janicp": {"epochs": 3}}, progress=progress
+            )
+        say(
+            f"A simulated town: {len(town.people)} people, {len(town.places)} places, "
+            f"{report.visits:,} check-ins."
+        )
+        say(report.summary)
+        _heading(f"Where will {user} go next?")
+        print_recommendations(engine.recommend(user, 5))
+        _heading(f"Somewhere new for {user} to try")
+        print_recommendations(engine.recommend(user, 3, only="new"))
+    _heading("How often is each model right on this simulated town?")
+    print_results(results, apart=False)
+    _heading("Go on from here")
+    say(f"  nextstop recommend {user} --only new --home {shlex.quote(str(folder))}")
+
+
+def _heading(text: str) -> None:
+    say()
+    say(text)
+    say("=" * len(text))

@@ -1,0 +1,73 @@
+"""Options that several commands share, and how their text is read."""
+
+import os
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+import nextstop
+from nextstop.core.errors import InputError
+
+if TYPE_CHECKING:
+    from nextstop.engine.engine import Engine
+
+Home = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FOLDER", help="The data folder. Default: NEXTSTOP_HOME, else the platform's."
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+User = Annotated[str, typer.Argument(metavar="USER", help="The user's id.")]
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", readable=False)]
+Owner = Annotated[
+    str | None, typer.Option("--user", metavar="ID", help="Whose rows, if the file does not say.")
+]
+Timezone = Annotated[
+    str | None,
+    typer.Option(metavar="ZONE", help="The zone of times that have none. Default: the place's."),
+]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="ROLE=NAME", help="Which column is which, as in time=when."),
+]
+DateOrder = Annotated[
+    Literal["dmy", "mdy"] | None, typer.Option(help="Whether 3/4/2012 has the day or month first.")
+]
+Seed = Annotated[int, typer.Option(help="The same seed and data give the same model.")]
+Now = Annotated[
+    str | None, typer.Option(metavar="TIME", help="The moment of asking. Default: the clock.")
+]
+
+
+def open_engine(home: Path | None) -> "Engine":
+    return nextstop.open(home, database_url=os.environ.get("NEXTSTOP_DATABASE_URL") or None)
+
+
+def pairs(option: str, texts: list[str] | None) -> dict[str, str]:
+    found = {}
+    for text in texts or []:
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"{option} takes two parts joined by =, not {text!r}.")
+        found[key.strip()] = value
+    return found
+
+
+def moment(option: str, text: str | None) -> datetime | None:
+    try:
+        return None if text is None else datetime.fromisoformat(text)
+    except ValueError:
+        raise InputError(f"{option} takes a time like 2026-05-08T19:00, not {text!r}.") from None
+
+
+def position(option: str, text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        lat, lon = map(float, text.split(","))
+    except ValueError:
+        raise InputError(f"{option} takes LAT,LON, as in 40.73,-73.99.") from None
+    return lat, lon

@@ -1,0 +1,65 @@
+"""`recommend`."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import typer
+
+from nextstop.cli import options
+from nextstop.cli.terminal import print_json, print_table, say
+from nextstop.core.records import Recommendation
+
+
+def recommend(
+    user: options.User,
+    n: Annotated[int, typer.Option("-n", help="How many places.")] = 10,
+    now: options.Now = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help="When the visit is to happen.")
+    ] = None,
+    near: Annotated[
+        str | None, typer.Option(metavar="LAT,LON", help="Where the user is. Default: last visit.")
+    ] = None,
+    radius_km: Annotated[float | None, typer.Option(help="Only places this close.")] = None,
+    category: Annotated[str | None, typer.Option(help="Only places of this category.")] = None,
+    only: Annotated[
+        Literal["new", "known"] | None, typer.Option(help="Only places new, or known, to the user.")
+    ] = None,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """List where a user is likely to go next. A TIME with no zone is the user's local time."""
+    with options.open_engine(home) as engine:
+        items = engine.recommend(
+            user,
+            n,
+            now=options.moment("--now", now),
+            at=options.moment("--at", at),
+            near=options.position("--near", near),
+            radius_km=radius_km,
+            category=category,
+            only=only,
+        )
+    if as_json:
+        print_json(items)
+    elif items:
+        print_recommendations(items)
+    elif radius_km or category or only:
+        say("No place passes those filters.")
+    else:
+        say("There are no places to recommend yet. Add some with `nextstop import`.")
+
+
+def print_recommendations(items: Sequence[Recommendation]) -> None:
+    measure = ">Score" if items[0].probability is None else ">Chance"
+    rows = [
+        (
+            str(rank),
+            [item.name or item.place_id, *([f"({item.category})"] if item.category else [])],
+            f"{item.score:.3g}" if item.probability is None else f"{item.probability:.1%}",
+            "new" if item.is_new else "",
+            item.reasons,
+        )
+        for rank, item in enumerate(items, 1)
+    ]
+    print_table([">#", "Place", measure, " ", "Why"], rows)

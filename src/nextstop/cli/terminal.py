@@ -1,0 +1,79 @@
+"""Printing. Whatever came from users is shown as text: never markup, never an escape code."""
+
+import dataclasses
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+from typing import Any
+
+from nextstop.core.progress import Progress
+
+CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+PIPED_WIDTH = 140
+
+
+def printable(text: str) -> str:
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(text: str = "") -> None:
+    print(printable(text), flush=True)
+
+
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    def plain(item: Any) -> Any:
+        return item.isoformat() if isinstance(item, date) else dataclasses.asdict(item)
+
+    print(json.dumps(value, indent=2, default=plain, allow_nan=False))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[Sequence[str]]]) -> None:
+    """A header that starts with > is aligned right. A list in a cell is one line an item."""
+    from rich import box, console, table, text
+
+    columns = [
+        table.Column(
+            name.lstrip(">"), justify="right" if name[0] == ">" else "left", overflow="fold"
+        )
+        for name in headers
+    ]
+    grid = table.Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        cells = ([cell] if isinstance(cell, str) else cell for cell in row)
+        grid.add_row(*(text.Text("\n".join(map(printable, lines))) for lines in cells))
+    console.Console(width=None if sys.stdout.isatty() else PIPED_WIDTH).print(grid)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal; in a log, one line for each step."""
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn()
+    screen = Console(stderr=True)
+    bar = bars.Progress(
+        *columns, bars.TimeElapsedColumn(), console=screen, transient=True, redirect_stdout=False
+    )
+    line, latest = bar.add_task("Starting", total=None), ""
+
+    def report(task: str, done: float, total: float | None) -> None:
+        nonlocal latest
+        if screen.is_terminal:
+            bar.update(line, description=printable(task), completed=done, total=total and total + 1)
+        elif task != latest:
+            warn(task)
+        latest = task
+
+    if screen.is_terminal:
+        with bar:
+            yield report
+    else:
+        yield report

@@ -1,0 +1,133 @@
+"""The places, in arrays, with R-trees over the public ones."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from nextstop.core.arrays import with_room
+from nextstop.core.geo import Position, unit_vectors
+from nextstop.core.names import Names
+from nextstop.core.records import Place
+from nextstop.core.rtree import RTree
+
+PLACE = np.dtype(
+    [
+        ("lat", "f8"),
+        ("lon", "f8"),
+        ("x", "f8"),  # x, y and z: the position on the unit sphere
+        ("y", "f8"),
+        ("z", "f8"),
+        ("category", "i4"),
+        ("zone", "i2"),
+        ("private", "?"),
+    ],
+    align=True,
+)
+NO_CATEGORY = 0
+NEIGHBOURS = 300
+MAX_REMEMBERED_CELLS = 50_000
+
+
+class Catalogue:
+    """A place is known by its row, which it keeps for the life of the catalogue."""
+
+    def __init__(self) -> None:
+        self.ids = Names()
+        self.names: list[str | None] = []
+        self.categories = Names([""])
+        self.zones = Names()
+        self.table = self._buffer = np.zeros(0, PLACE)
+        self._trees: dict[str | None, tuple[RTree, np.ndarray]] = {}
+        self._neighbours: dict[Position, np.ndarray] = {}
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, row: int) -> Place:
+        lat, lon, _, _, _, category, zone, private = self.table[row].item()
+        label = self.categories[category] or None
+        return Place(self.ids[row], self.names[row], label, lat, lon, self.zones[zone], private)
+
+    def put(self, places: Sequence[Place]) -> np.ndarray:
+        """Add the places, or update those with a known id. Returns their rows."""
+        old_size = len(self)
+        rows = np.array([self.ids.add(place.id) for place in places], np.int32)
+        self.names += [None] * (len(self) - old_size)
+        for row, place in zip(rows.tolist(), places, strict=True):
+            self.names[row] = place.name
+        fresh = np.zeros(len(places), PLACE)
+        fresh["lat"] = [place.lat for place in places]
+        fresh["lon"] = [place.lon for place in places]
+        fresh["x"], fresh["y"], fresh["z"] = unit_vectors(fresh["lat"], fresh["lon"]).T
+        fresh["category"] = [self.categories.add(place.category or "") for place in places]
+        fresh["zone"] = [self.zones.add(place.zone) for place in places]
+        fresh["private"] = [place.private for place in places]
+
+        self._buffer = with_room(self._buffer, len(self))
+        self.table = self._buffer[: len(self)]
+        before = self.table[rows]
+        self.table[rows] = fresh
+        is_old = rows < old_size
+        if np.any(is_old & (before != fresh) & ~(before["private"] & fresh["private"])):
+            self._trees.clear()
+            self._neighbours.clear()
+        else:
+            self._index(rows[~is_old & ~fresh["private"]])
+        return rows
+
+    def position(self, row: int) -> Position:
+        place = self.table[row]
+        return float(place["lat"]), float(place["lon"])
+
+    def in_category(self, rows: np.ndarray, category: str) -> np.ndarray:
+        """Which of the places have that category, in any letter case."""
+        wanted = category.casefold()
+        matches = np.array([name.casefold() == wanted for name in self.categories.names])
+        return np.asarray(matches[self.table["category"][rows]])
+
+    def public(self, category: str | None = None) -> np.ndarray:
+        return self._tree(category)[1]
+
+    def nearest(
+        self, to: Position, count: int, radius_m: float = math.inf, category: str | None = None
+    ) -> np.ndarray:
+        """The nearest public places, nearest first."""
+        tree, rows = self._tree(category)
+        return np.asarray(rows[tree.nearest(*to, count, radius_m)])
+
+    def neighbours(self, to: Position) -> np.ndarray:
+        """The public places nearest to the middle of a position's 100 m cell, remembered."""
+        cell = round(to[0], 3), round(to[1], 3)
+        found = self._neighbours.get(cell)
+        if found is None:
+            if len(self._neighbours) >= MAX_REMEMBERED_CELLS:
+                self._neighbours.clear()
+            found = self._neighbours[cell] = self.nearest(cell, NEIGHBOURS)
+        return found
+
+    def in_box(self, centre: Position, half_deg: float) -> np.ndarray:
+        """The public places within so many degrees of latitude and of longitude."""
+        tree, rows = self._tree(None)
+        return np.asarray(rows[tree.in_box(*centre, half_deg, half_deg)])
+
+    def _tree(self, category: str | None) -> tuple[RTree, np.ndarray]:
+        key = None if category is None else category.casefold()
+        if key in self._trees:
+            return self._trees[key]
+        rows = np.flatnonzero(~self.table["private"]).astype(np.int32)
+        if key is not None:
+            rows = rows[self.in_category(rows, key)]
+        entry = RTree(self.table["lat"][rows], self.table["lon"][rows]), rows
+        if len(rows):  # callers can make up any number of categories that match nothing
+            self._trees[key] = entry
+        return entry
+
+    def _index(self, new_rows: np.ndarray) -> None:
+        if not len(new_rows):
+            return
+        self._neighbours.clear()
+        for category, (tree, rows) in self._trees.items():
+            added = new_rows if category is None else new_rows[self.in_category(new_rows, category)]
+            tree.add(self.table["lat"][added], self.table["lon"][added])
+            self._trees[category] = tree, np.append(rows, added)

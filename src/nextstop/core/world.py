@@ -1,0 +1,140 @@
+"""Everything that models may know, in memory: users, places and visits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nextstop.core.arrays import with_room
+from nextstop.core.catalogue import Catalogue
+from nextstop.core.local_time import DAY_S, is_day_off
+from nextstop.core.names import Names
+from nextstop.core.records import Place
+from nextstop.core.timelines import Timelines
+
+VISIT = np.dtype(
+    [
+        ("time_s", "i8"),
+        ("offset_s", "i4"),
+        ("user", "i4"),  # -1 once the visit is removed
+        ("place", "i4"),
+        ("previous", "i4"),  # the rows of the user's visits on either side, or -1
+        ("following", "i4"),
+        ("visitors", "i4"),  # distinct users of the place, up to and including this visit
+        ("first", "?"),  # the user's first visit to the place
+        ("day_off", "?"),
+    ],
+    align=True,
+)
+
+
+class World:
+    """A visit is known by its row. Rows are in stored order; the timelines give time order."""
+
+    def __init__(self) -> None:
+        self.users = Names()
+        self.places = Catalogue()
+        self.visits = self._buffer = np.zeros(0, VISIT)
+        self._index_all()
+
+    def in_time_order(self) -> np.ndarray:
+        """The rows of all visits."""
+        return self.everyone[0]
+
+    def put_users(self, ids: Sequence[str]) -> np.ndarray:
+        rows = np.array([self.users.add(user) for user in ids], np.int32)
+        self.by_user.reserve(len(self.users))
+        return rows
+
+    def put_places(self, places: Sequence[Place]) -> np.ndarray:
+        old_categories = self.places.table["category"].copy()
+        rows = self.places.put(places)
+        self.by_place.reserve(len(self.places))
+        self.by_category.reserve(len(self.places.categories))
+        old = rows[rows < len(old_categories)]
+        recategorised = old[old_categories[old] != self.places.table["category"][old]]
+        if self.by_place.spans["count"][recategorised].any():
+            self._index_all()
+        return rows
+
+    def add_visits(
+        self, users: np.ndarray, places: np.ndarray, time_s: np.ndarray, offset_s: np.ndarray
+    ) -> None:
+        """Append visits, which may be of any time."""
+        start, end = len(self.visits), len(self.visits) + len(users)
+        self._buffer = with_room(self._buffer, end)
+        self.visits = self._buffer[:end]
+        new = self.visits[start:]
+        new["user"], new["place"], new["time_s"], new["offset_s"] = users, places, time_s, offset_s
+        new["day_off"] = self._days_off(new)
+        if self._cheaper_to_reindex(len(new)):
+            self._index_all()
+            return
+        for row in range(start, end):
+            for timelines, key in self._lists_of(row):
+                timelines.insert(self.visits, key, row)
+        self._relink(new["user"], new["place"])
+
+    def remove_visits(self, rows: np.ndarray) -> None:
+        gone = self.visits[rows]
+        if self._cheaper_to_reindex(len(rows)):
+            self.visits["user"][rows] = -1
+            self._index_all()
+            return
+        for row in rows.tolist():
+            for timelines, key in self._lists_of(row):
+                timelines.remove(self.visits, key, row)
+        self.visits["user"][rows] = -1
+        self._relink(gone["user"], gone["place"])
+
+    def _cheaper_to_reindex(self, changes: int) -> bool:
+        return changes > 10 + len(self.visits) // 200
+
+    def _lists_of(self, row: int) -> list[tuple[Timelines, int]]:
+        user, place = int(self.visits["user"][row]), int(self.visits["place"][row])
+        category = int(self.places.table["category"][place])
+        lists = self.by_user, self.by_place, self.by_category, self.everyone
+        return list(zip(lists, (user, place, category, 0), strict=True))
+
+    def _days_off(self, visits: np.ndarray) -> np.ndarray:
+        zones = self.places.table["zone"][visits["place"]].astype(np.int64)
+        days = (visits["time_s"] + visits["offset_s"]) // DAY_S
+        pairs, which = np.unique(zones << 32 | days, return_inverse=True)
+        off = [is_day_off(self.places.zones[p >> 32], p & 0xFFFFFFFF) for p in pairs.tolist()]
+        return np.array(off, bool)[which]
+
+    def _index_all(self) -> None:
+        rows = np.argsort(self.visits["time_s"], kind="stable")
+        rows = rows[self.visits["user"][rows] >= 0]
+        places = self.visits["place"][rows]
+        categories = self.places.table["category"][places]
+        self.everyone = Timelines(np.zeros(len(rows), np.int8), rows, 1)
+        self.by_user = Timelines(self.visits["user"][rows], rows, len(self.users))
+        self.by_place = Timelines(places, rows, len(self.places))
+        self.by_category = Timelines(categories, rows, len(self.places.categories))
+        self._link(self.by_user.pool)
+        self._count_visitors(self.by_place.pool)
+
+    def _relink(self, users: np.ndarray, places: np.ndarray) -> None:
+        for user in set(users.tolist()):
+            self._link(self.by_user[user])
+        for place in set(places.tolist()):
+            self._count_visitors(self.by_place[place])
+
+    def _link(self, rows: np.ndarray) -> None:
+        """Set `previous`, `following` and `first` along whole timelines of users."""
+        if not len(rows):
+            return
+        users = self.visits["user"][rows].astype(np.int64)
+        same_user = users[1:] == users[:-1]
+        self.visits["previous"][rows] = np.append(-1, np.where(same_user, rows[:-1], -1))
+        self.visits["following"][rows] = np.append(np.where(same_user, rows[1:], -1), -1)
+        _, firsts = np.unique(users << 32 | self.visits["place"][rows], return_index=True)
+        self.visits["first"][rows] = False
+        self.visits["first"][rows[firsts]] = True
+
+    def _count_visitors(self, rows: np.ndarray) -> None:
+        """Set `visitors` along whole timelines of places."""
+        running = np.cumsum(self.visits["first"][rows])
+        starts = np.diff(self.visits["place"][rows], prepend=-1) != 0
+        earlier_places = np.maximum.accumulate(np.where(starts, running - 1, 0))
+        self.visits["visitors"][rows] = running - earlier_places

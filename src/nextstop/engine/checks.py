@@ -1,0 +1,73 @@
+"""Checks on callers' arguments. Each error names the argument, and never repeats a position."""
+
+import math
+import re
+from datetime import datetime
+from numbers import Integral, Real
+from zoneinfo import ZoneInfo
+
+from nextstop.core import limits
+from nextstop.core.errors import InputError
+from nextstop.core.geo import Position, is_position
+
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def text(name: str, value: object, max_length: int = limits.MAX_TEXT_LENGTH) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{name} must be a string, not {type(value).__name__}.")
+    if len(value) > max_length or UNSTORABLE.search(value):
+        raise InputError(f"{name} must be plain text of at most {max_length} characters.")
+    return value
+
+
+def identifier(name: str, value: object) -> str:
+    checked = text(name, value, limits.MAX_ID_LENGTH)
+    if not checked.strip():
+        raise InputError(f"{name} must not be empty.")
+    return checked
+
+
+def count(name: str, value: object, most: int) -> int:
+    if not isinstance(value, Integral) or not 1 <= int(value) <= most:
+        raise InputError(f"{name} must be a whole number from 1 to {most}.")
+    return int(value)
+
+
+def positive(name: str, value: object) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a number above 0.")
+    return float(value)
+
+
+def position(name: str, value: Position) -> Position:
+    try:
+        lat, lon = map(float, value)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be two numbers: latitude, then longitude.") from None
+    if not is_position(lat, lon):
+        raise InputError(
+            f"{name} must be a latitude from -90 to 90, then a longitude from -180 to 180, "
+            "and not (0, 0)."
+        )
+    return lat, lon
+
+
+def moment_s(name: str, value: object, zone: str | None = None) -> int:
+    """A datetime as UTC seconds. One with no zone is taken in `zone`, or else refused."""
+    if not isinstance(value, datetime):
+        raise InputError(f"{name} must be a datetime, not {type(value).__name__}.")
+    if value.utcoffset() is None:
+        if zone is None:
+            raise InputError(f"{name} needs a time zone, as in datetime.now(UTC).")
+        value = value.replace(tzinfo=ZoneInfo(zone))
+    time_s = math.floor(value.timestamp())
+    if not limits.EARLIEST_TIME_S <= time_s < limits.LATEST_TIME_S:
+        raise InputError(f"{name} must lie between 1980 and 2100.")
+    return time_s
+
+
+def seed(value: object) -> int:
+    if not isinstance(value, Integral) or not 0 <= int(value) < 2**32:
+        raise InputError("seed must be a whole number from 0 to 4294967295.")
+    return int(value)

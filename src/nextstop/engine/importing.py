@@ -1,0 +1,86 @@
+"""From files to the store."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from nextstop.core.progress import Progress
+from nextstop.core.records import Place
+from nextstop.formats import Batch, ReadOptions, Skipped, read_file
+from nextstop.store import places, visits
+from nextstop.store.database import Database
+
+# Other writers get their turn between transactions, and an interrupted import keeps whole ones.
+ROWS_PER_TRANSACTION = 25_000
+
+
+@dataclass
+class ImportReport:
+    """What became of a file's rows. Each row is added, duplicate or skipped."""
+
+    file: str
+    added: int = 0
+    duplicate: int = 0
+    skipped: int = 0
+    places_added: int = 0
+    places_updated: int = 0
+    reasons: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def import_file(
+    database: Database, path: Path, options: ReadOptions, progress: Progress
+) -> ImportReport:
+    def known_places(ids: list[str]) -> pl.DataFrame:
+        with database.read() as connection:
+            return place_frame(list(places.find(connection, ids).values()))
+
+    report = ImportReport(str(path))
+    for batch in read_file(path, options, known_places, progress):
+        _store_places(database, batch, report, progress)
+        _store_visits(database, batch, report, progress)
+        report.skipped += sum(reason.rows for reason in batch.skipped)
+        report.reasons += batch.skipped
+        report.notes += batch.notes
+    return report
+
+
+def place_frame(known: Sequence[Place]) -> pl.DataFrame:
+    """Known places as the readers want them."""
+    schema = {"id": pl.String, "lat": pl.Float64, "lon": pl.Float64, "zone": pl.String}
+    return pl.DataFrame([(p.id, p.lat, p.lon, p.zone) for p in known], schema, orient="row")
+
+
+def places_in(frame: pl.DataFrame) -> list[Place]:
+    return list(map(Place._make, frame.select(Place._fields).iter_rows()))
+
+
+def _store_places(
+    database: Database, batch: Batch, report: ImportReport, progress: Progress
+) -> None:
+    for start in range(0, batch.places.height, ROWS_PER_TRANSACTION):
+        part = places_in(batch.places.slice(start, ROWS_PER_TRANSACTION))
+        with database.write() as connection:
+            added, updated = places.put(connection, part, replace=batch.is_catalogue)
+        report.places_added += added
+        report.places_updated += updated
+        if batch.is_catalogue:
+            report.added += added
+            report.duplicate += len(part) - added
+        progress("Storing places", start + len(part), batch.places.height)
+
+
+def _store_visits(
+    database: Database, batch: Batch, report: ImportReport, progress: Progress
+) -> None:
+    for start in range(0, batch.visits.height, ROWS_PER_TRANSACTION):
+        part = batch.visits.slice(start, ROWS_PER_TRANSACTION)
+        with database.write() as connection:
+            added = visits.add(
+                connection, part.select("user", "place", "time_s", "offset_s").rows()
+            )
+        report.added += added
+        report.duplicate += part.height - added
+        progress("Storing visits", start + part.height, batch.visits.height)

@@ -1,0 +1,1 @@
+"""Measuring models: splits by time, replays and their summaries."""

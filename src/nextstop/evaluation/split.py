@@ -1,0 +1,47 @@
+"""Which visits a model may fit, make its choices on, and be scored on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextstop.core.progress import Progress, silent
+from nextstop.core.world import World
+from nextstop.models.base import Lesson
+
+MAX_VALID_TARGETS = 4000  # for choices while training, where it is scored many times over
+
+
+@dataclass(frozen=True)
+class Split:
+    """Rows of visits, in time order. `valid` and `test` hold only those that are scored."""
+
+    train: np.ndarray
+    valid: np.ndarray
+    test: np.ndarray
+
+    def lesson(self, world: World, seed: int, progress: Progress = silent) -> Lesson:
+        count = min(len(self.valid), MAX_VALID_TARGETS)
+        chosen = np.sort(np.random.default_rng(0).permutation(len(self.valid))[:count])
+        return Lesson(world, self.train, self.valid[chosen], seed, progress)
+
+
+def by_time(world: World, train: float = 0.8, valid: float = 0.1) -> Split:
+    """Cut everyone's visits at the same two moments, and score every step after the first cut."""
+    rows = world.in_time_order()
+    cuts = round(len(rows) * train), round(len(rows) * (train + valid))
+    fitted, held_out, last = np.split(rows, cuts)
+    return Split(fitted.copy(), _steps(world, held_out), _steps(world, last))
+
+
+def as_marked(world: World, parts: np.ndarray, targets: np.ndarray | None) -> Split:
+    """Follow a file's own `split` and `target` columns, given for each row of the world."""
+    rows = world.in_time_order()
+    train, valid, test = (rows[parts[rows] == name] for name in ("train", "valid", "test"))
+    if targets is None:
+        return Split(train, _steps(world, valid), _steps(world, test))
+    return Split(train, valid[targets[valid]], test[targets[test]])
+
+
+def _steps(world: World, rows: np.ndarray) -> np.ndarray:
+    """A user's very first visit follows nothing, so it is no target."""
+    return np.asarray(rows[world.visits["previous"][rows] >= 0])

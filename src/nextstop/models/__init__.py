@@ -1,0 +1,1 @@
+"""The models: one protocol (`base`), a registry, and a module or package for each."""

@@ -1,0 +1,45 @@
+"""How well a model ranks. It lives beside the models because they stop early on it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nextstop.core.progress import Progress, silent
+from nextstop.core.world import World
+from nextstop.models.base import Model
+from nextstop.models.query import Board, Scores, ask_before
+from nextstop.models.ranking import Filters, Only, allowed_scores
+
+QUERIES_AT_ONCE = 256
+
+
+def rank_of(scores: Scores, place: int) -> float:
+    """From 1; infinite when the place is no candidate. Ties never favour it."""
+    own = scores.values[scores.places == place]
+    if not len(own) or np.isnan(own[0]):
+        return np.inf
+    return float(np.count_nonzero(~(scores.values < own[0])))
+
+
+def replay(
+    model: Model,
+    world: World,
+    targets: np.ndarray,
+    board: Board,
+    only: Only | None = None,
+    progress: Progress = silent,
+) -> np.ndarray:
+    """The rank that the model gives each target visit, when asked just before it."""
+    queries = ask_before(world, targets, board)
+    truth: Sequence[int] = world.visits["place"][targets].tolist()
+    ranks: list[float] = []
+    for start in range(0, len(queries), QUERIES_AT_ONCE):
+        part = slice(start, start + QUERIES_AT_ONCE)
+        answers = allowed_scores(model, world, queries[part], Filters(only=only))
+        ranks += map(rank_of, answers, truth[part])
+        progress("Scoring", len(ranks), len(queries))
+    return np.array(ranks)
+
+
+def validation_mrr(model: Model, world: World, targets: np.ndarray, board: Board) -> float:
+    return float(np.mean(1 / replay(model, world, targets, board))) if len(targets) else 0.0

@@ -1,0 +1,128 @@
+"""The base of models that learn an embedding for each user, place and category."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from nextstop.core.errors import ModelError
+from nextstop.core.world import World
+from nextstop.models.base import Lesson, Model, State
+from nextstop.models.metrics import validation_mrr
+from nextstop.models.neural.trainer import Loss, Trainer, TrainerConfig, best_device, seeded
+from nextstop.models.neural.vocabulary import UNKNOWN, Vocabulary
+from nextstop.models.neural.windows import Windows, latest_rows, time_slots
+from nextstop.models.query import Board, Query, ask_before
+
+Network = TypeVar("Network", bound=nn.Module)
+
+
+class EmbeddingModel(Model, Generic[Network]):
+    """A subclass gives `build`, `loss` and `score`."""
+
+    config: TrainerConfig
+    network: Network
+
+    def __init__(self) -> None:
+        self.users, self.places, self.categories = Vocabulary(), Vocabulary(), Vocabulary()
+        self.device = torch.device("cpu")
+        self.place_counts = torch.zeros(0)  # how often each place is a training target
+
+    @abstractmethod
+    def build(self) -> Network:
+        """A fresh network, sized by the vocabularies."""
+
+    @abstractmethod
+    def loss(self, world: World, queries: Sequence[Query], targets: Tensor) -> Tensor:
+        """The mean loss of a batch. `targets` are the right places' embedding rows."""
+
+    def weights_changed(self) -> None:
+        """Drop anything computed from the old weights."""
+
+    def fit(self, lesson: Lesson) -> None:
+        def validate() -> float:
+            self.weights_changed()
+            return validation_mrr(self, lesson.world, lesson.valid, self._board())
+
+        self._learn_ids(lesson.world, lesson.train)
+        with seeded(lesson.seed):
+            self._use(self.build(), best_device())
+            trainer = Trainer(self.network, self.config, lesson.progress)
+            trainer.run(*self._examples(lesson.world, lesson.train), validate)
+        self._use(self.network, torch.device("cpu"))
+
+    def catch_up(self, lesson: Lesson, recent: np.ndarray) -> None:
+        self._learn_ids(lesson.world, recent)
+        with seeded(lesson.seed):
+            grown = self.build()
+            for name, old in self.network.state_dict().items():
+                grown.state_dict()[name][tuple(map(slice, old.shape))] = old
+            self._use(grown, best_device())
+            # Older visits are mixed in, or the pass would forget those who were quiet lately.
+            older = np.random.default_rng(lesson.seed).permutation(lesson.train)[: 2 * len(recent)]
+            examples = self._examples(lesson.world, np.concatenate([older, recent, recent]))
+            trainer = Trainer(grown, self.config, lesson.progress)
+            trainer.one_pass(*examples, "Learning from the latest visits")
+        self._use(grown, torch.device("cpu"))
+
+    def can_answer(self, world: World, query: Query) -> bool:
+        return len(query.history) > 0 and self.users.codes(world.users)[query.user] != UNKNOWN
+
+    def unknown_places(self, world: World, places: np.ndarray) -> np.ndarray:
+        return np.asarray(self.places.codes(world.places.ids)[places] == UNKNOWN)
+
+    def windows(self, world: World, queries: Sequence[Query], length: int) -> Windows:
+        rows = latest_rows([query.history for query in queries], length)
+        visits, real = world.visits[rows], rows >= 0
+        categories = world.places.table["category"][visits["place"]]
+        fields = (
+            self.users.codes(world.users)[[query.user for query in queries]],
+            self.places.codes(world.places.ids)[visits["place"]] * real,
+            self.categories.codes(world.places.categories)[categories] * real,
+            time_slots(visits) * real,
+            real,
+        )
+        return Windows(*(torch.from_numpy(field).to(self.device) for field in fields))
+
+    def state(self) -> State:
+        ids = {kind: getattr(self, kind).ids.names for kind in ("users", "places", "categories")}
+        return ids, {name: value.numpy() for name, value in self.network.state_dict().items()}
+
+    def restore(self, state: State) -> None:
+        ids, arrays = state
+        self.users, self.places = Vocabulary(ids["users"]), Vocabulary(ids["places"])
+        self.categories = Vocabulary(ids["categories"])
+        with seeded(0):
+            network = self.build()
+        network.load_state_dict({name: torch.tensor(value) for name, value in arrays.items()})
+        self._use(network, torch.device("cpu"))
+
+    def _board(self) -> Board:
+        return "time-given" if self.uses_target_time else "time-not-given"
+
+    def _use(self, network: Network, device: torch.device) -> None:
+        self.network, self.device = network.to(device).eval(), device
+        self.weights_changed()
+
+    def _learn_ids(self, world: World, rows: np.ndarray) -> None:
+        places = world.visits["place"][rows]
+        self.users.learn(world.users, world.visits["user"][rows])
+        self.places.learn(world.places.ids, places)
+        self.categories.learn(world.places.categories, world.places.table["category"][places])
+
+    def _examples(self, world: World, rows: np.ndarray) -> tuple[Loss, int]:
+        rows = rows[world.visits["previous"][rows] >= 0]
+        if not len(rows):
+            raise ModelError("There is nothing to learn from: no user has two visits yet.")
+        queries = ask_before(world, rows, self._board())
+        codes = self.places.codes(world.places.ids)[world.visits["place"][rows]]
+        targets = torch.from_numpy(codes).to(self.device)
+        self.place_counts = torch.bincount(targets, minlength=len(self.places)).float()
+
+        def loss(batch: np.ndarray) -> Tensor:
+            return self.loss(world, [queries[i] for i in batch], targets[batch])
+
+        return loss, len(rows)

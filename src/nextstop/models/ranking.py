@@ -1,0 +1,98 @@
+"""From a model's scores to the list that a user may see. Serving and evaluation both end here."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from nextstop.core.geo import distance_m
+from nextstop.core.world import World
+from nextstop.models.base import Model
+from nextstop.models.counting import Counting
+from nextstop.models.query import Query, Scores
+
+Only = Literal["new", "known"]
+FILTERED_CANDIDATES = 100
+
+
+@dataclass(frozen=True)
+class Filters:
+    radius_m: float | None = None
+    category: str | None = None
+    only: Only | None = None
+
+
+def allowed_scores(
+    model: Model, world: World, queries: Sequence[Query], filters: Filters
+) -> list[Scores]:
+    """Each query's candidates that pass privacy and the filters, in no order."""
+    answerable = [model.can_answer(world, query) for query in queries]
+    asked = [query for query, can in zip(queries, answerable, strict=True) if can]
+    answers = iter(model.score(world, asked) if asked else [])
+    results = []
+    for query, can in zip(queries, answerable, strict=True):
+        if can:
+            scores = _with_unknown_places(model, world, query, next(answers))
+        else:
+            scores = Counting().score(world, [query])[0]
+        results.append(scores.take(_allowed(world, query, scores.places, filters)))
+    return results
+
+
+def top(model: Model, world: World, query: Query, filters: Filters, count: int) -> Scores:
+    """The best `count` places, best first."""
+    narrowed = filters.category is not None or filters.radius_m is not None
+    if narrowed and filters.only != "known":
+        query = _widened(world, query, filters, max(count, FILTERED_CANDIDATES))
+    scores = allowed_scores(model, world, [query], filters)[0]
+    if len(scores.places) < count and not narrowed and filters.only != "known":
+        scores = allowed_scores(model, world, [_widened(world, query, filters, count)], filters)[0]
+    return scores.take(np.lexsort((scores.places, -scores.values))[:count])
+
+
+def _widened(world: World, query: Query, filters: Filters, count: int) -> Query:
+    """The query with enough further candidates to fill a list under the filters."""
+    if filters.only == "new":
+        count += int(world.visits["first"][query.history].sum())
+    position = query.position(world)
+    if position is None:
+        return replace(query, extra=world.places.public(filters.category)[:count])
+    radius_m = math.inf if filters.radius_m is None else filters.radius_m
+    return replace(query, extra=world.places.nearest(position, count, radius_m, filters.category))
+
+
+def _allowed(world: World, query: Query, places: np.ndarray, filters: Filters) -> np.ndarray:
+    table = world.places.table
+    visited = np.isin(places, world.visits["place"][query.history], kind="table")
+    keep = visited | ~table["private"][places]
+    if filters.only is not None:
+        keep &= visited == (filters.only == "known")
+    if filters.category is not None:
+        keep &= world.places.in_category(places, filters.category)
+    if filters.radius_m is not None and (position := query.position(world)):
+        away_m = distance_m(*position, table["lat"][places], table["lon"][places])
+        keep &= away_m <= filters.radius_m
+    return np.asarray(keep)
+
+
+def _with_unknown_places(model: Model, world: World, query: Query, scores: Scores) -> Scores:
+    """Slot in the places that the model cannot score, each at the rank `counting` gives it."""
+    if model.unknown_places(world, query.extra) is None:
+        return scores
+    counted = Counting().score(world, [query])[0]
+    if not len(scores.places):
+        return counted
+    by_rank = counted.places[np.lexsort((counted.places, -counted.values))]
+    unknown = model.unknown_places(world, by_rank)
+    assert unknown is not None
+    ranks = np.flatnonzero(unknown)
+    # Each takes a value between those of the two known places that it falls between.
+    values = np.sort(scores.values.astype(np.float64))[::-1]
+    spread = max(values[0] - values[-1], 1e-6) / 100
+    ladder = np.concatenate([[values[0] + spread], values, [values[-1] - spread]])
+    known_above = np.minimum(ranks - np.arange(len(ranks)), len(values))
+    step = (ranks + 1) / (len(by_rank) + 1)
+    slotted = ladder[known_above] * (1 - step) + ladder[known_above + 1] * step
+    return Scores(np.append(scores.places, by_rank[ranks]), np.append(scores.values, slotted))

@@ -1,0 +1,1 @@
+"""All the SQL: the schema, its migrations, reads and writes."""

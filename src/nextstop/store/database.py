@@ -1,0 +1,95 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, create_engine, event, select, update
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from nextstop.core.errors import StoreError
+from nextstop.store.schema import state
+
+__all__ = ["Connection", "Database"]
+
+LOCK_WAIT_S = 10.0
+
+
+class Database:
+    def __init__(self, location: Path | str) -> None:
+        """`location` is a SQLite file or a database URL."""
+        url = (
+            URL.create("sqlite", database=str(location)) if isinstance(location, Path) else location
+        )
+        try:
+            # Errors must not quote a statement's values: they are people's whereabouts.
+            self._engine = create_engine(url, hide_parameters=True)
+        except (ArgumentError, ValueError):
+            raise StoreError("The database URL cannot be understood.") from None
+        except ImportError as error:
+            raise StoreError(f"That database needs its driver: pip install {error.name}") from None
+        self.is_sqlite = self._engine.dialect.name == "sqlite"
+        if self.is_sqlite:
+            event.listen(self._engine, "connect", _set_up_sqlite)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One consistent view, which never waits for a writer."""
+        start = "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+        with self._transaction(start) as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One writer at a time, so that keys rise in the order of commits."""
+        with self.exclusive() as connection:
+            connection.execute(update(state).values(revision=state.c.revision + 1))
+            yield connection
+
+    @contextmanager
+    def exclusive(self) -> Iterator[Connection]:
+        """The write lock alone, which can be had before any table exists."""
+        start = "BEGIN IMMEDIATE" if self.is_sqlite else "SELECT pg_advisory_xact_lock(7368816)"
+        with self._transaction(start) as connection:
+            yield connection
+
+    def revision(self) -> int:
+        """Rises with every write, by any process."""
+        with self._transaction(None) as connection:
+            return revision(connection)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _transaction(self, start: str | None) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as connection:
+                if start:
+                    connection.exec_driver_sql(start)
+                yield connection
+        except DBAPIError as error:
+            raise StoreError(self._explain(error)) from error
+
+    def _explain(self, error: DBAPIError) -> str:
+        where = self._engine.url.database
+        cause = str(error.orig).partition("\n")[0]
+        if "locked" in cause:
+            return f"The database {where} is locked by another program. Try again when it is done."
+        return f"The database {where} cannot be used: {cause}."
+
+
+_REVISION = select(state.c.revision)
+
+
+def revision(connection: Connection) -> int:
+    return int(connection.execute(_REVISION).scalar_one())
+
+
+def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None  # we say BEGIN ourselves, to choose its kind
+    connection.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_S * 1000:.0f}")
+    for setting in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+        connection.execute(f"PRAGMA {setting}")
+    connection.execute("PRAGMA cache_size = -32000")

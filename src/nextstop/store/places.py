@@ -1,0 +1,43 @@
+"""Reading and writing places."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, bindparam, select, update
+
+from nextstop.core.records import Place
+from nextstop.store.bulk import insert_new, where_in
+from nextstop.store.database import revision
+from nextstop.store.schema import places
+
+KEY_AND_PLACE = select(places.c.key, *(places.c[field] for field in Place._fields))
+
+
+def find(connection: Connection, ids: Sequence[str]) -> dict[str, Place]:
+    rows = where_in(connection, KEY_AND_PLACE, places.c.id, ids)
+    return {row[1]: Place._make(row[1:]) for row in rows}
+
+
+def keys(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
+    rows = where_in(connection, select(places.c.id, places.c.key), places.c.id, ids)
+    return {place: key for place, key in rows}  # noqa: C416 (rows are not typed as pairs)
+
+
+def put(connection: Connection, offered: Sequence[Place], *, replace: bool) -> tuple[int, int]:
+    """Store places with distinct ids. Returns how many were added and how many changed.
+
+    With `replace` their details win over stored ones; without, they only fill gaps.
+    """
+    stored = find(connection, [place.id for place in offered])
+    now = revision(connection)
+    new, changed = [], []
+    for place in offered:
+        if (old := stored.get(place.id)) is None:
+            new.append((*place, now))
+            continue
+        merged = place.merged_with(old) if replace else old.merged_with(place)
+        if merged != old:
+            changed.append({**merged._asdict(), "revision": now, "which": place.id})
+    insert_new(connection, places, [*Place._fields, "revision"], new)
+    if changed:
+        connection.execute(update(places).where(places.c.id == bindparam("which")), changed)
+    return len(new), len(changed)

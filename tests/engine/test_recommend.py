@@ -1,0 +1,94 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+import nextstop
+
+START = datetime(2012, 5, 1, 16, tzinfo=UTC)
+
+
+@pytest.fixture
+def engine(engine):
+    engine.add_place("cafe", 40.730, -73.99, name="Corner Cafe", category="Café")
+    engine.add_place("bar", 40.733, -73.99, category="Bar")
+    engine.add_place("museum", 40.780, -73.99, category="Museum")
+    engine.add_place("flat", 40.731, -73.99, category="Home (private)")
+    for day, place in enumerate(["bar", "cafe", "cafe", "cafe"]):
+        engine.add_visit("007", place, START + timedelta(days=day))
+    engine.add_visit("7", "flat", START)
+    return engine
+
+
+def ids(items):
+    return [item.place_id for item in items]
+
+
+def test_counting_answers_before_training_however_old_the_data(engine):
+    items = engine.recommend("007")
+    assert ids(items) == ["cafe", "bar", "museum"]
+    assert [item.is_new for item in items] == [False, False, True]
+    assert (items[0].name, items[0].category, items[0].probability) == ("Corner Cafe", "Café", None)
+    assert items[1].distance_m == pytest.approx(333.6, abs=0.1)
+    assert items == engine.recommend("007", now=START + timedelta(days=3))
+
+
+def test_filters(engine):
+    assert ids(engine.recommend("007", only="new")) == ["museum"]
+    assert ids(engine.recommend("007", only="known")) == ["cafe", "bar"]
+    assert ids(engine.recommend("007", category="CAFÉ")) == ["cafe"]
+    assert ids(engine.recommend("007", category="Zoo")) == []
+    assert ids(engine.recommend("007", radius_km=0.3)) == ["cafe"]
+    assert ids(engine.recommend("007", near=(40.78, -73.99), radius_km=1)) == ["museum"]
+    assert len(engine.recommend("007", near=(-33.9, 151.2))) == 3
+
+
+def test_visits_after_now_are_ignored(engine):
+    assert ids(engine.recommend("007", now=START, only="known")) == ["bar"]
+    assert ids(engine.recommend("007", at=START + timedelta(hours=1), only="known")) == ["bar"]
+
+
+def test_a_time_with_no_zone_is_the_users_own(engine):
+    noon = datetime.fromisoformat("2012-05-02T12:00")  # in New York, the second visit's moment
+    assert len(engine.recommend("007", now=noon, only="known")) == 2
+    assert len(engine.recommend("007", now=noon - timedelta(seconds=1), only="known")) == 1
+
+
+def test_another_connections_writes_count_in_the_next_answer(engine):
+    assert ids(engine.recommend("new", only="known")) == []
+    with nextstop.open(engine.home) as other:
+        other.add_place("pier", 40.74, -74.01)
+        assert other.add_visit("new", "pier", START) is True
+        assert other.add_visit("new", "pier", START) is False
+    assert ids(engine.recommend("new", only="known")) == ["pier"]
+
+
+def test_once_private_always_private(engine):
+    engine.add_place("flat", 40.731, -73.99, category="Bar", private=False)
+    assert "flat" not in ids(engine.recommend("007"))
+    assert ids(engine.recommend("7"))[0] == "flat"
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"n": 0},
+        {"n": 10**6},
+        {"near": (91, 0)},
+        {"near": (float("nan"), 1)},
+        {"radius_km": -1},
+        {"only": "old"},
+        {"now": "today"},
+        {"at": datetime(9999, 1, 1, tzinfo=UTC)},
+    ],
+)
+def test_a_bad_argument_is_named(engine, bad):
+    with pytest.raises(nextstop.InputError, match=f"^{next(iter(bad))} "):
+        engine.recommend("007", **bad)
+
+
+def test_bad_visits_are_refused(engine):
+    with pytest.raises(nextstop.NotFoundError, match="no place 'moon'"):
+        engine.add_visit("007", "moon", START)
+    with pytest.raises(nextstop.InputError, match="time zone"):
+        engine.add_visit("007", "bar", START.replace(tzinfo=None))
+    assert engine.status()["visits"] == 5
