@@ -5,7 +5,7 @@ from functools import lru_cache
 
 # A whole label must match, because "home" and "house" are also words in shops' and pubs' labels.
 _DWELLING = re.compile(
-    r"(my |private |friend s |friends |other |inferred |holiday |vacation |mobile )?"
+    r"(my |private |friend s |friends |other |type |inferred |holiday |vacation |mobile )?"
     r"(home|house|residence|residential|dwelling|flat|housing)s?( private)?"
     r"|(detached|semi ?detached|terraced|town|row|farm|fraternity|sorority|frat)( ?house)s?"
     r"|detached|semi ?detached|bungalow|duplex|houseboat|static caravan|loft"
@@ -18,6 +18,8 @@ _DWELLING = re.compile(
 )
 # Between the levels of a hierarchy ("Food:Pizza"), a tag and its value, or the items of a list.
 _LEVELS = re.compile(r"[:;,|>=]")
+# The top level of Foursquare's early hierarchy, which holds offices as well.
+_MIXED_GROUP = re.compile(r"homes?\W+work\W+others?")
 
 
 @lru_cache(maxsize=4096)
@@ -25,7 +27,7 @@ def is_residential(category: str | None) -> bool:
     """Whether a category, as Foursquare, Weeplaces, Gowalla, Google or OSM spell it, is a home."""
     if not category:
         return False
-    text = category.casefold()
+    text = _MIXED_GROUP.sub("", category.casefold())
     if re.match(r"\s*(shop|craft|office|highway)\s*[=:]", text):
         return False  # an OSM key that rules out a dwelling, whatever its value
     return any(_is_dwelling(level) for level in _LEVELS.split(text))
@@ -33,6 +35,6 @@ def is_residential(category: str | None) -> bool:
 
 def _is_dwelling(label: str) -> bool:
     # "Home (private)" is judged by its head, "Apartment / Condo" by all of its alternatives:
-    # one of them is not enough, or "Home / Work / Other" would count.
+    # one of them is not enough, or "Furniture / Home" would count.
     head = label.partition("(")[0]
     return all(_DWELLING.fullmatch(" ".join(re.findall(r"[a-z]+", x))) for x in head.split("/"))

@@ -8,7 +8,13 @@ from nextstop.formats.batch import VISIT_SCHEMA, Batch, KnownPlaces, Report
 from nextstop.formats.layout import Layout
 from nextstop.formats.moments import with_times
 from nextstop.formats.options import ReadOptions
-from nextstop.formats.places import gather_places, private_ids, stored_places, with_derived_ids
+from nextstop.formats.places import (
+    gather_places,
+    note_scattered,
+    private_ids,
+    stored_places,
+    with_derived_ids,
+)
 from nextstop.formats.table import Table, read_rows
 from nextstop.formats.values import is_true, skip_bad_positions, split_name, with_positions
 
@@ -34,9 +40,12 @@ def read_table(
         rows = with_derived_ids(skip_bad_positions(with_positions(rows), report))
         rows = _skip_bad_ids(rows, "place", report)
         places = gather_places(rows, private | private_ids(rows, categories))
+        if "place" in layout.roles and "id" not in layout.headers[layout.roles["place"]].lower():
+            note_scattered(rows, report)
     else:
         places = stored_places(rows, private, known_places)
     if layout.is_catalogue:
+        report.skip(rows, ~pl.col("place").is_first_distinct(), "the place is on an earlier row")
         return Batch(places, True, pl.DataFrame(schema=VISIT_SCHEMA), report.skipped, report.notes)
 
     zones = places.select("zone", place="id")

@@ -17,12 +17,14 @@ _PLACE = "place,venue,poi,location,loc,spot,business,store,shop,restaurant,merch
 _PERSON = "user,customer,person,member,visitor,client,account"
 _EVENT = ",checkin,visit,event,arrival,start,local,utc,gmt"
 
-# A time in a file that has no users may be when the place was listed, not when it was visited.
+# In a file with no user column, these may say when a place was listed, not when it was visited.
 RECORD_TIMES = ["createdat", "created"]
 # A visit's bare `id` numbers the visit, so these name a place only in a places file.
 CATALOGUE_IDS = ["id", "osmid", "fsqid", "fsqplaceid"]
 # These hold the place's id, unless another column does: then they hold its name.
-BARE_PLACES = _PLACE.split(",")
+BARE_PLACES = ["place", "venue", "poi"]
+# These may be a district or a kind of shop, so they are the id only where nothing else can be.
+LOOSE_PLACES = [key for key in _PLACE.split(",") if key not in BARE_PLACES]
 
 # For each role, the header keys that fill it, best first.
 SPELLINGS: dict[str, list[str]] = {
@@ -38,7 +40,7 @@ SPELLINGS: dict[str, list[str]] = {
     "date": [*_each(_EVENT, "date"), "dateutc", "datelocal"],
     "lat": [*_each("," + _PLACE, "lat,latitude"), "latdeg", "y"],
     "lon": [*_each("," + _PLACE, "lon,lng,long,longitude"), "londeg", "x"],
-    "name": [*_each(_PLACE, "name"), "name", "title", *BARE_PLACES],
+    "name": [*_each(_PLACE, "name"), "name", "title", *BARE_PLACES, "location"],
     "category": [
         *_each("," + _PLACE, "category,categoryname,catname,categories,cat"),
         *_each(_PLACE, "type"),

@@ -9,6 +9,7 @@ from nextstop.formats.headers import (
     BARE_PLACES,
     CATALOGUE_IDS,
     KNOWN_KEYS,
+    LOOSE_PLACES,
     RECORD_TIMES,
     SPELLINGS,
     header_key,
@@ -77,11 +78,19 @@ def _from_header(head: list[Row], options: ReadOptions) -> Layout | None:
             roles[role] = found[0]
 
     fill("user", SPELLINGS["user"])
-    has_user = "user" in roles or options.user
-    fill("time", [key for key in SPELLINGS["time"] if has_user or key not in RECORD_TIMES])
+    fill("time", [key for key in SPELLINGS["time"] if "user" in roles or key not in RECORD_TIMES])
     fill("date", SPELLINGS["date"])
     ids = [] if roles.keys() & {"user", "time", "date"} else CATALOGUE_IDS
+    if ids and options.user and (found := free(RECORD_TIMES)):
+        raise InputError(
+            f"{header.cells[found[0]]!r} could be when a place was visited or when it was listed. "
+            "For visits, add --column time=NAME. For places, import this file without --user."
+        )
     fill("place", [*SPELLINGS["place"], *ids, *BARE_PLACES])
+    fill("lat", SPELLINGS["lat"])
+    fill("name", [key for key in SPELLINGS["name"] if key not in LOOSE_PLACES])
+    if not {"lat", "name"} <= roles.keys():
+        fill("place", LOOSE_PLACES)
     for role, spellings in SPELLINGS.items():
         if role != "time":
             fill(role, spellings)
@@ -99,7 +108,8 @@ def _without_header(head: list[Row], options: ReadOptions) -> Layout:
         )
     name, roles, width = published or ("numbered columns", {}, max(len(x.cells) for x in head))
     headers = [str(number + 1) for number in range(width)]
-    first = next(row for row in head if len(row.cells) >= min(width, 3))
+    # A title above the data has fewer cells.
+    first = next((row for row in head if sum(map(bool, row.cells)) >= min(width, 3)), head[0])
     return Layout(
         name, first.line - 1, headers, _with_chosen(roles, options.columns, headers), [], []
     )

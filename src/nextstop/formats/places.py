@@ -8,8 +8,10 @@ import polars as pl
 from nextstop.core.limits import MAX_TEXT_LENGTH
 from nextstop.core.local_time import zone_at
 from nextstop.core.privacy import is_residential
-from nextstop.formats.batch import PLACE_SCHEMA, KnownPlaces
+from nextstop.formats.batch import PLACE_SCHEMA, KnownPlaces, Report
 from nextstop.formats.values import is_not_false
+
+_SCATTER_DEG = 0.01  # about a kilometre
 
 
 def derived_id(name: str | None, lat: float, lon: float) -> str:
@@ -44,6 +46,19 @@ def gather_places(rows: pl.DataFrame, private: set[str]) -> pl.DataFrame:
     places = _details(rows, private, pl.col("lat", "lon").first())
     zones = [zone_at(lat, lon) for lat, lon in places.select("lat", "lon").iter_rows()]
     return places.with_columns(zone=pl.Series(zones, dtype=pl.String)).select(PLACE_SCHEMA.names())
+
+
+def note_scattered(rows: pl.DataFrame, report: Report) -> None:
+    """Says when one id lies in several spots: its column may hold names, such as a chain's."""
+    is_far = [
+        (x - x.first().over("place")).abs() > _SCATTER_DEG for x in map(pl.col, ("lat", "lon"))
+    ]
+    far = rows.select("place", "line", "lat", "lon").filter(pl.any_horizontal(is_far))
+    if far.height:
+        report.notes.append(
+            f"Places with positions far apart ({far['place'].n_unique():,}, first on line "
+            f"{far['line'][0]}) keep their first. If their ids are names, use --column name=NAME."
+        )
 
 
 def stored_places(rows: pl.DataFrame, private: set[str], known_places: KnownPlaces) -> pl.DataFrame:

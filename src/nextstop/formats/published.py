@@ -16,7 +16,7 @@ _HEADED = {
     "the Weeplaces layout": ("userid placeid datetime lat lon city category", {}),
 }
 
-_DEGREES = r"[-+\u2212]?\d{1,3}([.,]\d+)?(e-\d+)?"
+_DEGREES = r"[-+\u2212]?\d{1,3}([.,]\d+)?([eE][-+]?\d+)?"
 _SHAPES = {
     "lat": _DEGREES,
     "lon": _DEGREES,

@@ -17,6 +17,7 @@ MAX_COLUMNS = 1000
 MAX_EXPANSION = 200
 HARMLESS_BYTES = 64 * 2**20
 BLOCK_BYTES = 8 * 2**20
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 
 
 def read_bytes(path: Path, limit: int | None = None) -> bytes:
@@ -46,12 +47,11 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes:
 
 def decode(data: bytes) -> str:
     """Text with its line ends made `\\n`."""
-    match = charset_normalizer.from_bytes(
-        data,
-        cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"],
-        threshold=10,  # columns of ids look like noise to the library, which would refuse them
-        preemptive_behaviour=False,
-    ).best()
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
+    )
+    # The library scores text by how much it looks like prose, which a table does not.
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
         raise InputError("this is binary data, not a CSV, TSV, Parquet or xlsx table.")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -8,12 +8,14 @@ from nextstop.formats.options import DateOrder
 from nextstop.formats.values import number
 
 # What programs write. These are read several times faster than the general way.
-_MACHINE_FORMATS = {
-    r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$": ("%Y-%m-%dT%H:%M:%SZ", 0),
-    r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d$": ("%Y-%m-%dT%H:%M:%S", None),
-    r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d$": ("%Y-%m-%d %H:%M:%S", None),
-    r"^\w{3} \w{3} \d\d \d\d:\d\d:\d\d \+0000 \d{4}$": ("%a %b %d %H:%M:%S +0000 %Y", 0),
+_ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-](0\d|1[0-4]):(00|30|45))?$"
+_ISO_OFFSETS = {
+    f"{sign}{hours:02}:{minutes:02}": int(f"{sign}1") * (hours * HOUR_S + minutes * 60)
+    for sign in "+-"
+    for hours in range(15)
+    for minutes in (0, 30, 45)
 }
+_FOURSQUARE = "%a %b %d %H:%M:%S +0000 %Y"
 # CST, IST and BST are left out: each names several zones.
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
 _ZONE_HOURS |= {"est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
@@ -56,14 +58,19 @@ def offset_seconds(text: pl.Expr) -> pl.Expr:
 
 
 def _read_machine_format(text: pl.Series) -> pl.DataFrame:
-    clock, offset = pl.repeat(None, len(text), dtype=pl.Int64, eager=True), None
-    for pattern, (spelling, written_offset) in _MACHINE_FORMATS.items():
-        if text.head(10).str.contains(pattern).any():
-            fitting = pl.select(pl.when(text.str.contains(pattern)).then(text)).to_series()
-            moments = fitting.str.to_datetime(spelling, time_unit="ms", strict=False, cache=False)
-            clock, offset = moments.dt.epoch("s"), written_offset
-            break
-    return pl.DataFrame({"clock_s": clock}).with_columns(written_offset_s=pl.lit(offset, pl.Int64))
+    def seconds(cells: pl.Expr, spelling: str) -> pl.Expr:
+        return cells.str.to_datetime(spelling, time_unit="ms", strict=False).dt.epoch("s")
+
+    cell = pl.col("text")
+    if text.head(10).str.contains(r"^\w{3} .* \+0000 \d{4}$").any():
+        clock, offset = seconds(cell, _FOURSQUARE), pl.lit(0, pl.Int64)
+    else:
+        cell = pl.when(cell.str.contains(_ISO)).then(cell)
+        clock = seconds(cell.str.head(19).str.replace(" ", "T", literal=True), "%Y-%m-%dT%H:%M:%S")
+        ending = pl.when(cell.str.ends_with("Z")).then(pl.lit("+00:00")).otherwise(cell.str.tail(6))
+        offset = ending.replace_strict(_ISO_OFFSETS, default=None, return_dtype=pl.Int64)
+    rows = pl.LazyFrame({"text": text}).select(clock_s=clock, written_offset_s=offset)
+    return rows.collect(engine="streaming")
 
 
 def _read_any_format(
@@ -71,7 +78,9 @@ def _read_any_format(
 ) -> tuple[pl.DataFrame, list[str]]:
     cell = pl.col("text")
     spelled_out = (
-        cell.str.to_lowercase()
+        cell.str.normalize("NFKC")
+        .str.to_lowercase()
+        .str.replace_all("\u2212", "-", literal=True)
         .str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7")
         .str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", "$1-$2-$3")
     )

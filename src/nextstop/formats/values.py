@@ -27,7 +27,7 @@ def degrees(text: pl.Series, positive: str, negative: str) -> pl.Series:
     plain = text.cast(pl.Float64, strict=False)
     if plain.null_count() == text.null_count():
         return plain.fill_nan(None)
-    cell = pl.lit(text).str.to_uppercase()
+    cell = pl.lit(text).str.normalize("NFKC").str.to_uppercase()
     value = number(cell.str.strip_chars(f"° {positive}{negative}"))
     is_negative = cell.str.starts_with(negative) | cell.str.ends_with(negative)
     signed = pl.when(is_negative).then(-value.abs()).otherwise(value)

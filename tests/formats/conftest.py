@@ -1,0 +1,34 @@
+import polars as pl
+import pytest
+
+from nextstop.core.errors import InputError
+from nextstop.formats import ReadOptions, read_file
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Reads text or bytes as a file whose name says nothing of its format."""
+
+    def read(content, stored=None, **options):
+        path = tmp_path / "input.dat"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+        def known_places(ids):
+            return pl.DataFrame() if stored is None else stored.filter(pl.col("id").is_in(ids))
+
+        (batch,) = read_file(path, ReadOptions(**options), known_places)
+        return batch
+
+    return read
+
+
+@pytest.fixture
+def refusal(read):
+    """The message with which a file is refused."""
+
+    def refusal(content, **options):
+        with pytest.raises(InputError, match=r"input\.dat: ") as caught:
+            read(content, **options)
+        return str(caught.value).partition("input.dat: ")[2]
+
+    return refusal

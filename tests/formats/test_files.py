@@ -1,0 +1,170 @@
+import contextlib
+import gzip
+import io
+import random
+import zipfile
+from datetime import date, datetime, time
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+from nextstop.core.errors import InputError
+from nextstop.formats import ReadOptions, delimited, read_file, source
+
+CLEAN = (
+    "user,place,name,lat,lon,time\n"
+    "7,101,Zoë\u2019s Café,40.75,-73.5,2012-04-25 14:00:09\n"
+    "8,102,Müller,48.25,11.5,2012-12-03 00:00:00\n"
+)
+FRAME = pl.read_csv(CLEAN.encode(), try_parse_dates=True)
+
+
+def parquet(frame):
+    frame.write_parquet(content := io.BytesIO())
+    return content.getvalue()
+
+
+def workbook(*sheets, far_cell=False):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"default_date_format": "d/m/yy h:mm"}) as book:
+        for rows in sheets:
+            sheet = book.add_worksheet()
+            for number, row in enumerate(rows):
+                sheet.write_row(number + 1, 1, row)
+            if far_cell:
+                sheet.write("XFD1048576", 1)
+    return content.getvalue()
+
+
+def archive(name, content):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr(name, content)
+    return packed.getvalue()
+
+
+SAVED = {
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "decimal commas": "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
+    "title and gaps": "Visits, by user\n\n" + CLEAN.replace("\n", "\n,,,,,\n\n"),
+    "padded": CLEAN.replace(",", " , ").replace("\n", ",\n"),
+    "quoted": "\n".join('"' + x.replace(",", '", "') + '"' for x in CLEAN.splitlines()),
+    "parquet": parquet(
+        FRAME.with_columns(pl.col("user").cast(float), tags=[1], wait=pl.duration())
+    ),
+    "zoned parquet": parquet(
+        FRAME.with_columns(
+            time=pl.Series([1335376809000, 1354489200000]).cast(pl.Datetime("ms", "UTC"))
+        )
+    ),
+    "gzipped parquet": gzip.compress(parquet(FRAME)),
+    "xlsx": workbook([["Read me"]], [["Visits"], [], FRAME.columns, *FRAME.rows()]),
+    "xlsx with date and time": workbook(
+        [
+            [*FRAME.columns[:-1], "date", "time"],
+            [*FRAME.row(0)[:-1], date(2012, 4, 25), time(14, 0, 9)],
+            [*FRAME.row(1)[:-1], date(2012, 12, 3), time(0)],
+        ]
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_files_as_people_save_them_read_like_a_clean_one(read, name):
+    batch = read(SAVED[name])
+    assert batch.visits.rows() == [("7", "101", 1335376809, -14400), ("8", "102", 1354489200, 3600)]
+    assert batch.places.select("name", "lat", "lon").rows() == [
+        ("Zoë\u2019s Café", 40.75, -73.5),
+        ("Müller", 48.25, 11.5),
+    ]
+    assert batch.skipped == []
+
+
+@pytest.mark.parametrize("block", [1, 1000])
+def test_quotes_keep_their_rows_and_line_numbers(read, monkeypatch, block):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", block)
+    monkeypatch.setattr(delimited, "BLOCK_ROWS", block)
+    names = ['"Two\nlines, ""A"""', '12" Pizza', '"Never closed', "Bar, Grill", '"Last"']
+    rows = "".join(f"8,p{i},{name},40,-74,1333476009\n" for i, name in enumerate(names))
+    batch = read("user,place,name,lat,lon,time\n" + rows)
+    assert batch.places["name"].to_list() == ['Two\nlines, "A"', *names[1:3], "Last"]
+    assert [(skip.rows, skip.first_line) for skip in batch.skipped] == [(1, 6)]
+
+
+def test_line_numbers_run_on_across_blocks_and_match_a_sheet_s(read, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1)
+    assert read(CLEAN + "\n\n9,1,x,0,0,1333476009").skipped[0].first_line == 6
+    sheet = [FRAME.columns, FRAME.row(0), [], [9, 1, "x", 0, 0, 1333476009]]
+    assert read(workbook(sheet)).skipped[0].first_line == 5
+
+
+def test_a_workbook_s_places_come_before_its_visits(tmp_path):
+    visits = [["user", "place", "time"], [8, "a", datetime.fromisoformat("2012-04-25 14:00")]]
+    (path := tmp_path / "book").write_bytes(
+        workbook(visits, [["id", "lat", "lon"], ["a", 41, -74]])
+    )
+    batches = read_file(path, ReadOptions(), lambda ids: catalogue.places)
+    catalogue = next(batches)
+    assert next(batches).visits.rows() == [("8", "a", 1335376800, -14400)]
+
+
+BROKEN = {
+    "is empty": b"",
+    "empty": " \n\n",
+    "header but no rows": "user,place,lat,lon,time\n",
+    "binary": bytes(range(256)) * 4,
+    "gzip data is cut short": SAVED["gzip"][:-12],
+    "Parquet data is cut short": SAVED["parquet"][:-20],
+    "workbook is cut short": SAVED["xlsx"][:-200],
+    "workbook is empty": workbook([]),
+    "not an xlsx": archive("visits.csv", CLEAN),
+    "Save it as xlsx": b"\xd0\xcf\x11\xe0" + bytes(100),
+    "spans more than": workbook([FRAME.columns], far_cell=True),
+    "1,000 columns": "a," * 5000,
+    "no table": '{"visits": []}',
+    "no row can be used: the time": CLEAN.replace("2012", "x"),
+}
+
+
+@pytest.mark.parametrize("cause", BROKEN)
+def test_unusable_files_get_one_clear_error(refusal, cause):
+    assert cause in refusal(BROKEN[cause])
+
+
+@pytest.mark.parametrize(("name", "cause"), [("gone.csv", "no such file"), (".", "folder")])
+def test_paths_that_are_not_files(tmp_path, name, cause):
+    with pytest.raises(InputError, match=cause):
+        list(read_file(tmp_path / name, ReadOptions(), lambda ids: pl.DataFrame()))
+
+
+def test_bombs_and_oversized_files_are_refused(refusal, monkeypatch):
+    monkeypatch.setattr(source, "HARMLESS_BYTES", 100_000)
+    assert "unpacks to" in refusal(gzip.compress(b"a" * 10**6))
+    assert "unpacks to" in refusal(archive("xl/workbook.xml", b"a" * 10**6))
+    monkeypatch.setattr(source, "MAX_ROWS", 1)
+    assert "rows, the limit" in refusal(CLEAN)
+    assert "rows, the limit" in refusal(SAVED["parquet"])
+    monkeypatch.setattr(source, "MAX_BYTES", 10)
+    assert "GiB, the limit" in refusal(CLEAN)
+
+
+@pytest.mark.parametrize("name", ["gzip", "padded", "quoted", "parquet", "xlsx"])
+def test_damage_never_raises_anything_but_an_input_error(read, name):
+    whole = SAVED[name] if isinstance(SAVED[name], bytes) else SAVED[name].encode()
+    chance = random.Random(0)
+    for _ in range(30):
+        damaged = bytearray(whole)
+        for _ in range(3):
+            damaged[chance.randrange(len(whole))] = chance.choice(b'",;\n:09-\xff')
+        with contextlib.suppress(InputError):
+            read(bytes(damaged))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_symbols_do_not_mislead_the_decoding(read, encoding):
+    batch = read("name,lat,lon\nCafé,1,2\n€5,3,4\n½ ©™,5,6\n".encode(encoding))
+    assert batch.places["name"].to_list() == ["Café", "€5", "½ ©™"]
