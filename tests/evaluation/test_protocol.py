@@ -5,7 +5,8 @@ import pytest
 
 import nextstop
 from nextstop.evaluation.split import by_time
-from nextstop.evaluation.summary import intervals, summarise
+from nextstop.evaluation.summary import calibration_error, intervals, summarise
+from nextstop.models.metrics import Outcomes
 from nextstop.models.query import ask_before
 from tests.worlds import HOUR, MONDAY, place, world_of
 
@@ -58,3 +59,9 @@ def test_a_files_own_split_and_targets_decide(tmp_path):
     assert (result["targets"], result["new"]["targets"]) == (2, 1)
     assert result["mrr"] == pytest.approx((1 + 1 / 3) / 2)
     assert not (tmp_path / "default-home").exists()
+
+
+def test_calibration_error_on_a_worked_example():
+    run = Outcomes(np.array([1, 2, 1, 1, 1]), np.array([0.25, 0.25, 0.9, 1.0, np.nan]))
+    assert calibration_error([run]) == pytest.approx((0.5 + 0.1) / 4)
+    assert calibration_error([Outcomes(np.ones(1), np.full(1, np.nan))]) is None

@@ -18,7 +18,7 @@ IMPERSONAL = {"popular", "nearby-popular"}
 
 def fitted(name, world):
     model = create(name)
-    if hasattr(model.config, "epochs"):
+    if hasattr(model.config, "batch_size"):
         model = create(name, {"epochs": 3, "batch_size": 64})
     model.fit(by_time(world).lesson(world, seed=0))
     return model
@@ -132,12 +132,12 @@ def test_learns_a_planted_pattern(name, model, world):
     if name in IMPERSONAL:
         assert best(model, world, query(world, "u5", LAST_S))[0] == "hub"
     else:
-        ranks = replay(model, world, by_time(world).test, "time-not-given")
+        ranks = replay(model, world, by_time(world).test, "time-not-given").ranks
         assert np.mean(ranks <= 5) >= 0.9  # chance is 5 in 41
 
 
 def test_catching_up_keeps_what_was_learnt(name, world):
     model, split = fitted(name, world), by_time(world)
-    before = np.mean(replay(model, world, split.test, "time-not-given") <= 5)
+    before = np.mean(replay(model, world, split.test, "time-not-given").ranks <= 5)
     model.catch_up(split.lesson(world, seed=0), split.valid)
-    assert np.mean(replay(model, world, split.test, "time-not-given") <= 5) >= before - 0.05
+    assert np.mean(replay(model, world, split.test, "time-not-given").ranks <= 5) >= before - 0.05

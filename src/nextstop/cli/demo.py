@@ -12,6 +12,8 @@ from nextstop.cli.learning import print_results
 from nextstop.cli.recommend import print_recommendations
 from nextstop.cli.terminal import progress_bar, say
 
+QUICK = {"examples": 12_000}
+
 
 def demo(
     home: Annotated[
@@ -28,10 +30,8 @@ def demo(
     with nextstop.open(folder) as engine:
         with progress_bar() as progress:
             engine.import_files(files, progress=progress)
-            report = engine.train(settings={"epochs": 3}, progress=progress)
-            results = nextstop.evaluate(
-                *files, settings={"janicp": {"epochs": 3}}, progress=progress
-            )
+            report = engine.train(settings=QUICK, progress=progress)
+            results = nextstop.evaluate(*files, settings={"fusion": QUICK}, progress=progress)
         say(
             f"A simulated town: {len(town.people)} people, {len(town.places)} places, "
             f"{report.visits:,} check-ins."

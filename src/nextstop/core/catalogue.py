@@ -25,7 +25,7 @@ PLACE = np.dtype(
     align=True,
 )
 NO_CATEGORY = 0
-NEIGHBOURS = 300
+NEIGHBOURS = 120
 MAX_REMEMBERED_CELLS = 50_000
 
 
@@ -98,7 +98,7 @@ class Catalogue:
 
     def neighbours(self, to: Position) -> np.ndarray:
         """The public places nearest to the middle of a position's 100 m cell, remembered."""
-        cell = round(to[0], 3), round(to[1], 3)
+        cell = round(to[0] * 1000) / 1000, round(to[1] * 1000) / 1000
         found = self._neighbours.get(cell)
         if found is None:
             if len(self._neighbours) >= MAX_REMEMBERED_CELLS:

@@ -1,9 +1,11 @@
 """Numba for the hot loops."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.extending import intrinsic, register_jitable
 
 F = TypeVar("F", bound=Callable)
 
@@ -11,11 +13,36 @@ F = TypeVar("F", bound=Callable)
 def compiled(function: F) -> F:
     """Compile on first call, release the GIL, and keep the machine code for the next process.
 
-    Numba notices edits only to the function's own file: after changing a compiled helper that
-    other files call, run `make clean-cache`.
+    Numba notices edits only to the function's own file: after changing a `helper` that other
+    files call, run `make clean-cache`.
     """
-    options = {"nogil": True, "error_model": "numpy"}
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # a read-only install with no home folder has nowhere to cache
         return cast(F, numba.njit(**options)(function))
+
+
+def helper(function: F) -> F:
+    """For functions that only compiled code calls. They compile and run faster, but cannot
+    allocate arrays: they go without reference counting."""
+    return cast(F, register_jitable(error_model="numpy", _nrt=False)(function))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """`prefetch(array, index)` starts loading an item that compiled code will soon read.
+
+    Visits lie scattered in memory, and waiting for them one at a time takes most of a scan.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        flags = [ir.IntType(32)(flag) for flag in (0, 3, 1)]  # to read, to keep, data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", fnty=kind), [address, *flags]
+        )
+
+    return numba.void(array, index), emit

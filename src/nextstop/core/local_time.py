@@ -15,6 +15,8 @@ WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", 
 EPOCH = date(1970, 1, 1)
 EPOCH_WEEKDAY = 3  # day 0 was a Thursday
 
+_rules = cache(ZoneInfo)  # its own cache holds just eight zones
+
 
 def zone_at(lat: float, lon: float) -> str:
     """The IANA time zone at a position; a nautical zone at sea."""
@@ -23,7 +25,7 @@ def zone_at(lat: float, lon: float) -> str:
 
 def offset_at(zone: str, time_s: int) -> int:
     """Seconds that the zone's clocks are ahead of UTC at that moment."""
-    offset = datetime.fromtimestamp(time_s, ZoneInfo(zone)).utcoffset()
+    offset = datetime.fromtimestamp(time_s, _rules(zone)).utcoffset()
     return int(offset.total_seconds()) if offset else 0
 
 

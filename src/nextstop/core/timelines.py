@@ -7,7 +7,7 @@ can all ask the same code about any moment and get only what was known by then.
 import numpy as np
 
 from nextstop.core.arrays import with_room
-from nextstop.core.compiled import compiled
+from nextstop.core.compiled import compiled, helper
 
 SPAN = np.dtype([("start", "i8"), ("count", "i4"), ("room", "i4")])
 
@@ -35,6 +35,14 @@ class Timelines:
         """The rows of a list up to a moment."""
         return until(self.spans, self.pool, visits, key, time_s, before_row)
 
+    def each_until(
+        self, visits: np.ndarray, keys: np.ndarray, times_s: np.ndarray, before_rows: np.ndarray
+    ) -> list[np.ndarray]:
+        """`until` for many lists and moments at once."""
+        starts = self.spans["start"][keys]
+        ends = starts + _counts_until(self.spans, self.pool, visits, keys, times_s, before_rows)
+        return [self.pool[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+
     def insert(self, visits: np.ndarray, key: int, row: int) -> None:
         position = len(self.until(visits, key, int(visits["time_s"][row]), row))
         start, size, room = self.spans[key].item()
@@ -55,7 +63,7 @@ class Timelines:
         self.spans["count"][key] -= 1
 
 
-@compiled
+@helper
 def happened(visits: np.ndarray, row: int, time_s: int, before_row: int) -> bool:
     """Whether a visit is known at a moment. Within one second, the stored order decides."""
     time = visits[row].time_s
@@ -72,6 +80,21 @@ def until(
 
 
 @compiled
+def _counts_until(
+    spans: np.ndarray,
+    pool: np.ndarray,
+    visits: np.ndarray,
+    keys: np.ndarray,
+    times_s: np.ndarray,
+    before_rows: np.ndarray,
+) -> np.ndarray:
+    counts = np.empty(len(keys), np.int64)
+    for i in range(len(keys)):
+        counts[i] = count_until(spans, pool, visits, keys[i], times_s[i], before_rows[i])
+    return counts
+
+
+@helper
 def count_until(
     spans: np.ndarray, pool: np.ndarray, visits: np.ndarray, key: int, time_s: int, before_row: int
 ) -> int:

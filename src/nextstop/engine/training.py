@@ -13,9 +13,10 @@ from nextstop.evaluation.split import by_time
 from nextstop.models.counting import Counting
 from nextstop.models.folder import Trained
 from nextstop.models.metrics import validation_mrr
-from nextstop.models.registry import create
+from nextstop.models.registry import DEFAULT_MODEL, create
 
 HELD_OUT = 0.1
+MIN_HELD_OUT = 10
 
 
 @dataclass(frozen=True)
@@ -33,23 +34,33 @@ class TrainReport:
 def train(
     world: World, name: str, settings: Mapping[str, Any] | None, seed: int, progress: Progress
 ) -> Trained:
-    """Fit on the older visits, choose on the latest tenth, and then learn from that too."""
+    """Fit on the older visits, choose on the latest tenth, and then learn from that too.
+
+    The default model must beat `counting` to be kept. Any other was asked for by name, and is.
+    """
     started = time.perf_counter()
     model = create(name, settings)
     rows = world.in_time_order()
     if not len(rows):
         raise ModelError("There are no visits to learn from. Import some first.")
     lesson = by_time(world, 1 - HELD_OUT, HELD_OUT).lesson(world, seed, progress)
-    model.fit(lesson)
-    mrr = {
-        label: validation_mrr(rival, world, lesson.valid, "time-not-given")
-        for label, rival in {name: model, "counting": Counting()}.items()
-    }
-    model.catch_up(lesson, rows[len(lesson.train) :])
-    scores = ", ".join(f"{label} {value:.3f}" for label, value in mrr.items())
+    mrr: dict[str, float] = {}
+    if name == DEFAULT_MODEL and len(lesson.valid) < MIN_HELD_OUT:
+        name, model = "counting", Counting()
+        summary = "Now using counting: there are too few visits yet to test a trained model on."
+    else:
+        model.fit(lesson)
+        progress("Comparing with counting", 0, None)
+        for label, rival in {name: model, "counting": Counting()}.items():
+            mrr[label] = validation_mrr(rival, world, lesson.valid, "time-not-given")
+        if name == DEFAULT_MODEL and mrr[name] < mrr["counting"]:
+            name, model = "counting", Counting()
+        model.catch_up(lesson, rows[len(lesson.train) :])
+        scores = ", ".join(f"{label} {value:.3f}" for label, value in mrr.items())
+        summary = f"Now using {name}. MRR on {len(lesson.valid):,} held-out visits: {scores}."
     report = TrainReport(
         model=name,
-        summary=f"Now using {name}. MRR on {len(lesson.valid):,} held-out visits: {scores}.",
+        summary=summary,
         validation_mrr=mrr,
         validation_targets=len(lesson.valid),
         visits=len(rows),

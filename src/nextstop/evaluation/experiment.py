@@ -11,7 +11,7 @@ from nextstop.core.errors import InputError
 from nextstop.core.progress import Progress, silent
 from nextstop.core.world import World
 from nextstop.evaluation.split import Split
-from nextstop.evaluation.summary import summarise
+from nextstop.evaluation.summary import calibration_error, summarise
 from nextstop.models.base import Model
 from nextstop.models.metrics import replay
 from nextstop.models.query import Board
@@ -55,12 +55,14 @@ class Experiment:
         self, fitted: Fitted, board: Board, part: Part = "test", only: Only | None = None
     ) -> dict[str, Any]:
         rows = self.targets(part, only)
-        ranks = [replay(m, self.world, rows, board, only, self.progress) for m in fitted.models]
+        runs = [replay(m, self.world, rows, board, only, self.progress) for m in fitted.models]
         visits = self.world.visits[rows]
         return {
             "board": board,
             "part": part,
             "seeds": len(fitted.models),
             "train_s": fitted.train_s,
-            **summarise(np.array(ranks), visits["user"], visits["first"]),
+            **summarise(np.array([run.ranks for run in runs]), visits["user"], visits["first"]),
+            # Probabilities are of any next visit, so they cannot be checked on just one kind.
+            "ece": None if only else calibration_error(runs),
         }

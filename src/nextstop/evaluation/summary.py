@@ -1,8 +1,11 @@
 """From the ranks of targets to the published measures, with intervals."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+
+from nextstop.models.metrics import Outcomes
 
 CUTOFFS = (1, 5, 10, 20)
 RESAMPLES = 1000
@@ -26,6 +29,19 @@ def summarise(ranks: np.ndarray, users: np.ndarray, is_new: np.ndarray) -> dict[
         "new": _figures(ranks[:, is_new], users[is_new]),
         "revisit": _figures(ranks[:, ~is_new], users[~is_new]),
     }
+
+
+def calibration_error(runs: Sequence[Outcomes]) -> float | None:
+    """How far the first place's probability is from its hit rate, over ten equal-width bins."""
+    errors = []
+    for ranks, top_probability in runs:
+        given = ~np.isnan(top_probability)
+        if not given.any():
+            return None
+        bins = np.minimum(top_probability[given] * 10, 9).astype(int)
+        gaps = np.bincount(bins, top_probability[given] - (ranks[given] == 1))
+        errors.append(np.abs(gaps).sum() / given.sum())
+    return float(np.mean(errors))
 
 
 def intervals(values: np.ndarray, users: np.ndarray) -> np.ndarray:

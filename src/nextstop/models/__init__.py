@@ -1,1 +1,7 @@
 """The models: one protocol (`base`), a registry, and a module or package for each."""
+
+import os
+
+# By default PyTorch's threads spin for milliseconds while they wait for each other. Beside one
+# busy process on two cores, that makes training many times slower. Read when PyTorch loads.
+os.environ.setdefault("GOMP_SPINCOUNT", "10000")

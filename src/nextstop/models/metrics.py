@@ -1,6 +1,7 @@
 """How well a model ranks. It lives beside the models because they stop early on it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,11 @@ from nextstop.models.query import Board, Scores, ask_before
 from nextstop.models.ranking import Filters, Only, allowed_scores
 
 QUERIES_AT_ONCE = 256
+
+
+class Outcomes(NamedTuple):
+    ranks: np.ndarray
+    top_probability: np.ndarray  # of the first place in each list; NaN where the model gave none
 
 
 def rank_of(scores: Scores, place: int) -> float:
@@ -28,18 +34,20 @@ def replay(
     board: Board,
     only: Only | None = None,
     progress: Progress = silent,
-) -> np.ndarray:
+) -> Outcomes:
     """The rank that the model gives each target visit, when asked just before it."""
     queries = ask_before(world, targets, board)
     truth: Sequence[int] = world.visits["place"][targets].tolist()
     ranks: list[float] = []
+    tops: list[float] = []
     for start in range(0, len(queries), QUERIES_AT_ONCE):
         part = slice(start, start + QUERIES_AT_ONCE)
         answers = allowed_scores(model, world, queries[part], Filters(only=only))
         ranks += map(rank_of, answers, truth[part])
+        tops += (s.values.max(initial=0) if s.are_probabilities else np.nan for s in answers)
         progress("Scoring", len(ranks), len(queries))
-    return np.array(ranks)
+    return Outcomes(np.array(ranks), np.array(tops))
 
 
 def validation_mrr(model: Model, world: World, targets: np.ndarray, board: Board) -> float:
-    return float(np.mean(1 / replay(model, world, targets, board))) if len(targets) else 0.0
+    return float(np.mean(1 / replay(model, world, targets, board).ranks)) if len(targets) else 0.0

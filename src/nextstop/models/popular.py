@@ -12,6 +12,7 @@ from nextstop.models.base import Model
 from nextstop.models.query import Query, Scores
 
 HALF_APPEAL_M = 200
+NEARBY_PLACES = 1000
 RECENT_VISITS = 2000
 
 
@@ -27,7 +28,13 @@ class NearbyPopular(Model):
     """Ranks the places around the user by their distinct visitors, discounted by distance."""
 
     def score(self, world: World, queries: Sequence[Query]) -> list[Scores]:
-        return [nearby_popular(world, query) for query in queries]
+        return [nearby_popular(world, self._widened(world, query)) for query in queries]
+
+    def _widened(self, world: World, query: Query) -> Query:
+        if (position := query.position(world)) is None:
+            return query
+        around = world.places.nearest(position, NEARBY_PLACES)
+        return query._replace(extra=np.append(around, query.extra))
 
 
 def nearby_popular(world: World, query: Query) -> Scores:

@@ -1,6 +1,5 @@
 """What a model is asked, and what it answers."""
 
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,8 +14,7 @@ Board = Literal["time-not-given", "time-given", "later"]
 BOARDS: tuple[Board, ...] = ("time-not-given", "time-given", "later")
 
 
-@dataclass(frozen=True, slots=True)
-class Query:
+class Query(NamedTuple):
     """Where will this user go next, given all that is known at `now_s`?"""
 
     user: int  # -1 for someone the world has never seen
@@ -26,7 +24,7 @@ class Query:
     at_s: int | None = None
     near: Position | None = None
     # Places that the caller wants scored, besides the model's own candidates.
-    extra: np.ndarray = field(default_factory=lambda: NO_PLACES)
+    extra: np.ndarray = NO_PLACES
 
     def position(self, world: World) -> Position | None:
         """Where the user is: `near`, or else at their last visit."""
@@ -53,11 +51,10 @@ def ask(
     *,
     at_s: int | None = None,
     near: Position | None = None,
-    before_row: int = ANY_ROW,
 ) -> Query:
     """A query that carries the user's history up to `now_s`."""
-    known = NO_PLACES if user < 0 else world.by_user.until(world.visits, user, now_s, before_row)
-    return Query(user, now_s, known, before_row, at_s, near)
+    known = NO_PLACES if user < 0 else world.by_user.until(world.visits, user, now_s, ANY_ROW)
+    return Query(user, now_s, known, ANY_ROW, at_s, near)
 
 
 def ask_before(world: World, targets: np.ndarray, board: Board, seed: int = 0) -> list[Query]:
@@ -71,8 +68,7 @@ def ask_before(world: World, targets: np.ndarray, board: Board, seed: int = 0) -
     else:
         now_s = then_s if board == "time-given" else last_s
     before_row = np.where(now_s == then_s, targets, ANY_ROW)
-    columns = zip(visits["user"].tolist(), now_s.tolist(), before_row.tolist(), strict=True)
-    return [
-        ask(world, user, now, at_s=now if board == "time-given" else None, before_row=row)
-        for user, now, row in columns
-    ]
+    users, now_s, before_row = np.array([visits["user"], now_s, before_row], np.int64)
+    histories = world.by_user.each_until(world.visits, users, now_s, before_row)
+    at_s = now_s.tolist() if board == "time-given" else [None] * len(targets)
+    return list(map(Query, users.tolist(), now_s.tolist(), histories, before_row.tolist(), at_s))

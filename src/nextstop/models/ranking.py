@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -58,9 +58,9 @@ def _widened(world: World, query: Query, filters: Filters, count: int) -> Query:
         count += int(world.visits["first"][query.history].sum())
     position = query.position(world)
     if position is None:
-        return replace(query, extra=world.places.public(filters.category)[:count])
+        return query._replace(extra=world.places.public(filters.category)[:count])
     radius_m = math.inf if filters.radius_m is None else filters.radius_m
-    return replace(query, extra=world.places.nearest(position, count, radius_m, filters.category))
+    return query._replace(extra=world.places.nearest(position, count, radius_m, filters.category))
 
 
 def _allowed(world: World, query: Query, places: np.ndarray, filters: Filters) -> np.ndarray:

@@ -9,11 +9,13 @@ from pydantic import ValidationError
 from nextstop.core.errors import ModelError
 from nextstop.models.base import Model
 
-DEFAULT_MODEL = "janicp"
+DEFAULT_MODEL = "fusion"
 MODELS = {
+    "fusion": "nextstop.models.fusion.model:Fusion",
     "popular": "nextstop.models.popular:Popular",
     "nearby-popular": "nextstop.models.popular:NearbyPopular",
     "counting": "nextstop.models.counting:Counting",
+    "item-cf": "nextstop.models.item_cf:ItemCf",
     "janicp": "nextstop.models.janicp.model:Janicp",
     "janicp-inherent": "nextstop.models.janicp.model:InherentJanicp",
     "janicp-contextual": "nextstop.models.janicp.model:ContextualJanicp",

@@ -1,14 +1,24 @@
 """Many rows at once."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table
+from sqlalchemy import (
+    ARRAY,
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    Table,
+    any_,
+    func,
+    literal,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
-
-VALUES_PER_QUERY = 10_000  # well under either database's limit on parameters
 
 
 def insert_new(
@@ -30,10 +40,16 @@ def insert_new(
 
 def where_in(
     connection: Connection, query: Select, column: ColumnElement, values: Sequence[Any]
-) -> Iterator[Row]:
-    for start in range(0, len(values), VALUES_PER_QUERY):
-        part = values[start : start + VALUES_PER_QUERY]
-        yield from connection.execute(query.where(column.in_(part))).all()
+) -> Sequence[Row]:
+    """Many values travel as one parameter, which is quicker and has no limit on their number."""
+    if len(values) == 1:
+        condition = column == values[0]
+    elif connection.dialect.name == "sqlite":
+        listed = func.json_each(json.dumps(values)).table_valued("value")
+        condition = column.in_(select(listed.c.value))
+    else:
+        condition = column == any_(literal(list(values), ARRAY(column.type)))
+    return connection.execute(query.where(condition)).all() if values else []
 
 
 def as_array(connection: Connection, query: Select, dtype: type = np.int64) -> np.ndarray:

@@ -13,9 +13,9 @@ from nextstop.models.janicp import losses
 from nextstop.models.janicp.network import JanicpNetwork, match
 from nextstop.models.neural.model import EmbeddingModel
 from nextstop.models.neural.trainer import TrainerConfig
-from nextstop.models.neural.vocabulary import UNKNOWN
 from nextstop.models.neural.windows import Windows
 from nextstop.models.query import Query, Scores
+from nextstop.models.vocabulary import UNKNOWN
 
 MAX_CACHED_USERS = 20_000
 
@@ -26,7 +26,7 @@ class JanicpConfig(TrainerConfig):
     inherent_visits: int = Field(default=45, ge=0)  # the paper's n
     contextual_visits: int = Field(default=5, ge=0)  # the paper's m
     loss: Literal["likelihood", "bce"] = "likelihood"
-    negatives: int = Field(default=128, ge=1)  # uniform places that join each batch's targets
+    negatives: int = Field(default=64, ge=1)  # uniform places that join each batch's targets
     range_deg: float | None = Field(
         default=None, gt=0
     )  # the R-tree's query range; None ranks everything

@@ -5,8 +5,8 @@ import math
 import torch
 from torch import Tensor, nn
 
-from nextstop.models.neural.vocabulary import UNKNOWN
 from nextstop.models.neural.windows import SLOTS, Windows
+from nextstop.models.vocabulary import UNKNOWN
 
 
 class SelfAttention(nn.Module):

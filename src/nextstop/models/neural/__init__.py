@@ -1,1 +1,1 @@
-"""What the PyTorch models share: id vocabularies, windows of history and one trainer."""
+"""What the PyTorch models share: windows of history and one trainer."""

@@ -13,9 +13,9 @@ from nextstop.core.world import World
 from nextstop.models.base import Lesson, Model, State
 from nextstop.models.metrics import validation_mrr
 from nextstop.models.neural.trainer import Loss, Trainer, TrainerConfig, best_device, seeded
-from nextstop.models.neural.vocabulary import UNKNOWN, Vocabulary
 from nextstop.models.neural.windows import Windows, latest_rows, time_slots
 from nextstop.models.query import Board, Query, ask_before
+from nextstop.models.vocabulary import UNKNOWN, Vocabulary
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -65,6 +65,7 @@ class EmbeddingModel(Model, Generic[Network]):
             older = np.random.default_rng(lesson.seed).permutation(lesson.train)[: 2 * len(recent)]
             examples = self._examples(lesson.world, np.concatenate([older, recent, recent]))
             trainer = Trainer(grown, self.config, lesson.progress)
+            trainer.slow_down()
             trainer.one_pass(*examples, "Learning from the latest visits")
         self._use(grown, torch.device("cpu"))
 

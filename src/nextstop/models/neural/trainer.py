@@ -20,9 +20,9 @@ Loss = Callable[[np.ndarray], Tensor]  # from the numbers of a batch's examples
 class TrainerConfig(Config):
     learning_rate: float = Field(default=0.005, gt=0)
     weight_decay: float = Field(default=0.0, ge=0)
-    batch_size: int = Field(default=256, ge=1)
+    batch_size: int = Field(default=128, ge=1)
     epochs: int = Field(default=100, ge=1)
-    patience: int = Field(default=3, ge=1)  # epochs without a gain on validation before stopping
+    patience: int = Field(default=2, ge=1)  # epochs without a gain on validation before stopping
 
 
 def best_device() -> torch.device:
@@ -39,7 +39,7 @@ def seeded(seed: int) -> Iterator[None]:
 
 class Trainer:
     MIN_STEPS = 50  # in an epoch; on small data, one pass is too few to judge progress by
-    MIN_GAIN = 5e-4
+    MIN_GAIN = 5e-3
 
     def __init__(self, network: nn.Module, config: TrainerConfig, progress: Progress) -> None:
         self._network, self._config, self._progress = network, config, progress
@@ -61,8 +61,14 @@ class Trainer:
                 best, best_weights = score, copy.deepcopy(self._network.state_dict())
             if waited >= self._config.patience:
                 break
+            if waited:  # smaller steps often find what larger ones kept jumping over
+                self.slow_down()
         assert best_weights is not None
         self._network.load_state_dict(best_weights)
+
+    def slow_down(self) -> None:
+        for group in self._optimiser.param_groups:
+            group["lr"] *= 0.3
 
     def one_pass(self, loss: Loss, examples: int, task: str) -> None:
         self._network.train()

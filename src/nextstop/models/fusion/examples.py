@@ -1,0 +1,94 @@
+"""Training examples: questions about past visits, with their signals and right answers."""
+
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from nextstop.core.progress import Progress
+from nextstop.core.world import World
+from nextstop.models.fusion import questions
+from nextstop.models.fusion.candidates import Sampling
+from nextstop.models.fusion.scene import Lists, Scene, scene_of
+from nextstop.models.fusion.signals import Signals, compute
+
+CHUNK = 512
+THREADS = 2
+DISCOVERY_SHARE = 0.3  # of first visits, which are then ranked among new places only
+
+
+class Examples(NamedTuple):
+    signals: Signals
+    target: np.ndarray  # each query's right candidate, counted from its first; -1 for none of them
+    only_new: np.ndarray
+
+    def take(self, which: np.ndarray) -> "Examples":
+        (items, bounds), levels, category, context, last_category = self.signals
+        sizes = bounds[which + 1] - bounds[which]
+        ends = np.cumsum(sizes)
+        rows = np.arange(ends[-1]) + np.repeat(bounds[which] - ends + sizes, sizes)
+        signals = Signals(
+            Lists(items.take(rows), np.append(0, ends)),
+            levels.take(rows, axis=0),
+            category[rows],
+            context[which],
+            last_category[which],
+        )
+        return Examples(signals, self.target[which], self.only_new[which])
+
+
+def build(
+    world: World,
+    rows: np.ndarray,
+    count: int,
+    groups: Collection[str],
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Examples:
+    """About `count` examples, from visits that follow another."""
+    sizes = [round(count * share) for share in questions.SHARES.values()]
+    targets = np.resize(rng.permutation(rows), sum(sizes))  # each visit as evenly as can be
+    ways = np.repeat(np.arange(len(sizes)), sizes)
+    # One user's queries read much the same visits, which then stay in the processor's cache.
+    order = np.lexsort((targets, world.visits["user"][targets]))
+    chunks = np.array_split(order, -(-len(order) // CHUNK))
+    done: list[Examples] = []
+    with ThreadPoolExecutor(THREADS) as pool:  # the compiled code runs outside the GIL
+        waiting = []
+        for chunk in chunks:
+            parts = [targets[chunk[ways[chunk] == way]] for way in range(len(sizes))]
+            asked = zip(questions.SHARES, parts, strict=True)
+            queries = [query for asker, part in asked for query in asker(world, part, rng)]
+            visits = world.visits[np.concatenate(parts)]
+            only_new = visits["first"] & (rng.random(len(chunk)) < DISCOVERY_SHARE)
+            sampling = Sampling(visits["place"].copy(), only_new, rng.random(16_381))
+            waiting.append(pool.submit(_answered, scene_of(world, queries), groups, sampling))
+            if len(waiting) > 2 * THREADS:
+                done.append(waiting.pop(0).result())
+            progress("Computing signals", len(done), len(chunks))
+        return _joined(done + [future.result() for future in waiting])
+
+
+def _answered(scene: Scene, groups: Collection[str], sampling: Sampling) -> Examples:
+    signals = compute(scene, groups, sampling)
+    items, bounds = signals.candidates
+    owner = np.repeat(np.arange(len(scene.asks)), np.diff(bounds))
+    hits = np.flatnonzero(items["place"] == sampling.targets[owner])
+    target = np.full(len(scene.asks), -1)
+    target[owner[hits]] = hits - bounds[owner[hits]]
+    # Copied, to let go of the far larger buffer that the candidates were written in.
+    return Examples(
+        signals._replace(candidates=Lists(items.copy(), bounds)), target, sampling.only_new
+    )
+
+
+def _joined(parts: Sequence[Examples]) -> Examples:
+    signals, target, only_new = zip(*parts, strict=True)
+    candidates, *arrays = zip(*signals, strict=True)
+    sizes = np.concatenate([np.diff(lists.bounds) for lists in candidates])
+    lists = Lists(
+        np.concatenate([lists.items for lists in candidates]), np.append(0, sizes.cumsum())
+    )
+    joined = Signals(lists, *map(np.concatenate, arrays))
+    return Examples(joined, np.concatenate(target), np.concatenate(only_new))

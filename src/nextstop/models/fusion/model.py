@@ -1,0 +1,186 @@
+"""`fusion` as a model: it joins the signals, the network, calibration and, if asked, JANICP."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from nextstop.core.errors import ModelError
+from nextstop.core.world import World
+from nextstop.models.base import Config, Lesson, Model, State
+from nextstop.models.fusion import calibration, examples, scorer, signals
+from nextstop.models.fusion.scene import scene_of
+from nextstop.models.query import BOARDS, NO_PLACES, Query, Scores, ask_before
+from nextstop.models.registry import create
+from nextstop.models.vocabulary import Vocabulary
+
+EXAMPLES_PER_VISIT = 3
+HELD_OUT_EXAMPLES = 3000
+CALIBRATION_TARGETS = 1500
+QUERIES_AT_ONCE = 16  # their signals then stay in the processor's cache
+JANICP_CANDIDATES = 20
+
+
+class FusionConfig(Config):
+    examples: int = Field(default=160_000, ge=100)  # at most; this bounds time and memory
+    epochs: int = Field(default=3, ge=1)
+    width: int = Field(default=96, ge=2)
+    learning_rate: float = Field(default=0.005, gt=0)
+    without: tuple[str, ...] = ()  # groups of signals to leave out
+    janicp: bool = False
+
+    @field_validator("without", mode="before")
+    @classmethod
+    def _known_groups(cls, value: str | Sequence[str]) -> Sequence[str]:
+        groups = value.split(",") if isinstance(value, str) else value
+        if not set(groups) < set(signals.NAMES):
+            raise ValueError(f"choose some, but not all, of {', '.join(signals.NAMES)}")
+        return groups
+
+
+class Fusion(Model):
+    uses_target_time = True
+    config: FusionConfig = FusionConfig()
+
+    def __init__(self) -> None:
+        self.categories = Vocabulary()
+        self.weights: scorer.Weights = {}
+        self.mixes = dict.fromkeys(BOARDS, calibration.NEUTRAL)
+        self.janicp: Model | None = None
+
+    @property
+    def groups(self) -> list[str]:
+        return [group for group in signals.NAMES if group not in self.config.without]
+
+    def fit(self, lesson: Lesson) -> None:
+        from nextstop.models.fusion import training  # PyTorch, which serving does without
+
+        world, config, rng = lesson.world, self.config, np.random.default_rng(lesson.seed)
+        drawn = self._examples(lesson, lesson.train, config.examples, rng)
+        if not drawn:
+            raise ModelError("There is nothing to learn from: no user has two visits yet.")
+        visited = world.places.table["category"][world.visits["place"][lesson.train]]
+        self.categories.learn(world.places.categories, visited)
+        self.weights = training.fit(
+            training.fresh(drawn, len(self.categories), config.width, lesson.seed),
+            drawn,
+            self._examples(lesson, lesson.valid, HELD_OUT_EXAMPLES, rng),
+            self.categories.codes(world.places.categories),
+            epochs=config.epochs,
+            learning_rate=config.learning_rate,
+            rng=rng,
+            progress=lesson.progress,
+        )
+        del drawn
+        if config.janicp:
+            self.janicp = create("janicp")
+            self.janicp.fit(lesson)
+        self.calibrate(lesson)
+
+    def calibrate(self, lesson: Lesson) -> None:
+        world = lesson.world
+        rows = lesson.valid[world.visits["previous"][lesson.valid] >= 0]
+        rows = np.random.default_rng(0).permutation(rows)[:CALIBRATION_TARGETS]
+        truth = world.visits["place"][rows]
+        for done, board in enumerate(BOARDS):
+            lesson.progress("Calibrating", done, len(BOARDS))
+            found = list(self._evidence(world, ask_before(world, rows, board)))
+            hits = [
+                np.flatnonzero(one[0] == place) for one, place in zip(found, truth, strict=True)
+            ]
+            targets = [hit[0] if len(hit) else -1 for hit in hits]
+            self.mixes[board] = calibration.fit_mix([one[1] for one in found], targets)
+
+    def catch_up(self, lesson: Lesson, recent: np.ndarray) -> None:
+        from nextstop.models.fusion import training
+
+        rng = np.random.default_rng(lesson.seed)
+        if drawn := self._examples(lesson, recent, self.config.examples // 10, rng):
+            self.weights = training.fit(
+                training.resumed(self.weights),
+                drawn,
+                None,
+                self.categories.codes(lesson.world.places.categories),
+                epochs=1,
+                learning_rate=self.config.learning_rate / 10,
+                rng=rng,
+                progress=lambda _, *done: lesson.progress("Learning from the latest visits", *done),
+            )
+        if self.janicp:
+            self.janicp.catch_up(lesson, recent)
+
+    def can_answer(self, world: World, query: Query) -> bool:
+        return len(query.history) > 0
+
+    def score(self, world: World, queries: Sequence[Query]) -> list[Scores]:
+        mixes = (self.mixes[calibration.question_of(world, query)] for query in queries)
+        return [
+            Scores(places, calibration.probabilities(found, mix), are_probabilities=True)
+            for (places, found), mix in zip(self._evidence(world, queries), mixes, strict=True)
+        ]
+
+    def state(self) -> State:
+        facts, arrays = self.janicp.state() if self.janicp else ({}, {})
+        own = {
+            "signals": signals.names_of(self.groups),
+            "categories": self.categories.ids.names,
+            "mixes": {board: mix.tolist() for board, mix in self.mixes.items()},
+        }
+        return {**own, "janicp": facts}, self.weights | {
+            f"janicp/{k}": v for k, v in arrays.items()
+        }
+
+    def restore(self, state: State) -> None:
+        facts, arrays = state
+        if facts["signals"] != signals.names_of(self.groups):
+            raise ModelError("The model was trained on other signals. Run `nextstop train` again.")
+        self.categories = Vocabulary(facts["categories"])
+        self.mixes = {board: np.array(facts["mixes"][board]) for board in BOARDS}
+        self.weights = {name: value for name, value in arrays.items() if "/" not in name}
+        if self.config.janicp:
+            self.janicp = create("janicp")
+            inner = {name.partition("/")[2]: value for name, value in arrays.items() if "/" in name}
+            self.janicp.restore((facts["janicp"], inner))
+
+    def _examples(
+        self, lesson: Lesson, rows: np.ndarray, most: int, rng: np.random.Generator
+    ) -> examples.Examples | None:
+        rows = rows[lesson.world.visits["previous"][rows] >= 0]
+        if not len(rows):
+            return None
+        count = min(most, EXAMPLES_PER_VISIT * len(rows))
+        return examples.build(lesson.world, rows, count, self.groups, rng, lesson.progress)
+
+    def _evidence(
+        self, world: World, queries: Sequence[Query]
+    ) -> Iterator[tuple[np.ndarray, calibration.Evidence]]:
+        """Each query's candidate places, and what speaks for them."""
+        codes = self.categories.codes(world.places.categories)
+        for start in range(0, len(queries), QUERIES_AT_ONCE):
+            part = queries[start : start + QUERIES_AT_ONCE]
+            opinions = [self._ask_janicp(world, query) for query in part]
+            part = [
+                query._replace(extra=np.union1d(query.extra, best)) if len(best) else query
+                for query, (_, best) in zip(part, opinions, strict=True)
+            ]
+            found = signals.compute(scene_of(world, part), self.groups)
+            logits, (items, bounds) = scorer.logits(self.weights, found, codes), found.candidates
+            for i, (shares, best) in enumerate(opinions):
+                own = slice(bounds[i], bounds[i + 1])
+                places, is_extra = items["place"][own], items["is_extra"][own]
+                if shares is not None:
+                    shares, is_extra = shares[places], is_extra & ~np.isin(places, best)
+                terms = calibration.evidence(
+                    logits.candidates[own], logits.none[i], is_extra, shares
+                )
+                yield places, terms
+
+    def _ask_janicp(self, world: World, query: Query) -> tuple[np.ndarray | None, np.ndarray]:
+        """JANICP's score for every place, and its best public ones."""
+        if self.janicp is None or not self.janicp.can_answer(world, query):
+            return None, NO_PLACES
+        scores = self.janicp.score(world, [query])[0]
+        shares = np.zeros(len(world.places))
+        shares[scores.places] = scores.values
+        best = scores.places[np.argsort(-scores.values)[:JANICP_CANDIDATES]]
+        return shares, best[~world.places.table["private"][best]]

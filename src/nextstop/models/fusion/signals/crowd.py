@@ -1,0 +1,78 @@
+"""What everyone has done at the candidate, as of the moment."""
+
+import numpy as np
+
+from nextstop.core.compiled import compiled, prefetch
+from nextstop.core.local_time import DAY_S
+from nextstop.core.timelines import count_until
+from nextstop.models.fusion.kernels import bell, fading, hours_apart, hours_until, local_hour
+from nextstop.models.fusion.scene import Lists, Scene
+
+NAMES = (
+    "all_visits",
+    "visitors",
+    "visits_per_day",
+    "days_since_anyone",
+    "others_in_last_hours",
+    "others_in_last_days",
+    "newcomers_in_last_weeks",
+    "share_of_newcomers",
+    "crowd_at_this_hour",
+    "crowd_in_coming_hours",
+    "crowd_on_this_day_type",
+    "crowd_on_this_weekday",
+    "is_private",
+)
+RECENT_VISITS = 24
+NEVER = 1000.0
+
+
+@compiled
+def fill(scene: Scene, trails: Lists, candidates: Lists, signals: np.ndarray) -> None:
+    visits, spans, pool = scene.visits, scene.place_spans, scene.place_pool
+    for i in range(len(scene.asks)):
+        ask = scene.asks[i]
+        hour = local_hour(ask.when_s, ask.when_offset_s)
+        today = (ask.when_s + ask.when_offset_s) // DAY_S
+        # Ages count from the latest visit by anyone, so trends outlive a pause in the data.
+        known = count_until(scene.all_spans, scene.all_pool, visits, 0, ask.now_s, ask.before_row)
+        clock_s = visits[scene.all_pool[scene.all_spans[0].start + known - 1]].time_s
+        for row in range(candidates.bounds[i], candidates.bounds[i + 1]):
+            place = candidates.items[row].place
+            count = count_until(spans, pool, visits, place, ask.now_s, ask.before_row)
+            seen = min(count, RECENT_VISITS)
+            hours = days = weeks = newcomers = at_hour = coming = day_type = weekday = 0.0
+            visitors, newest, oldest = 0.0, NEVER, 0.0
+            for j in range(count - seen, count):
+                prefetch(visits, pool[spans[place].start + j])
+            for j in range(count - seen, count):
+                visit = visits[pool[spans[place].start + j]]
+                visitors, newest = visit.visitors, (clock_s - visit.time_s) / DAY_S
+                oldest = max(oldest, newest)
+                if visit.user != ask.user:
+                    hours += fading(newest, 0.15)
+                    days += fading(newest, 3.0)
+                    weeks += visit.first * fading(newest, 30.0)
+                newcomers += visit.first
+                then = local_hour(visit.time_s, visit.offset_s)
+                at_hour += bell(hours_apart(then, hour), 2.0)
+                coming += fading(hours_until(hour, then), 4.0)
+                day_type += visit.day_off == ask.when_day_off
+                weekday += (today - (visit.time_s + visit.offset_s) // DAY_S) % 7 == 0
+            values = (
+                count + 0.1,
+                visitors + 0.1,
+                seen / (oldest + 3),
+                newest,
+                hours,
+                days,
+                weeks,
+                (newcomers + 0.5) / (seen + 1),
+                (at_hour + 0.13) / (seen + 1),
+                (coming + 0.14) / (seen + 1),
+                (day_type + 0.5) / (seen + 1),
+                (weekday + 0.14) / (seen + 1),
+                1.0 * scene.places[place].private,
+            )
+            for k in range(len(values)):
+                signals[row, k] = values[k]
