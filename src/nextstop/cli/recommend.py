@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from nextstop.cli import options
-from nextstop.cli.terminal import print_json, print_table, say
+from nextstop.cli.terminal import percent, print_json, print_table, say
 from nextstop.core.records import Recommendation
 
 
@@ -56,7 +56,7 @@ def print_recommendations(items: Sequence[Recommendation]) -> None:
         (
             str(rank),
             [item.name or item.place_id, *([f"({item.category})"] if item.category else [])],
-            f"{item.score:.3g}" if item.probability is None else f"{item.probability:.1%}",
+            f"{item.score:.3g}" if item.probability is None else percent(item.probability),
             "new" if item.is_new else "",
             item.reasons,
         )

@@ -19,6 +19,10 @@ def printable(text: str) -> str:
     return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def percent(chance: float) -> str:
+    return "<0.1%" if chance < 0.001 else f"{chance:.1%}"
+
+
 def say(text: str = "") -> None:
     print(printable(text), flush=True)
 

@@ -26,7 +26,10 @@ def compiled(function: F) -> F:
 def helper(function: F) -> F:
     """For functions that only compiled code calls. They compile and run faster, but cannot
     allocate arrays: they go without reference counting."""
-    return cast(F, register_jitable(error_model="numpy", _nrt=False)(function))
+    return cast(
+        F,
+        register_jitable(error_model="numpy", fastmath={"arcp", "contract"}, _nrt=False)(function),
+    )
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -23,6 +23,12 @@ def unit_vectors(lat: ArrayLike, lon: ArrayLike) -> np.ndarray:
     return np.stack([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)], axis=-1)
 
 
+def positions_of(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The latitudes and longitudes at which vectors from the globe's centre point."""
+    x, y, z = vectors.T
+    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
+
+
 def is_position(lat: float, lon: float) -> bool:
     """In range and not (0, 0), which is what devices report when they have no position."""
     return abs(lat) <= 90 and abs(lon) <= 180 and (lat != 0 or lon != 0)
