@@ -1,5 +1,6 @@
-"""The simulated town: its places, its people and their check-ins."""
+"""The simulated town: its places, its people, their check-ins and their GPS tracks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from random import Random
@@ -9,9 +10,11 @@ import numpy as np
 import polars as pl
 
 from nextstop.core.errors import InputError
+from nextstop.core.tracks import FIX
 from nextstop.simulation.categories import OFFICE
 from nextstop.simulation.day import Planner
 from nextstop.simulation.diary import Entry, write_diary
+from nextstop.simulation.gps import Phone, record
 from nextstop.simulation.habits import Habit
 from nextstop.simulation.lifestyle import HABIT_SPACING_M, Lifestyle
 from nextstop.simulation.names import person_id
@@ -51,14 +54,43 @@ class Town:
             (p.id, entry.place.id, entry.arrival_s) for p in self.people for entry in p.checkins
         ]
         schema = pl.Schema({"user": pl.String(), "place": pl.String(), "time_s": pl.Int64()})
-        local = pl.from_epoch("time_s").dt.replace_time_zone("UTC").dt.convert_time_zone(self.zone)
         return (
             pl.DataFrame(rows, schema=schema, orient="row")
             .join(self.place_table(), left_on="place", right_on="id")
             .sort("time_s", "user")
-            .with_columns(time=local.dt.to_string("%Y-%m-%dT%H:%M:%S%:z"))
+            .with_columns(time=self._local_text(pl.col("time_s")))
             .select("user", "place", "name", "category", "lat", "lon", "time")
         )
+
+    def track(self, person: Person | str, seed: int = 0, phone: Phone | None = None) -> np.ndarray:
+        """The raw fixes (a FIX array) of a person, or of the person with this id."""
+        if isinstance(person, str):
+            found = next((p for p in self.people if p.id == person), None)
+            if found is None:
+                raise InputError(f"Nobody in the simulated town has the id {person!r}.")
+            person = found
+        rng = np.random.default_rng(Random(f"{seed}/gps/{person.id}").getrandbits(64))
+        return record(person.diary, phone or Phone(), rng)
+
+    def fix_table(self, people: Sequence[str], seed: int = 0) -> pl.DataFrame:
+        """These people's tracks, one after another: user, time (ISO 8601), lat, lon, accuracy."""
+        tracks = [self.track(person, seed) for person in people]
+        fixes = np.concatenate([np.zeros(0, FIX), *tracks])
+        users = pl.Series(people, dtype=pl.String).gather(
+            np.repeat(np.arange(len(tracks)), [len(track) for track in tracks])
+        )
+        columns = {name: np.ascontiguousarray(fixes[name]) for name in FIX.names or ()}
+        return pl.DataFrame({"user": users, **columns}).select(
+            "user",
+            self._local_text(pl.col("time_ms") // 1000).alias("time"),
+            "lat",
+            "lon",
+            accuracy="accuracy_m",
+        )
+
+    def _local_text(self, time_s: pl.Expr) -> pl.Expr:
+        local = pl.from_epoch(time_s).dt.replace_time_zone("UTC").dt.convert_time_zone(self.zone)
+        return local.dt.to_string("%Y-%m-%dT%H:%M:%S%:z")
 
 
 def simulate(

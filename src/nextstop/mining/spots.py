@@ -1,0 +1,107 @@
+"""The questions that the search for stays asks about one spot, as compiled helpers.
+
+Each takes a clean track's times and points. None looks further than `LOOK_AHEAD_MS` past the fix
+that ends the time at the spot: mining in chunks and restarting both rest on that.
+"""
+
+import math
+
+import numpy as np
+
+from nextstop.core.compiled import helper
+from nextstop.mining.cleaning import ACCURACY, metres_between, metres_to
+
+Point = tuple[float, float, float]
+
+RADIUS_M = 50.0  # widened for each fix by twice its accuracy
+CORE_M = 20.0
+VAGUE_M = 200.0  # a less accurate fix can show that someone has left, but not where they are
+MAX_SILENCE_MS = 24 * 3_600_000
+EXCURSION_MS = 5 * 60_000
+LOOK_AHEAD_MS = 16 * 60_000  # a little over the interval of the slowest phones
+WAKE_MS = 5 * 60_000
+WAKE_M = 1000.0
+WALK_M_S = 1.2
+
+
+@helper
+def reach_m(accuracy_m: float, doubt_m2: float) -> float:
+    """How far a fix may lie from a centre with this variance, and still be at the spot."""
+    return RADIUS_M + 2 * math.sqrt(accuracy_m * accuracy_m + doubt_m2)
+
+
+@helper
+def dwell(time_ms: np.ndarray, points: np.ndarray, first: int) -> tuple[int, int, Point]:
+    """Follow the track while it keeps to the spot of fix `first`.
+
+    Gives the last fix there, the fix that ends it (the track's length if none does) and the mean.
+    """
+    x, y, z = points[first, 0], points[first, 1], points[first, 2]
+    total, last, left, strays = 0.0, first, len(time_ms), 0
+    for i in range(first, len(time_ms)):
+        if strays:
+            away_ms = time_ms[i] - time_ms[left]
+            lone = strays == 1 and time_ms[left] - time_ms[last] <= LOOK_AHEAD_MS
+            # Never away for longer than there: passing a corner twice is no stay.
+            there_ms = time_ms[left] - time_ms[first]
+            if away_ms > min(there_ms, LOOK_AHEAD_MS if lone else EXCURSION_MS):
+                break
+        if time_ms[i] - time_ms[last] > MAX_SILENCE_MS:
+            return last, min(left, i), (x, y, z)
+        accuracy_m = points[i, ACCURACY]
+        if metres_to(points, i, x, y, z) > reach_m(accuracy_m, 1 / total if total else 0.0):
+            left, strays = min(left, i), strays + 1
+        elif accuracy_m <= VAGUE_M:
+            # With a floor, or one sharp fix in the street would outweigh an hour indoors.
+            weight = 1 / (accuracy_m * accuracy_m + CORE_M * CORE_M)
+            total += weight
+            x += (points[i, 0] - x) * weight / total
+            y += (points[i, 1] - y) * weight / total
+            z += (points[i, 2] - z) * weight / total
+            last, left, strays = i, len(time_ms), 0
+    return last, left, (x, y, z)
+
+
+@helper
+def departure_ms(time_ms: np.ndarray, points: np.ndarray, last: int, left: int) -> int:
+    """When they left: at the last fix there, unless the phone slept until they moved.
+
+    Such a phone wakes close by and on the move. One whose battery died does not.
+    """
+    seen_ms: int = time_ms[last]
+    if left == len(time_ms) or not WAKE_MS < time_ms[left] - seen_ms <= MAX_SILENCE_MS:
+        return seen_ms
+    gone_m = metres_between(points, last, left)
+    for i in range(left + 1, len(time_ms)):
+        since_ms = time_ms[i] - time_ms[left]
+        if gone_m > WAKE_M or since_ms > WAKE_MS:
+            break
+        moved_m = metres_between(points, left, i)
+        if since_ms and moved_m > CORE_M + points[left, ACCURACY] + points[i, ACCURACY]:
+            travel_ms = int(gone_m / max(moved_m / since_ms, WALK_M_S / 1000))
+            if travel_ms <= WAKE_MS:
+                return int(time_ms[left] - travel_ms - 1)
+            break
+    return seen_ms
+
+
+@helper
+def centre(time_ms: np.ndarray, points: np.ndarray, first: int, last: int, mean: Point) -> Point:
+    """Move the mean to where the time was spent, away from the walks in and out and from strays."""
+    x, y, z = mean
+    for _ in range(4):
+        dx = dy = dz = total = 0.0
+        for i in range(first, last + 1):
+            accuracy_m, off_m = points[i, ACCURACY], metres_to(points, i, x, y, z)
+            if accuracy_m <= VAGUE_M:
+                # A fix stands for the time until the next, so the one before a silence counts most.
+                held_ms = time_ms[i + 1] - time_ms[i] if i + 1 < len(time_ms) else 0
+                spread_m2 = accuracy_m * accuracy_m + 25
+                weight = (min(held_ms, WAKE_MS) + 1000) / spread_m2
+                weight /= 1 + off_m * off_m / (2 * spread_m2)
+                total += weight
+                dx += weight * (points[i, 0] - x)
+                dy += weight * (points[i, 1] - y)
+                dz += weight * (points[i, 2] - z)
+        x, y, z = x + dx / total, y + dy / total, z + dz / total
+    return x, y, z

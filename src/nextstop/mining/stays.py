@@ -1,0 +1,90 @@
+"""Stays: the spans of time that a device spent in one spot. docs/stays.md gives the rules."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from nextstop.core.geo import distance_m, positions_of, unit_vectors
+from nextstop.core.tracks import FIX, STAY
+from nextstop.mining.cleaning import CONTEXT_MS, clean
+from nextstop.mining.scan import FOREVER_MS, TRIM_MS, scan
+from nextstop.mining.spots import LOOK_AHEAD_MS
+
+__all__ = ["CONTEXT_MS", "find_stays", "merge_devices", "restart_ms", "stays_in"]
+
+SAME_SPOT_M = 100.0
+
+
+def find_stays(fixes: np.ndarray) -> np.ndarray:
+    """The stays in one device's fixes, sorted by time. The last is ongoing if they end in it."""
+    return scan(clean(fixes), -FOREVER_MS, FOREVER_MS)[0]
+
+
+def stays_in(chunks: Iterable[np.ndarray], from_ms: int | None = None) -> np.ndarray:
+    """`find_stays` over consecutive chunks of a track, holding only a chunk and an open stay.
+
+    With `from_ms` from `restart_ms`, the chunks begin at `from_ms - CONTEXT_MS` (or earlier), and
+    the stays are those that start at or after `from_ms`.
+    """
+    from_ms = -FOREVER_MS if from_ms is None else int(from_ms)
+    found, held, unread = [], [np.zeros(0, FIX)], 0
+    for chunk in chunks:
+        held.append(chunk)
+        unread += len(chunk)
+        # An open stay is read again each time. Waiting until it has doubled keeps that linear.
+        if unread > len(held[0]):
+            fixes = np.concatenate(held)
+            stays, from_ms = scan(clean(fixes), from_ms, int(fixes["time_ms"][-1]) - CONTEXT_MS)
+            found.append(stays)
+            held, unread = [fixes[fixes["time_ms"] >= from_ms - CONTEXT_MS]], 0
+    found.append(scan(clean(np.concatenate(held)), from_ms, FOREVER_MS)[0])
+    return np.concatenate(found, dtype=STAY)
+
+
+def restart_ms(stays: np.ndarray, changed_ms: int) -> int | None:
+    """Where to mine from once fixes at `changed_ms` or later have been added or removed.
+
+    `stays` are one device's, in order, with their times as mined; the latest few are enough.
+    Those that start before the result stand as they are. None means from the beginning.
+    """
+    # A stay's first fix ends the wait for a return to any earlier spot, provided that it is itself
+    # beyond the change's reach and clear of what trimming cut from the earlier stay.
+    starts_ms = stays["start_ms"][stays["start_ms"] + LOOK_AHEAD_MS + CONTEXT_MS < changed_ms]
+    if not len(starts_ms):
+        return None
+    ends_ms = stays["end_ms"][stays["end_ms"] + 2 * TRIM_MS < starts_ms[-1]]
+    return int(ends_ms[-1]) + 1 if len(ends_ms) else None
+
+
+def merge_devices(stays: Sequence[np.ndarray]) -> np.ndarray:
+    """One user's stays in start order, from those of each of their devices.
+
+    Stays that overlap at one spot become one. Those at different spots both remain.
+    """
+    merged = np.concatenate([np.zeros(0, STAY), *stays], dtype=STAY)
+    merged = merged[np.lexsort([merged[name] for name in ("lon", "lat", "end_ms", "start_ms")])]
+    keep = np.ones(len(merged), bool)
+    start_ms, end_ms, lat, lon = (merged[name] for name in ("start_ms", "end_ms", "lat", "lon"))
+    current: list[int] = []
+    for i in range(len(merged)):
+        current = [j for j in current if end_ms[j] >= start_ms[i]]
+        if current:
+            apart_m = distance_m(lat[i], lon[i], lat[current], lon[current])
+            if apart_m.min() <= SAME_SPOT_M:
+                j = current[apart_m.argmin()]
+                merged[j], keep[i] = _joined(merged[[j, i]]), False
+                continue
+        current.append(i)
+    if len(merged):
+        merged["ongoing"] &= end_ms >= start_ms[-1]
+    return merged[keep]
+
+
+def _joined(pair: np.ndarray) -> tuple:
+    start_ms, end_ms = pair["start_ms"].min(), pair["end_ms"].max()
+    lat, lon = positions_of((pair["seen_s"] + 1) @ unit_vectors(pair["lat"], pair["lon"]))
+    # Which moments each device saw is not kept, so count the least that the two can have seen.
+    overlap_s = (pair["end_ms"].min() - pair["start_ms"].max()) // 1000
+    seen_s = max(pair["seen_s"].max(), pair["seen_s"].sum() - overlap_s)
+    ongoing = pair["ongoing"][pair["end_ms"] == end_ms].any()
+    return start_ms, end_ms, lat, lon, pair["fixes"].sum(), seen_s, ongoing
