@@ -1,0 +1,39 @@
+"""When a habit was being kept, and how likely it is to be kept next time."""
+
+import math
+
+import numpy as np
+
+SWITCH_COST = 4.5  # the log-likelihood that it takes to believe in a start, a pause or an end
+HALF_LIFE_DAYS = 21
+HALF_LIFE_CHANCES = 6  # rare habits forget by chances, or a month would wipe their record
+PRIOR_HITS, PRIOR_MISSES = 0.3, 1.0
+PERSISTENCE = 0.97
+
+
+def active_chances(kept: np.ndarray, rate: float, idle_rate: float) -> np.ndarray:
+    """Which chances fell while the habit was alive: the likeliest path through two states."""
+    hit, miss = math.log(rate / idle_rate), math.log((1 - rate) / (1 - idle_rate))
+    leads, lead = [], 0.0  # of the best path that ends alive over the best that ends idle
+    for was_kept in kept.tolist():
+        lead = max(-SWITCH_COST, min(SWITCH_COST, lead)) + (hit if was_kept else miss)
+        leads.append(lead)
+    active, alive = [], lead > 0
+    for lead in reversed(leads):
+        alive = lead > 0 if abs(lead) > SWITCH_COST else alive
+        active.append(alive)
+    return np.array(active[::-1], bool)
+
+
+def next_probability(days: np.ndarray, kept: np.ndarray) -> float:
+    """From the chances since the first hit, the recent ones counting most.
+
+    That first hit is left out, since the span was chosen to begin with it. The prior leans low
+    because a routine is noticed when it has had a lucky run.
+    """
+    half_lives = np.minimum(
+        (days[-1] - days) / HALF_LIFE_DAYS, np.arange(len(days))[::-1] / HALF_LIFE_CHANCES
+    )
+    weights = 0.5 ** half_lives[1:]
+    rate = (weights @ kept[1:] + PRIOR_HITS) / (weights.sum() + PRIOR_HITS + PRIOR_MISSES)
+    return float(PERSISTENCE * rate)
