@@ -52,6 +52,14 @@ def _by_calendar() -> list[Candidate]:
 
 CANDIDATES = [_on_weekdays(weekdays) for weekdays in WEEKDAY_SETS] + _by_calendar()
 LOG_SHARES = np.log([candidate.share for candidate in CANDIDATES])
+# For a search among the days of one weekday, where only a seventh of these can have any hits.
+_FINER = [
+    first.kind in (Kind.FORTNIGHTLY, Kind.MONTHLY_WEEKDAY) or first.period_days in (21, 28)
+    for (first, *_), _ in CANDIDATES
+]
+LOG_SHARES_IN_WEEKDAY = np.where(
+    _FINER, LOG_SHARES + np.log(7 / np.exp(LOG_SHARES)[_FINER].sum()), -np.inf
+)
 
 # Labels: one for each weekday, then one for each calendar candidate, then one for "none".
 _FORTNIGHT, _DATE, _NTH, _EVERY = np.cumsum([7, 14, 32, 35]).tolist()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from nextstop.mining.routines.candidates import CANDIDATES, LOG_SHARES, counts_before
+from nextstop.mining.routines.candidates import CANDIDATES, counts_before
 from nextstop.mining.routines.schedule import Schedule
 
 FALSE_ALARMS = 0.01  # for one area, over all schedules and windows
@@ -20,7 +20,9 @@ class Contrast(NamedTuple):
     other_rate: float  # of visits on the window's other days
 
 
-def best_contrast(labels: np.ndarray, visited: np.ndarray) -> Contrast | None:
+def best_contrast(
+    labels: np.ndarray, visited: np.ndarray, log_shares: np.ndarray
+) -> Contrast | None:
     """The most significant candidate by Fisher's exact test, if any is significant.
 
     The test takes the number of visits in a window as given, so a burst, which raises all of its
@@ -42,7 +44,7 @@ def best_contrast(labels: np.ndarray, visited: np.ndarray) -> Contrast | None:
     if not len(raised):
         return None
     log_p = _log_tail(hits[raised], due[raised], visits[raised], days[raised])
-    log_p -= LOG_SHARES[candidate[raised]] + np.log(shares)[window[raised]]
+    log_p -= log_shares[candidate[raised]] + np.log(shares)[window[raised]]
     if log_p.min() > np.log(FALSE_ALARMS):
         return None
     best = raised[log_p.argmin()]

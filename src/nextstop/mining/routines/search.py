@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.mining.routines.activity import active_chances
-from nextstop.mining.routines.candidates import labels_of
+from nextstop.mining.routines.candidates import LOG_SHARES, LOG_SHARES_IN_WEEKDAY, labels_of
 from nextstop.mining.routines.contrast import MIN_HITS, Contrast, best_contrast
 from nextstop.mining.routines.days import Record
 from nextstop.mining.routines.schedule import SATURDAY, Kind, Schedule, weekdays_of
@@ -50,8 +50,8 @@ class Search:
                 if kept.sum() >= MIN_HITS and kept.mean() >= least:
                     yield finding
 
-    def _contrast(self, rows: np.ndarray) -> Contrast | None:
-        return best_contrast(self._labels[rows], self._visited[rows])
+    def _contrast(self, rows: np.ndarray, log_shares: np.ndarray = LOG_SHARES) -> Contrast | None:
+        return best_contrast(self._labels[rows], self._visited[rows], log_shares)
 
     def _follow(self, schedule: Schedule, rows: np.ndarray, contrast: Contrast) -> Finding:
         """Trace a schedule through the whole record, from the window in which it stood out."""
@@ -69,18 +69,16 @@ class Search:
     def _narrowed(self, weekly: Finding) -> Finding:
         """Half of the Saturdays may be every other Saturday, or the first and third."""
         rows = weekly.rows[weekly.active]
-        contrast = self._contrast(rows)
+        contrast = self._contrast(rows, LOG_SHARES_IN_WEEKDAY)
         if contrast is None or contrast.other_rate >= 0.5:
             return weekly
         schedule = contrast.schedules[0]
-        if schedule.weekday is None and (schedule.period_days or 1) % 7:
-            return weekly
         finer = self._follow(schedule, rows, contrast)
         all_rows = weekly.rows[schedule.due(self._days[weekly.rows])]
         return Finding(schedule, all_rows, np.isin(all_rows, finer.rows[finer.active]))
 
     def _most_days(self) -> Finding | None:
-        """It names no days, so nothing contrasts with it: it holds where no schedule does better."""
+        """This has no other days to contrast with, so it holds unless a schedule does better."""
         rows = np.flatnonzero(self._open)
         visited = self._visited[rows]
         if visited.sum() < MOST_DAYS_HITS:
