@@ -11,10 +11,18 @@ import numpy as np
 from nextstop.core.compiled import compiled, helper
 from nextstop.core.tracks import STAY
 from nextstop.mining.cleaning import ACCURACY, Track, metres_to
-from nextstop.mining.spots import CORE_M, LOOK_AHEAD_MS, VAGUE_M, Point, centre, departure_ms, dwell
+from nextstop.mining.spots import (
+    CORE_M,
+    LOOK_AHEAD_MS,
+    TRIM_MS,
+    VAGUE_M,
+    Point,
+    centre,
+    departure_ms,
+    dwell,
+)
 
-MIN_STAY_MS = 7 * 60_000  # ten minutes, less what falls between fixes at either end
-TRIM_MS = 3 * 60_000
+MIN_STAY_MS = 8 * 60_000  # low enough that a ten-minute stay survives trimming
 STRIDE_MS = 15_000  # a dense track need not be tried from every fix
 SEEN_GAP_MS = 20 * 60_000  # a longer gap is a silence
 FOREVER_MS = 2**62
@@ -24,7 +32,7 @@ def scan(track: Track, from_ms: int, known_ms: int) -> tuple[np.ndarray, int]:
     """The stays that no fix at or after `known_ms` can change, and the moment to go on from."""
     time_ms = track.time_ms
     span_ms = int(time_ms[-1] - time_ms[0]) if len(time_ms) else 0
-    stays = np.zeros(min(len(time_ms), span_ms // MIN_STAY_MS + 1), STAY)
+    stays = np.zeros(min(len(time_ms), 2 * span_ms // MIN_STAY_MS + 1), STAY)
     count, from_ms = _scan(*track, from_ms, known_ms, stays)
     return stays[:count].copy(), from_ms
 
@@ -42,13 +50,16 @@ def _scan(
             return count, max(from_ms, min(time_ms[first], known_ms))
 
         end_ms = departure_ms(time_ms, points, last, left)
-        if end_ms - time_ms[first] >= MIN_STAY_MS:
-            x, y, z = spot = centre(time_ms, points, first, last, mean)
+        # On average a stay outlasts its fixes by one interval between them.
+        interval_ms = (time_ms[last] - time_ms[first]) // max(last - first, 1)
+        least_ms = MIN_STAY_MS - min(interval_ms, MIN_STAY_MS // 2)
+        if end_ms - time_ms[first] >= least_ms:
+            x, y, z = spot = centre(time_ms, points, first, last, end_ms, mean)
             arrival = _trimmed(time_ms, points, first, last, spot)
             if end_ms == time_ms[last] and left < size:
                 last = _trimmed(time_ms, points, last, arrival, spot)
                 end_ms = time_ms[last]
-            if end_ms - time_ms[arrival] >= MIN_STAY_MS:
+            if end_ms - time_ms[arrival] >= least_ms:
                 seen_ms = 0
                 for i in range(arrival, last):
                     gap_ms = time_ms[i + 1] - time_ms[i]

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from nextstop.core.compiled import helper
-from nextstop.mining.cleaning import ACCURACY, metres_between, metres_to
+from nextstop.mining.cleaning import ACCURACY, SPIKE_SPEED_M_S, metres_between, metres_to
 
 Point = tuple[float, float, float]
 
@@ -19,6 +19,7 @@ VAGUE_M = 200.0  # a less accurate fix can show that someone has left, but not w
 MAX_SILENCE_MS = 24 * 3_600_000
 EXCURSION_MS = 5 * 60_000
 LOOK_AHEAD_MS = 16 * 60_000  # a little over the interval of the slowest phones
+TRIM_MS = 3 * 60_000  # the most that is cut from either end as the walk in or out
 WAKE_MS = 5 * 60_000
 WAKE_M = 1000.0
 WALK_M_S = 1.2
@@ -49,8 +50,15 @@ def dwell(time_ms: np.ndarray, points: np.ndarray, first: int) -> tuple[int, int
         if time_ms[i] - time_ms[last] > MAX_SILENCE_MS:
             return last, min(left, i), (x, y, z)
         accuracy_m = points[i, ACCURACY]
-        if metres_to(points, i, x, y, z) > reach_m(accuracy_m, 1 / total if total else 0.0):
-            left, strays = min(left, i), strays + 1
+        off_m, doubt_m2 = metres_to(points, i, x, y, z), 1 / total if total else 0.0
+        beyond_m = off_m - reach_m(accuracy_m, doubt_m2)
+        if beyond_m > 0:
+            # Cleaning cannot judge a spike that a silence follows, but nobody sets off so fast.
+            gap_ms = time_ms[i] - time_ms[last]
+            if i > last + 1 or gap_ms > TRIM_MS or beyond_m <= SPIKE_SPEED_M_S * gap_ms / 1000:
+                left, strays = min(left, i), strays + 1
+        elif strays and off_m > reach_m(points[left, ACCURACY], doubt_m2):
+            continue  # a blurred fix does not overrule the sharper one that saw them leave
         elif accuracy_m <= VAGUE_M:
             # With a floor, or one sharp fix in the street would outweigh an hour indoors.
             weight = 1 / (accuracy_m * accuracy_m + CORE_M * CORE_M)
@@ -86,18 +94,21 @@ def departure_ms(time_ms: np.ndarray, points: np.ndarray, last: int, left: int) 
 
 
 @helper
-def centre(time_ms: np.ndarray, points: np.ndarray, first: int, last: int, mean: Point) -> Point:
+def centre(
+    time_ms: np.ndarray, points: np.ndarray, first: int, last: int, end_ms: int, mean: Point
+) -> Point:
     """Move the mean to where the time was spent, away from the walks in and out and from strays."""
     x, y, z = mean
     for _ in range(4):
         dx = dy = dz = total = 0.0
-        for i in range(first, last + 1):
+        next_ms = end_ms
+        for i in range(last, first - 1, -1):
             accuracy_m, off_m = points[i, ACCURACY], metres_to(points, i, x, y, z)
             if accuracy_m <= VAGUE_M:
                 # A fix stands for the time until the next, so the one before a silence counts most.
-                held_ms = time_ms[i + 1] - time_ms[i] if i + 1 < len(time_ms) else 0
-                spread_m2 = accuracy_m * accuracy_m + 25
-                weight = (min(held_ms, WAKE_MS) + 1000) / spread_m2
+                held_ms, next_ms = min(next_ms - time_ms[i], LOOK_AHEAD_MS), time_ms[i]
+                spread_m2 = accuracy_m * accuracy_m + CORE_M * CORE_M
+                weight = (held_ms + 1000) / spread_m2
                 weight /= 1 + off_m * off_m / (2 * spread_m2)
                 total += weight
                 dx += weight * (points[i, 0] - x)

@@ -7,8 +7,8 @@ import numpy as np
 from nextstop.core.geo import distance_m, positions_of, unit_vectors
 from nextstop.core.tracks import FIX, STAY
 from nextstop.mining.cleaning import CONTEXT_MS, clean
-from nextstop.mining.scan import FOREVER_MS, TRIM_MS, scan
-from nextstop.mining.spots import LOOK_AHEAD_MS
+from nextstop.mining.scan import FOREVER_MS, MIN_STAY_MS, scan
+from nextstop.mining.spots import LOOK_AHEAD_MS, TRIM_MS
 
 __all__ = ["CONTEXT_MS", "find_stays", "merge_devices", "restart_ms", "stays_in"]
 
@@ -47,12 +47,16 @@ def restart_ms(stays: np.ndarray, changed_ms: int) -> int | None:
     `stays` are one device's, in order, with their times as mined; the latest few are enough.
     Those that start before the result stand as they are. None means from the beginning.
     """
-    # A stay's first fix ends the wait for a return to any earlier spot, provided that it is itself
-    # beyond the change's reach and clear of what trimming cut from the earlier stay.
-    starts_ms = stays["start_ms"][stays["start_ms"] + LOOK_AHEAD_MS + CONTEXT_MS < changed_ms]
-    if not len(starts_ms):
+    # A stay's first fix ends the wait for a return to any earlier spot, if the change is too late
+    # to alter what happens around that fix.
+    start_ms, end_ms = stays["start_ms"], stays["end_ms"]
+    firm_ms = start_ms[start_ms + LOOK_AHEAD_MS + CONTEXT_MS < changed_ms]
+    if not len(firm_ms):
         return None
-    ends_ms = stays["end_ms"][stays["end_ms"] + 2 * TRIM_MS < starts_ms[-1]]
+    # It must also come after all that was read to find the earlier stay: its trimmed tail, a try
+    # that fell just short before it began, and a spike passed over after either.
+    read_ms = np.maximum(end_ms + TRIM_MS, start_ms + MIN_STAY_MS + 2 * TRIM_MS) + TRIM_MS
+    ends_ms = end_ms[read_ms < firm_ms[-1]]
     return int(ends_ms[-1]) + 1 if len(ends_ms) else None
 
 
