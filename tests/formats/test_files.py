@@ -76,7 +76,10 @@ SAVED = {
 @pytest.mark.parametrize("name", SAVED)
 def test_files_as_people_save_them_read_like_a_clean_one(read, name):
     batch = read(SAVED[name])
-    assert batch.visits.rows() == [("7", "101", 1335376809, -14400), ("8", "102", 1354489200, 3600)]
+    assert batch.visits.rows() == [
+        ("7", "101", 1335376809, -14400, None),
+        ("8", "102", 1354489200, 3600, None),
+    ]
     assert batch.places.select("name", "lat", "lon").rows() == [
         ("Zoë\u2019s Café", 40.75, -73.5),
         ("Müller", 48.25, 11.5),
@@ -109,7 +112,7 @@ def test_a_workbook_s_places_come_before_its_visits(tmp_path):
     )
     batches = read_file(path, ReadOptions(), lambda ids: catalogue.places)
     catalogue = next(batches)
-    assert next(batches).visits.rows() == [("8", "a", 1335376800, -14400)]
+    assert next(batches).visits.rows() == [("8", "a", 1335376800, -14400, None)]
 
 
 BROKEN = {
@@ -121,11 +124,11 @@ BROKEN = {
     "Parquet data is cut short": SAVED["parquet"][:-20],
     "workbook is cut short": SAVED["xlsx"][:-200],
     "workbook is empty": workbook([]),
-    "not an xlsx": archive("visits.csv", CLEAN),
+    "unpack it and name the files": archive("visits.csv", CLEAN),
     "Save it as xlsx": b"\xd0\xcf\x11\xe0" + bytes(100),
     "spans more than": workbook([FRAME.columns], far_cell=True),
     "1,000 columns": "a," * 5000,
-    "no table": '{"visits": []}',
+    "no layout": '{"visits": []}',
     "no row can be used: the time": CLEAN.replace("2012", "x"),
 }
 

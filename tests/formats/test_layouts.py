@@ -5,7 +5,7 @@ from nextstop.formats import ReadOptions
 from nextstop.formats.batch import PLACE_SCHEMA, VISIT_SCHEMA
 
 # 2012-04-03 18:00:09 UTC, which is 14:00:09 in New York.
-VISIT = ("8", "v1", 1333476009, -14400)
+VISIT = ("8", "v1", 1333476009, -14400, None)
 STAMP = "Tue Apr 03 18:00:09 +0000 2012"
 LAYOUTS = {
     "TSMC2014": f"8\tv1\tc9\tCafé\t40.7\t-74.0\t-240\t{STAMP}\n".encode("latin-1"),

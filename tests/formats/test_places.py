@@ -72,7 +72,7 @@ def test_the_first_valid_position_wins_and_any_row_makes_private(read):
 
 def test_a_home_is_seen_in_a_second_category_column(read):
     batch = read("name,category,subcategory,lat,lon\nElm Court,building,apartments,41,-74\n")
-    assert batch.places.select("category", "private").rows() == [("building", True)]
+    assert batch.places.select("category", "private").rows() == [("apartments", True)]
 
 
 def test_overlapping_exports_give_equal_rows_so_that_nothing_is_doubled(read):
@@ -89,7 +89,7 @@ def test_visits_without_coordinates_use_the_stored_places(read, refusal):
     catalogue = read(PLACES)
     assert catalogue.is_catalogue and catalogue.visits.is_empty()
     batch = read(VISITS, stored=catalogue.places)
-    assert batch.visits.rows() == [("8", "a", 1341100800, 36000)]
+    assert batch.visits.rows() == [("8", "a", 1341100800, 36000, None)]
     assert batch.skipped == [Skipped("the place is unknown and the row has no coordinates", 1, 3)]
     assert "Import the places file too" in refusal(VISITS)
 

@@ -19,7 +19,23 @@ PLACE_SCHEMA = pl.Schema(
     }
 )
 VISIT_SCHEMA = pl.Schema(
-    {"user": pl.String(), "place": pl.String(), "time_s": pl.Int64(), "offset_s": pl.Int32()}
+    {
+        "user": pl.String(),
+        "place": pl.String(),
+        "time_s": pl.Int64(),
+        "offset_s": pl.Int32(),
+        "end_s": pl.Int64(),  # null when unknown
+    }
+)
+FIX_SCHEMA = pl.Schema(
+    {
+        "user": pl.String(),
+        "device": pl.String(),  # empty when unknown
+        "time_ms": pl.Int64(),
+        "lat": pl.Float64(),
+        "lon": pl.Float64(),
+        "accuracy_m": pl.Float32(),  # null when unknown
+    }
 )
 
 # Given place ids, returns the id, lat, lon and zone of those that are already stored.
@@ -37,13 +53,14 @@ class Skipped:
 
 @dataclass
 class Batch:
-    """Places, and visits to them or to places that are already stored."""
+    """Places, visits to them or to places that are already stored, and fixes."""
 
     places: pl.DataFrame  # PLACE_SCHEMA; one row for each id, in order of first appearance
     is_catalogue: bool  # from a places file, whose details replace the stored ones
     visits: pl.DataFrame  # VISIT_SCHEMA, and split and target if the file has them; in file order
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    fixes: pl.DataFrame = field(default_factory=FIX_SCHEMA.to_frame)  # in file order, with repeats
 
 
 @dataclass

@@ -1,12 +1,20 @@
 """The names that people give to columns."""
 
 import re
+from functools import lru_cache
+from typing import Any
 
 
+@lru_cache(maxsize=1024)
 def header_key(header: str) -> str:
     """A header without its case, punctuation, spaces or unit: `Latitude (°)` is `latitude`."""
     text = re.sub(r"\((?!utc|gmt|local).*\)", "", header.casefold())
     return re.sub(r"[\W_]+", "", text)
+
+
+def header_keys(fields: dict[str, Any]) -> dict[str, Any]:
+    """A record with its field names spelled as `header_key` spells them. The first wins."""
+    return {header_key(name[:100]): value for name, value in reversed(fields.items())}
 
 
 def _each(prefixes: str, suffixes: str) -> list[str]:
@@ -19,6 +27,8 @@ _EVENT = ",checkin,visit,event,arrival,start,local,utc,gmt"
 
 # In a file with no user column, these may say when a place was listed, not when it was visited.
 RECORD_TIMES = ["createdat", "created"]
+# These are the time only where nothing else is.
+LOOSE_TIMES = ["start", "startedat", "arrival"]
 # A visit's bare `id` numbers the visit, so these name a place only in a places file.
 CATALOGUE_IDS = ["id", "osmid", "fsqid", "fsqplaceid"]
 # These hold the place's id, unless another column does: then they hold its name.
@@ -35,6 +45,7 @@ SPELLINGS: dict[str, list[str]] = {
         *_each("time,timestamp,datetime", "utc,gmt,local,s,ms"),
         *("visitedat", "checkedinat", "checkinat", "arrivedat", "dateandtime", "timeofday"),
         *("ts", "when", "epoch", "epochs", "epochms", "unixtime", "unixtimestamp"),
+        *("recordedat", "fixtime", "gpstime", "trackedat", "tst"),
         *RECORD_TIMES,
     ],
     "date": [*_each(_EVENT, "date"), "dateutc", "datelocal"],
@@ -46,6 +57,12 @@ SPELLINGS: dict[str, list[str]] = {
         *_each(_PLACE, "type"),
         *("subcategory", "type", "kind", "amenity", "building"),
     ],
+    "end": [
+        *_each("end,departure,checkout,leave", "time,timestamp,datetime,"),
+        *("endedat", "leftat", "departedat", "finishedat", "checkedoutat"),
+    ],
+    "device": _each("device,tracker", "id,,name,tag"),
+    "accuracy": [*_each("accuracy,horizontalaccuracy,gpsaccuracy", ",m,meters,metres"), "acc"],
     "private": ["private", "isprivate"],
     "offset": [
         *_each("timezoneoffset,utcoffset,tzoffset,timeoffset,offset", ",s,min,minutes"),

@@ -10,6 +10,7 @@ from nextstop.formats.headers import (
     CATALOGUE_IDS,
     KNOWN_KEYS,
     LOOSE_PLACES,
+    LOOSE_TIMES,
     RECORD_TIMES,
     SPELLINGS,
     header_key,
@@ -34,14 +35,27 @@ class Layout:
     def is_catalogue(self) -> bool:
         return not self.roles.keys() & {"user", "time", "date"}
 
+    @property
+    def is_track(self) -> bool:
+        """Whether its rows are fixes: they have positions, but name no place."""
+        roles = self.roles.keys()
+        return not self.is_catalogue and "lat" in roles and not roles & {"place", "name"}
+
 
 def find_layout(head: list[Row], options: ReadOptions) -> Layout:
-    """The layout of a table of visits or places. Raises if a column that it needs is missing."""
+    """The layout of a table of visits, places or fixes. Raises if a needed column is missing."""
     layout = _from_header(head, options) or _without_header(head, options)
     roles = layout.roles.keys()
     needed = ["lat", "lon"] if layout.is_catalogue or roles & {"lat", "lon"} else []
-    if not layout.is_catalogue:
+    if layout.is_catalogue:
+        # Bare positions are a track that lacks its times, and must not become public places.
+        is_described = "name" in roles or (
+            roles & {"place", "category"} and "accuracy" not in roles
+        )
+        needed += [] if is_described else ["time"]
+    else:
         needed += [] if "date" in roles else ["time"]
+    if not layout.is_catalogue and not layout.is_track:
         needed += [] if {"name", "lat"} <= roles else ["place"]
         needed += [] if options.user else ["user"]
     if missing := [role for role in needed if role not in roles]:
@@ -79,6 +93,7 @@ def _from_header(head: list[Row], options: ReadOptions) -> Layout | None:
 
     fill("user", SPELLINGS["user"])
     fill("time", [key for key in SPELLINGS["time"] if "user" in roles or key not in RECORD_TIMES])
+    fill("time", LOOSE_TIMES if "user" in roles or options.user else [])
     fill("date", SPELLINGS["date"])
     ids = [] if roles.keys() & {"user", "time", "date"} else CATALOGUE_IDS
     if ids and options.user and (found := free(RECORD_TIMES)):
@@ -91,6 +106,11 @@ def _from_header(head: list[Row], options: ReadOptions) -> Layout | None:
     fill("name", [key for key in SPELLINGS["name"] if key not in LOOSE_PLACES])
     if not {"lat", "name"} <= roles.keys():
         fill("place", LOOSE_PLACES)
+    if ids and "place" in roles:
+        fill("osm_type", ["osmtype", *(["type"] if "@type" in header.cells else [])])
+    if "category" not in roles:
+        fill("category", [key for key in SPELLINGS["category"] if key != "subcategory"])
+        fill("subcategory", ["subcategory"])
     for role, spellings in SPELLINGS.items():
         if role != "time":
             fill(role, spellings)

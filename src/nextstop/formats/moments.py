@@ -11,7 +11,7 @@ from nextstop.formats.layout import Layout
 from nextstop.formats.options import ReadOptions, is_zone
 from nextstop.formats.times import join_date_and_time, offset_seconds, read_times
 from nextstop.formats.values import number
-from nextstop.formats.zones import offsets_at, offsets_on_clock
+from nextstop.formats.zones import offsets_on_clock, zones_at
 
 _TOLERANCE_S = 60  # two columns may give one moment with and without its seconds
 
@@ -19,7 +19,7 @@ _TOLERANCE_S = 60  # two columns may give one moment with and without its second
 def with_times(
     rows: pl.DataFrame, layout: Layout, options: ReadOptions, report: Report
 ) -> pl.DataFrame:
-    """The rows whose time can be read, with `time_s` and the `offset_s` of their `zone`."""
+    """The rows whose time can be read, with `time_s`, and the `time_text` that it came from."""
     main = "time" if "time" in layout.roles else "date"
     columns = {main: layout.roles[main]} | {f"column {i}": i for i in layout.other_times}
     if main == "time" and "date" in layout.roles:
@@ -32,15 +32,31 @@ def with_times(
     headers = [layout.headers[index] for index in columns.values()]
     readings = [_read(rows, x, header, options) for x, header in zip(columns, headers, strict=True)]
     _check_agreement([times for times, _ in readings], headers, rows["line"])
-    times, notes = min(readings, key=lambda reading: reading[0].null_count())
+    column, (times, notes) = min(
+        zip(columns, readings, strict=True), key=lambda pair: pair[1][0].null_count()
+    )
     report.notes += notes
-    rows = report.skip(
-        rows.with_columns(time_s=times),
+    return report.skip(
+        rows.with_columns(time_s=times, time_text=column),
         pl.col("time_s").is_null(),
         "the time is missing, unreadable or outside 1980-2099",
         "Write times like 2024-05-17 18:30, or choose another column with --column time=NAME.",
     )
-    return rows.with_columns(offset_s=offsets_at(rows["zone"], rows["time_s"]).cast(pl.Int32))
+
+
+def with_ends(
+    rows: pl.DataFrame, layout: Layout, options: ReadOptions, report: Report
+) -> pl.DataFrame:
+    """The rows with `end_s`, which is null where no departure is known."""
+    if "end" not in layout.roles:
+        return rows.with_columns(end_s=pl.lit(None, pl.Int64))
+    if "date" in layout.roles:
+        rows = rows.with_columns(end=join_date_and_time(pl.col("date"), pl.col("end")))
+    ends, _ = _read(rows, "end", layout.headers[layout.roles["end"]], options)
+    rows = rows.with_columns(end_s=pl.when(ends >= pl.col("time_s")).then(ends))
+    if lost := rows["end_s"].null_count() - rows["end"].null_count():
+        report.notes.append(f"Ends that are unreadable or before the start ({lost:,}) are unknown.")
+    return rows
 
 
 def _check_agreement(times: list[pl.Series], headers: list[str], lines: pl.Series) -> None:
@@ -85,7 +101,8 @@ def _read(
         settle(where.filter(stated.is_not_null()), stated.drop_nulls(), how)
     where = unsettled()
     how = "local time at each row's place; --timezone changes that"
-    settle(where, offsets_on_clock(rows["zone"][where], clocks[where]), how)
+    zones = rows["zone"][where] if "zone" in rows else zones_at(rows.select("lat", "lon")[where])
+    settle(where, offsets_on_clock(zones, clocks[where]), how)
     times = clocks - offsets
     return times.set(~times.is_between(EARLIEST_TIME_S, LATEST_TIME_S, "left"), None), notes
 

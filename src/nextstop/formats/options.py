@@ -12,6 +12,7 @@ DateOrder = Literal["dmy", "mdy"]
 ROLES = (
     *("user", "place", "time", "date", "lat", "lon"),
     *("name", "category", "private", "offset", "split", "target"),
+    *("end", "device", "accuracy"),
 )
 
 
@@ -23,10 +24,13 @@ class ReadOptions:
     timezone: str | None = None  # of times that have none; by default, the row's place's
     columns: Mapping[str, str] = field(default_factory=dict)  # role: header or number from 1
     date_order: DateOrder | None = None
+    device: str | None = None  # what recorded these fixes; overrides the file's word
 
     def __post_init__(self) -> None:
         if self.user is not None and not 0 < len(self.user.strip()) <= MAX_ID_LENGTH:
             raise InputError(f"--user needs an id of 1 to {MAX_ID_LENGTH} characters.")
+        if self.device is not None and len(self.device) > MAX_ID_LENGTH:
+            raise InputError(f"--device needs a name of at most {MAX_ID_LENGTH} characters.")
         if self.timezone is not None and not is_zone(self.timezone):
             raise InputError(
                 f"--timezone {self.timezone!r} is not a time zone. "

@@ -2,6 +2,7 @@
 
 import hashlib
 import unicodedata
+from typing import NamedTuple
 
 import polars as pl
 
@@ -12,6 +13,17 @@ from nextstop.formats.batch import PLACE_SCHEMA, KnownPlaces, Report
 from nextstop.formats.values import is_not_false
 
 _SCATTER_DEG = 0.01  # about a kilometre
+
+
+class RawPlace(NamedTuple):
+    """A place as one record of a streamed file gives it."""
+
+    place: str | None  # its id; derived from the name and position if there is none
+    name: str | None
+    category: str | None
+    lat: float | None
+    lon: float | None
+    private: bool
 
 
 def derived_id(name: str | None, lat: float, lon: float) -> str:
@@ -46,6 +58,14 @@ def gather_places(rows: pl.DataFrame, private: set[str]) -> pl.DataFrame:
     places = _details(rows, private, pl.col("lat", "lon").first())
     zones = [zone_at(lat, lon) for lat, lon in places.select("lat", "lon").iter_rows()]
     return places.with_columns(zone=pl.Series(zones, dtype=pl.String)).select(PLACE_SCHEMA.names())
+
+
+def gather_raw_places(records: list[RawPlace]) -> tuple[pl.DataFrame, pl.Series]:
+    """The distinct places, and the id of each record. The positions must be valid."""
+    types = [pl.String, pl.String, pl.String, pl.Float64, pl.Float64, pl.Boolean]
+    schema = dict(zip(RawPlace._fields, types, strict=True))
+    rows = with_derived_ids(pl.DataFrame(list(map(tuple, records)), schema, orient="row"))
+    return gather_places(rows, set(rows["place"].filter(rows["private"]))), rows["place"]
 
 
 def note_scattered(rows: pl.DataFrame, report: Report) -> None:

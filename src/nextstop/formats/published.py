@@ -13,6 +13,8 @@ _HEADED = {
         "userid venueid venuecategory timezoneoffset utctimestamp",
         {"time": "utctimestamp"},
     ),
+    # Its time_offset column is not an offset but the time again.
+    "the GPSLogger layout": ("time lat lon accuracy timestampms timeoffset", {"time": "time"}),
     "the Weeplaces layout": ("userid placeid datetime lat lon city category", {}),
 }
 

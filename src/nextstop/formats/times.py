@@ -40,6 +40,14 @@ def read_times(
     return pl.DataFrame([x.scatter(rest, others[x.name]) for x in times.get_columns()]), notes
 
 
+def milliseconds(text: pl.Expr) -> pl.Expr:
+    """The part of a second that `read_times` leaves out."""
+    written = text.str.extract(r":[0-9]{2}:[0-9]{2}[.,]([0-9]{1,3})").str.pad_end(3, "0")
+    is_unix = ~text.str.contains(_COMPACT) & (number(text) > 1e8)
+    counted = (number(text) / _per_second(number(text)) * 1000 + 1e-3).floor() % 1000
+    return pl.when(is_unix).then(counted).otherwise(written.cast(pl.Int64)).fill_null(0).cast(int)
+
+
 def join_date_and_time(date: pl.Expr, time: pl.Expr) -> pl.Expr:
     """One text from two columns. A time that has a date of its own is left as it is."""
     # Spreadsheets pad a bare time with their day zero, and a bare date with midnight.
@@ -114,15 +122,18 @@ def _read_any_format(
 
     count = pl.col("count")
     is_excel = count.is_between(29_221, 73_050).all() & count.is_not_null()  # days of 1980-2099
-    # From 1980 to 2100, seconds, milliseconds, microseconds and nanoseconds do not overlap.
-    unit = pl.lit(1000.0).pow((count > 1e11).cast(pl.Int8) + (count > 1e14) + (count > 1e17))
     from_excel = ((count - _EXCEL_EPOCH_DAY) * DAY_S).round()
-    from_epoch = (count / unit + 1e-6).floor()
+    from_epoch = (count / _per_second(count) + 1e-6).floor()
     clock = pl.when(is_excel).then(from_excel).otherwise(from_epoch).cast(pl.Int64, strict=False)
     return rows.select(
         clock_s=pl.coalesce(clock, day * DAY_S + pl.col("second")),
         written_offset_s=pl.when(count.is_not_null() & ~is_excel).then(0).otherwise("offset"),
     ), notes
+
+
+def _per_second(count: pl.Expr) -> pl.Expr:
+    # From 1980 to 2100, seconds, milliseconds, microseconds and nanoseconds do not overlap.
+    return pl.lit(1000.0).pow((count > 1e11).cast(pl.Int8) + (count > 1e14) + (count > 1e17))
 
 
 def _second_of_day() -> pl.Expr:

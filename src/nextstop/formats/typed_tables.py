@@ -67,7 +67,7 @@ def _check_archive(data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_size(sum(member.file_size for member in archive.infolist()), len(data))
         if "xl/workbook.xml" not in archive.namelist():
-            raise InputError("this is a zip archive, not an xlsx workbook. Unpack it first.")
+            raise InputError("this is a gzipped zip archive. Unpack it first.")
         for name in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
                 _check_extent(archive.read(name))
@@ -93,7 +93,7 @@ def _head(frame: pl.DataFrame) -> list[Row]:
 
 def _as_text(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
-        return column.dt.convert_time_zone("UTC").dt.to_string("%Y-%m-%dT%H:%M:%SZ")
+        return column.dt.convert_time_zone("UTC").dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
     if dtype.is_float():  # pandas makes floats of whole-number ids when one is missing
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if dtype == pl.List(pl.String):

@@ -40,14 +40,18 @@ def with_positions(rows: pl.DataFrame) -> pl.DataFrame:
     lat, lon = rows["lat"].abs(), rows["lon"].abs()
     swapped = rows["line"].filter((lat > 90) & (lat <= 180) & (lon <= 90))
     upright = ((lon > 90) & (lon <= 180) & (lat <= 90)).sum()
-    is_pattern = len(swapped) == rows.height or len(swapped) > max(1, _SWAPPED_SHARE * rows.height)
-    if is_pattern and len(swapped) > upright:
+    if looks_swapped(len(swapped), int(upright), rows.height):
         raise InputError(
             f"latitude and longitude look swapped: latitude is beyond 90° in {len(swapped):,} of "
             f"{rows.height:,} rows, first on line {swapped[0]}. "
             "Exchange them with --column lat=NAME --column lon=NAME."
         )
     return rows
+
+
+def looks_swapped(swapped: int, upright: int, total: int) -> bool:
+    """Judged from how many rows are in range only when swapped, and only as they are."""
+    return swapped > upright and (swapped == total or swapped > max(1, _SWAPPED_SHARE * total))
 
 
 def skip_bad_positions(rows: pl.DataFrame, report: Report) -> pl.DataFrame:
@@ -69,6 +73,11 @@ def is_true(text: pl.Expr) -> pl.Expr:
 def is_not_false(text: pl.Expr) -> pl.Expr:
     """For flags where a word that is not understood is safer read as yes."""
     return (~text.str.to_lowercase().is_in(_FALSE)).fill_null(False)
+
+
+def says_private(value: object) -> bool:
+    """`is_not_false` for one value out of JSON."""
+    return bool(value) and not (isinstance(value, str) and value.strip().lower() in _FALSE)
 
 
 def split_name(text: pl.Expr) -> pl.Expr:

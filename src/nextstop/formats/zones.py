@@ -6,7 +6,17 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from nextstop.core.local_time import DAY_S, offset_at
+from nextstop.core.local_time import DAY_S, offset_at, zone_at
+
+
+def zones_at(positions: pl.DataFrame) -> pl.Series:
+    """The zone at each `lat` and `lon`, asking once for every 100 m or so."""
+    cells = positions.select(pl.col("lat", "lon").round(3))
+    distinct = cells.unique()
+    zones = pl.Series("zone", [zone_at(*cell) for cell in distinct.iter_rows()], pl.String)
+    return cells.join(distinct.with_columns(zones), on=["lat", "lon"], maintain_order="left")[
+        "zone"
+    ]
 
 
 def offsets_at(zones: pl.Series, times_s: pl.Series) -> pl.Series:

@@ -1,0 +1,1 @@
+"""Readers of lists of places, mostly from OpenStreetMap."""

@@ -1,0 +1,60 @@
+"""A GeoJSON feature as a place."""
+
+from typing import Any
+
+import numpy as np
+
+from nextstop.core.privacy import is_residential
+from nextstop.formats.catalogues.osm import PLACE_KEYS, feature_osm_id, osm_place
+from nextstop.formats.fields import as_dict, as_text, first_of
+from nextstop.formats.gps.trackers import position_of
+from nextstop.formats.headers import CATALOGUE_IDS, SPELLINGS
+from nextstop.formats.places import RawPlace
+from nextstop.formats.values import says_private
+
+LINES = ("LineString", "MultiLineString")
+# The tags among these are judged by OSM's rules: a shop in a block of flats is not a home.
+_CATEGORIES = [
+    "subcategory",
+    *(x for x in SPELLINGS["category"] if x not in ("amenity", "building")),
+]
+
+
+def place_in(feature: dict[str, Any], fields: dict[str, Any]) -> RawPlace:
+    """`fields` are its properties, with their names spelled as header keys."""
+    osm_id = feature_osm_id(feature)
+    own_id = first_of(fields, *SPELLINGS["place"], *CATALOGUE_IDS) if not osm_id else None
+    tagged = osm_place(
+        osm_id or as_text(own_id) or as_text(feature.get("id")),
+        fields | as_dict(fields.get("tags")),
+        _position(as_dict(feature.get("geometry"))),
+    )
+    keys = [key for key in _CATEGORIES if not (osm_id and key == "type")]
+    labels = [label for key in keys if (label := _label(fields.get(key)))]
+    specific = next((label for label in labels if label not in PLACE_KEYS), None)
+    is_marked = says_private(first_of(fields, *SPELLINGS["private"]))
+    return tagged._replace(
+        name=tagged.name or as_text(first_of(fields, *SPELLINGS["name"])),
+        category=specific or tagged.category or next(iter(labels), None),
+        private=tagged.private or is_marked or any(map(is_residential, labels)),
+    )
+
+
+def _label(value: object) -> str | None:
+    return (
+        ", ".join(filter(None, map(as_text, value))) if isinstance(value, list) else as_text(value)
+    )
+
+
+def _position(geometry: dict[str, Any]) -> tuple[float | None, float | None]:
+    """A point on the geometry, which the centre of an L-shaped building is not."""
+    if geometry.get("type") == "Point":
+        return position_of(geometry.get("coordinates"))
+    import shapely.geometry  # slow to load, and most files hold only points
+
+    try:
+        with np.errstate(all="ignore"):
+            point = shapely.geometry.shape(geometry).representative_point()
+        return position_of([point.x, point.y])
+    except Exception:  # Shapely raises whatever Python does on meeting a malformed geometry
+        return None, None

@@ -1,0 +1,65 @@
+"""The named amenities, shops, sights and leisure places in an OpenStreetMap extract."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from nextstop.core.errors import InputError
+from nextstop.core.progress import Progress
+from nextstop.formats.catalogues.osm import OSM_TYPES, PLACE_KEYS, centre, osm_place
+from nextstop.formats.collector import Collector
+from nextstop.formats.places import RawPlace
+
+Points = list[tuple[float, float]]
+
+
+def is_pbf(head: bytes) -> bool:
+    return head[4:15] == b"\n\tOSMHeader"
+
+
+def read_pbf(data: bytes, collector: Collector, progress: Progress) -> None:
+    collector.note("Read as an OpenStreetMap extract.")
+    for count, place in enumerate(_places(data), 1):
+        collector.add_place(place, None)
+        if count % 1000 == 0:
+            progress("Finding places in", count, None)
+
+
+def _places(data: bytes) -> Iterator[RawPlace]:
+    import osmium  # slow to load
+
+    def objects(kinds: Any) -> Any:
+        return osmium.FileProcessor(osmium.io.FileBuffer(data, "pbf"), kinds)
+
+    try:
+        # Relations come last in a file, but say which of its ways to remember.
+        relations = [
+            (x.id, dict(x.tags), [m.ref for m in x.members if m.type == "w"])
+            for x in objects(osmium.osm.RELATION)
+            if _is_place(x.tags)
+        ]
+        outlines: dict[int, Points] = {way: [] for _, _, ways in relations for way in ways}
+        named_nodes = osmium.filter.KeyFilter("name").enable_for(osmium.osm.NODE)
+        for x in (
+            objects(osmium.osm.NODE | osmium.osm.WAY).with_locations().with_filter(named_nodes)
+        ):
+            if x.is_way() and x.id in outlines:
+                outlines[x.id] = _points(x)
+            if _is_place(x.tags):
+                id_ = f"{OSM_TYPES[x.type_str()]}/{x.id}"
+                yield osm_place(id_, dict(x.tags), centre(_points(x)))
+    except (RuntimeError, ValueError, IndexError):
+        raise InputError("the PBF data is cut short or damaged. Download it again.") from None
+    for number, tags, ways in relations:
+        yield osm_place(
+            f"relation/{number}", tags, centre(x for way in ways for x in outlines[way])
+        )
+
+
+def _is_place(tags: Any) -> bool:
+    return "name" in tags and any(key in tags for key in PLACE_KEYS)
+
+
+def _points(item: Any) -> Points:
+    """Those that the extract holds: a way may run over its edge."""
+    nodes = item.nodes if item.is_way() else [item]
+    return [(node.lat, node.lon) for node in nodes if node.location.valid()]

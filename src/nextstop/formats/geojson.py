@@ -1,0 +1,75 @@
+"""GeoJSON features: fixes, tracks, places, and the visits in nextstop's own export."""
+
+from typing import Any
+
+from nextstop.core.privacy import is_residential
+from nextstop.formats.catalogues.features import LINES, place_in
+from nextstop.formats.catalogues.osm import feature_osm_id
+from nextstop.formats.collector import Collector
+from nextstop.formats.fields import as_dict, as_list, as_text, first_of
+from nextstop.formats.gps.fix import NO_TIME
+from nextstop.formats.gps.trackers import position_of
+from nextstop.formats.headers import SPELLINGS, header_keys
+from nextstop.formats.places import RawPlace
+from nextstop.formats.values import says_private
+
+Record = dict[str, Any]
+_TIMES = ("time", "timestamp", "datetime", "tst", "isotst", "recordedat", "timestampms")
+_TIME_LISTS = ("coordtimes", "times", "coordinateproperties")
+
+
+def read_feature(feature: Record, line: int, collector: Collector) -> None:
+    geometry = as_dict(feature.get("geometry"))
+    fields = header_keys(as_dict(feature.get("properties")))
+    kind, shape = fields.get("kind"), geometry.get("type")
+    if kind not in (None, "fix", "visit"):
+        return  # an export's areas and routines, which are derived again
+    if is_place(feature):
+        place = place_in(feature, fields)
+        # A line with no more than a name is a track that lacks its times, unless among places.
+        is_track = shape in LINES and not (place.category or collector.catalogue)
+        if is_track or not (place.place or place.name or place.category):
+            collector.skip(NO_TIME, line)
+        else:
+            collector.add_place(place, line)
+        return
+
+    user = as_text(first_of(fields, "user", "userid"))
+    time, coordinates = first_of(fields, *_TIMES), geometry.get("coordinates")
+    if kind == "visit":
+        place = _visited(fields, *position_of(coordinates))
+        visit = collector.read_visit(collector.user(user), place, time, fields.get("end"))
+        collector.add_visit(visit, line)
+        return
+    device = first_of(fields, *SPELLINGS["device"], "tid")
+    accuracy = first_of(fields, *SPELLINGS["accuracy"])
+    points = [(coordinates, time)] if shape == "Point" else _timed_points(geometry, fields)
+    for point, moment in points or [(None, None)]:
+        fix = collector.read_fix(moment, *position_of(point), accuracy, device)
+        collector.add_fix(fix, line, user)
+
+
+def is_place(feature: Record) -> bool:
+    """Whether it is untimed. The timestamp of an OSM object is only that of its last edit."""
+    fields = header_keys(as_dict(feature.get("properties")))
+    if fields.get("kind") is not None:
+        return False
+    return fields.keys().isdisjoint(_TIMES + _TIME_LISTS) or bool(feature_osm_id(feature))
+
+
+def _timed_points(geometry: Record, fields: Record) -> list[tuple[object, object]]:
+    times = first_of(fields, *_TIME_LISTS, *_TIMES)
+    times = as_list(as_dict(times).get("times", times))
+    points = as_list(geometry.get("coordinates"))
+    if geometry.get("type") == "MultiLineString":
+        points = [point for part in points for point in as_list(part)]
+        times = [time for part in times for time in (as_list(part) or [part])]
+    if len(times) != len(points):  # no telling which point lacks its time
+        times = [None] * len(points)
+    return list(zip(points, times, strict=True))
+
+
+def _visited(fields: Record, lat: float | None, lon: float | None) -> RawPlace:
+    place, name, category = (as_text(fields.get(x)) for x in ("place", "name", "category"))
+    private = says_private(fields.get("private")) or is_residential(category)
+    return RawPlace(place, name, category, lat, lon, private)

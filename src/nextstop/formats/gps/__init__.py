@@ -1,0 +1,1 @@
+"""Readers of GPS tracks and of the visits that location histories hold."""

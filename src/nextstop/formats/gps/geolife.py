@@ -1,0 +1,100 @@
+"""GeoLife's .plt files. They are many and small, so several go into each parse."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+
+import polars as pl
+
+from nextstop.core.limits import EARLIEST_TIME_S, LATEST_TIME_S
+from nextstop.formats.batch import FIX_SCHEMA, Batch
+from nextstop.formats.collector import Collector
+from nextstop.formats.gps.fix import NO_POSITION, NO_TIME, OUT_OF_RANGE, SWAPPED, ZERO_POSITION
+from nextstop.formats.source import Source
+
+BLOCK_CHARS = 2**21  # about 32,000 fixes; a parse takes less than two blocks
+_HEADER_LINES = 6
+_COLUMNS = "lat,lon,zero,feet,days,date,time\n"
+
+
+def is_plt(start: str) -> bool:
+    return start[:18].lower() == "geolife trajectory"
+
+
+def user_of(path: PurePath) -> str | None:
+    """The user of a file that lies in USER/Trajectory/."""
+    return (path.parent.parent.name or None) if path.parent.name.lower() == "trajectory" else None
+
+
+def read_geolife(
+    files: Iterable[tuple[str | None, Source]], collector: Collector
+) -> Iterator[Batch]:
+    """The fixes in these files, each given with its user."""
+    collector.note("Read as GeoLife trajectories, whose times are UTC.")
+    line = _HEADER_LINES + 1
+    for user, text in _runs(files, collector):
+        rows = _parse(text).with_row_index("line", line)
+        line += rows.height
+        fixes = _usable(rows, collector).with_columns(
+            user=pl.lit(user), device=pl.lit(""), accuracy_m=pl.lit(None, pl.Float32)
+        )
+        batch = collector.batch_of(fixes.select(FIX_SCHEMA.names()))
+        if fixes.height:
+            yield batch
+
+
+def _runs(
+    files: Iterable[tuple[str | None, Source]], collector: Collector
+) -> Iterator[tuple[str, str]]:
+    """Runs of whole lines that belong to one user."""
+    owner, size = "", 0
+    pieces: list[str] = []
+    for stated, source in files:
+        user, text = collector.user(stated), source.text()
+        for _ in range(_HEADER_LINES):
+            text.readline(BLOCK_CHARS)
+        while piece := text.read(BLOCK_CHARS) + text.readline(1000):
+            if pieces and (user != owner or size >= BLOCK_CHARS):
+                yield owner, "".join(pieces)
+                pieces, size = [], 0
+            pieces.append(piece if piece.endswith("\n") else piece + "\n")
+            owner, size = user, size + len(piece)
+    if pieces:
+        yield owner, "".join(pieces)
+
+
+def _parse(text: str) -> pl.DataFrame:
+    rows = pl.read_csv(
+        (_COLUMNS + text.replace(" ", "")).encode(),
+        columns=["lat", "lon", "date", "time"],
+        infer_schema=False,
+        quote_char=None,
+        truncate_ragged_lines=True,
+    )
+    moment = (pl.col("date") + "T" + pl.col("time")).str.to_datetime(
+        "%Y-%m-%dT%H:%M:%S", time_unit="ms", strict=False, cache=False
+    )
+    return rows.select(
+        pl.col("lat", "lon").cast(pl.Float64, strict=False).fill_nan(None),
+        time_ms=moment.dt.epoch("ms"),
+        is_blank=pl.all_horizontal(pl.all().is_null()),
+    )
+
+
+def _usable(rows: pl.DataFrame, collector: Collector) -> pl.DataFrame:
+    lat, lon = pl.col("lat").abs(), pl.col("lon").abs()
+    is_timed = pl.col("time_ms").is_between(EARLIEST_TIME_S * 1000, LATEST_TIME_S * 1000, "left")
+    faults = {
+        NO_POSITION: lat.is_null() | lon.is_null(),
+        SWAPPED: (lat > 90) & (lat <= 180) & (lon <= 90),
+        OUT_OF_RANGE: (lat > 90) | (lon > 180),
+        ZERO_POSITION: (lat == 0) & (lon == 0),
+        NO_TIME: ~is_timed.fill_null(False),
+    }
+    if not rows.select(pl.any_horizontal(faults.values()).any()).item():
+        return rows
+    rows = rows.filter(~pl.col("is_blank"))
+    for reason, is_bad in faults.items():
+        if len(lines := rows.filter(is_bad)["line"]):
+            collector.skip(reason, lines[0], len(lines))
+            rows = rows.filter(~is_bad)
+    return rows

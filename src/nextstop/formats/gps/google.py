@@ -1,0 +1,139 @@
+"""Google Timeline: Takeout's raw and semantic histories, and the phones' own exports."""
+
+import hashlib
+import re
+from bisect import bisect_left
+from itertools import accumulate
+from typing import Any
+
+from nextstop.formats.collector import Collector, RawVisit
+from nextstop.formats.fields import as_dict, as_list, as_number, as_text, first_of
+from nextstop.formats.places import RawPlace, derived_id
+
+Record = dict[str, Any]
+Position = tuple[float | None, float | None]
+NESTED = "the visit is nested in another"
+
+
+def is_timeline(start: str) -> bool:
+    """Whether a JSON file that starts so is Timeline data, not one of a Takeout's other files."""
+    if start.startswith("["):
+        return '"startTime"' in start and '"geo:' in start
+    is_raw = bool(re.match(r'\{\s*"locations"\s*:\s*\[', start)) and '"latitudeE7"' in start
+    return is_raw or bool(
+        re.search(r'"(timelineObjects|semanticSegments|rawSignals)"\s*:\s*\[', start)
+    )
+
+
+class Timeline:
+    """Reads the records of one file."""
+
+    def __init__(self, collector: Collector) -> None:
+        self._collector = collector
+        self._spans: list[tuple[int, int]] = []
+        self._nested: list[tuple[RawVisit, int]] = []
+
+    def location(self, record: Record, line: int) -> None:
+        """An entry of Records.json, or a point on a path in the semantic history."""
+        time = first_of(record, "timestamp", "timestampMs")
+        accuracy = first_of(record, "accuracy", "accuracyMeters")
+        self._fix(time, _from_e7(record), line, accuracy, record.get("deviceTag"))
+
+    def semantic_object(self, record: Record, line: int) -> None:
+        visit = as_dict(record.get("placeVisit"))
+        body = visit or as_dict(record.get("activitySegment"))
+        duration = as_dict(body.get("duration"))
+        start = first_of(duration, "startTimestamp", "startTimestampMs")
+        end = first_of(duration, "endTimestamp", "endTimestampMs")
+        if visit:
+            place = as_dict(visit.get("location"))
+            position = _from_e7(place if "latitudeE7" in place else visit)
+            self._visit(place, position, start, end, visit.get("placeVisitLevel"), line)
+        elif body:
+            # Waypoints have no times, but the first and last stand in for missing ends.
+            route = as_list(as_dict(body.get("waypointPath")).get("waypoints")) or [None]
+            self._fix(start, _from_e7(as_dict(body.get("startLocation") or route[0])), line)
+        for point in as_list(as_dict(body.get("simplifiedRawPath")).get("points")):
+            self.location(as_dict(point), line)
+        if body and not visit:
+            self._fix(end, _from_e7(as_dict(body.get("endLocation") or route[-1])), line)
+
+    def segment(self, record: Record, line: int) -> None:
+        """An entry of an Android or iOS export."""
+        start, end = record.get("startTime"), record.get("endTime")
+        if visit := as_dict(record.get("visit")):
+            place = as_dict(visit.get("topCandidate"))
+            position = _from_text(place.get("placeLocation"))
+            self._visit(place, position, start, end, visit.get("hierarchyLevel"), line)
+        for point in map(as_dict, as_list(record.get("timelinePath"))):
+            position, time = _from_text(point.get("point")), point.get("time")
+            minutes = as_number(point.get("durationMinutesOffsetFromStartTime"))
+            if time is None and minutes is not None:
+                start_ms = self._collector.clock.time_ms(start, *position)
+                time = start_ms and start_ms + minutes * 60_000
+            self._fix(time, position, line)
+
+    def signal(self, record: Record, line: int) -> None:
+        if fix := as_dict(record.get("position")):
+            position = _from_text(first_of(fix, "LatLng", "latLng"))
+            self._fix(fix.get("timestamp"), position, line, fix.get("accuracyMeters"))
+
+    def finish(self) -> None:
+        """Keeps the nested visits whose time no other visit accounts for."""
+        spans = sorted(self._spans)
+        latest_ends = [0, *accumulate((end for _, end in spans), max)]
+        kept_until = 0
+        for visit, line in sorted(self._nested, key=lambda pair: pair[0].time_s):
+            start, end = _span(visit)
+            if start < max(kept_until, latest_ends[bisect_left(spans, (end, 0))]):
+                self._collector.skip(NESTED, line)
+            else:
+                self._collector.add_visit(visit, line)
+                kept_until = end
+
+    def _fix(
+        self, time: object, at: Position, line: int, accuracy: object = None, device: object = None
+    ) -> None:
+        self._collector.add_fix(self._collector.read_fix(time, *at, accuracy, device), line)
+
+    def _visit(
+        self, place: Record, at: Position, start: object, end: object, level: object, line: int
+    ) -> None:
+        kind = (as_text(place.get("semanticType")) or "").title()
+        name = as_text(place.get("name")) or next((x for x in ("Home", "Work") if x in kind), None)
+        user = self._collector.user()
+        visit = self._collector.read_visit(user, RawPlace(None, name, None, *at, True), start, end)
+        if not isinstance(visit, str):
+            key = as_text(first_of(place, "placeId", "placeID"))
+            visit = visit._replace(place=visit.place._replace(place=_private_id(user, key, at)))
+            if (as_number(level) or 0) > 0:
+                self._nested.append((visit, line))
+                return
+            self._spans.append(_span(visit))
+        self._collector.add_visit(visit, line)
+
+
+def _private_id(user: str, google_id: str | None, at: Position) -> str:
+    """Two people at one Google place get two places, so neither learns what the other named."""
+    key = google_id or derived_id(None, at[0] or 0, at[1] or 0)
+    return "g-" + hashlib.sha256(f"{user}\0{key}".encode(errors="replace")).hexdigest()[:16]
+
+
+def _span(visit: RawVisit) -> tuple[int, int]:
+    return visit.time_s, max(visit.end_s or 0, visit.time_s + 1)
+
+
+def _from_e7(record: Record) -> Position:
+    lat = as_number(first_of(record, "latitudeE7", "latE7", "centerLatE7"))
+    lon = as_number(first_of(record, "longitudeE7", "lngE7", "centerLngE7"))
+    if lat is None or lon is None:
+        return None, None
+    # Some exports wrote negative numbers as unsigned 32-bit ones.
+    return (lat - 2**32 * (lat > 1.8e9)) / 1e7, (lon - 2**32 * (lon > 1.8e9)) / 1e7
+
+
+def _from_text(value: object) -> Position:
+    """`geo:1.5,2.5` on iOS; `1.5°, 2.5°`, perhaps under `latLng`, on Android."""
+    text = as_text(as_dict(value).get("latLng", value)) or ""
+    parts = [x.strip("Â° ") for x in text.removeprefix("geo:").partition(";")[0].split(",")]
+    return (as_number(parts[0]), as_number(parts[1])) if len(parts) == 2 else (None, None)

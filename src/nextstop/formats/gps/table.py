@@ -1,0 +1,43 @@
+"""Tables of fixes, such as GPSLogger's."""
+
+import polars as pl
+
+from nextstop.core.limits import MAX_ID_LENGTH
+from nextstop.formats.batch import FIX_SCHEMA, PLACE_SCHEMA, VISIT_SCHEMA, Batch, Report
+from nextstop.formats.checkins import load_rows, skip_overflowing, with_users
+from nextstop.formats.collector import BATCH_ROWS
+from nextstop.formats.gps.fix import MAX_ACCURACY_M
+from nextstop.formats.layout import Layout
+from nextstop.formats.moments import with_times
+from nextstop.formats.options import ReadOptions
+from nextstop.formats.table import Table
+from nextstop.formats.tally import DEFAULT_USER, DEFAULT_USER_NOTE
+from nextstop.formats.times import milliseconds
+from nextstop.formats.values import number, skip_bad_positions, with_positions
+
+
+def read_track_table(table: Table, layout: Layout, options: ReadOptions) -> list[Batch]:
+    report = Report(notes=[f"Read as GPS fixes in {table.kind}, with {layout.name}."])
+    rows = skip_overflowing(load_rows(table, layout), report)
+    rows = with_times(skip_bad_positions(with_positions(rows), report), layout, options, report)
+    if options.user is None and rows["user"].null_count() == rows.height:
+        report.notes.append(DEFAULT_USER_NOTE)
+        rows = rows.with_columns(user=pl.lit(DEFAULT_USER))
+
+    def column(role: str) -> pl.Expr:
+        return pl.col(role) if role in layout.roles else pl.lit(None, pl.String)
+
+    accuracy = number(column("accuracy").str.strip_chars_end(" m"))
+    fixes = with_users(rows, options, report).with_columns(
+        device=pl.coalesce(
+            pl.lit(options.device, pl.String), column("device"), pl.lit("")
+        ).str.head(MAX_ID_LENGTH),
+        time_ms=pl.col("time_s") * 1000 + milliseconds(pl.col("time_text")),
+        accuracy_m=pl.when(accuracy > 0).then(accuracy.clip(0, MAX_ACCURACY_M).cast(pl.Float32)),
+    )
+    batches = [
+        Batch(PLACE_SCHEMA.to_frame(), False, VISIT_SCHEMA.to_frame(), fixes=part)
+        for part in fixes.select(FIX_SCHEMA.names()).iter_slices(BATCH_ROWS)
+    ]
+    batches[-1].skipped, batches[-1].notes = report.skipped, report.notes
+    return batches
