@@ -1,3 +1,5 @@
+import json
+
 import polars as pl
 import pytest
 
@@ -7,10 +9,11 @@ from nextstop.formats import ReadOptions, read_file
 
 @pytest.fixture
 def read(tmp_path):
-    """Reads text or bytes as a file whose name says nothing of its format."""
+    """Reads text, bytes or JSON data as a file whose name says nothing of its format."""
 
     def read(content, stored=None, **options):
         path = tmp_path / "input.dat"
+        content = json.dumps(content, indent=1) if isinstance(content, (dict, list)) else content
         path.write_bytes(content.encode() if isinstance(content, str) else content)
 
         def known_places(ids):
@@ -32,3 +35,13 @@ def refusal(read):
         return str(caught.value).partition("input.dat: ")[2]
 
     return refusal
+
+
+@pytest.fixture
+def batches():
+    """All the batches in a file or folder that is already on disk."""
+
+    def batches(path, **options):
+        return list(read_file(path, ReadOptions(**options), lambda ids: pl.DataFrame()))
+
+    return batches

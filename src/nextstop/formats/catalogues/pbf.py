@@ -38,7 +38,8 @@ def _places(data: bytes) -> Iterator[RawPlace]:
             if _is_place(x.tags)
         ]
         outlines: dict[int, Points] = {way: [] for _, _, ways in relations for way in ways}
-        named_nodes = osmium.filter.KeyFilter("name").enable_for(osmium.osm.NODE)
+        named_nodes = osmium.filter.KeyFilter("name")
+        named_nodes.enable_for(osmium.osm.NODE)
         for x in (
             objects(osmium.osm.NODE | osmium.osm.WAY).with_locations().with_filter(named_nodes)
         ):
