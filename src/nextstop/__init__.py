@@ -11,27 +11,35 @@ if TYPE_CHECKING:
         NotFoundError,
         StoreError,
     )
-    from nextstop.core.records import Recommendation
+    from nextstop.core.records import Area, Arrival, Recommendation, Routine, Stay
     from nextstop.engine.engine import Engine, open
     from nextstop.engine.evaluating import evaluate
+    from nextstop.mining.periods import Period, find_periods
 
 # Imported on first use, so that `nextstop --help` does not wait for NumPy.
 _HOMES = {
     "core.errors": ("InputError", "ModelError", "NextstopError", "NotFoundError", "StoreError"),
-    "core.records": ("Recommendation",),
+    "core.records": ("Area", "Arrival", "Recommendation", "Routine", "Stay"),
+    "mining.periods": ("Period", "find_periods"),
     "engine.engine": ("Engine", "open"),
     "engine.evaluating": ("evaluate",),
 }
 
 __all__ = [
+    "Area",
+    "Arrival",
     "Engine",
     "InputError",
     "ModelError",
     "NextstopError",
     "NotFoundError",
+    "Period",
     "Recommendation",
+    "Routine",
+    "Stay",
     "StoreError",
     "evaluate",
+    "find_periods",
     "open",
 ]
 

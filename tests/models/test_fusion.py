@@ -14,9 +14,10 @@ from nextstop.models.metrics import replay
 from nextstop.models.query import ask_before
 from nextstop.models.ranking import Filters, top
 from nextstop.models.registry import create
+from nextstop.models.routine_book import RoutineBook
 from tests.worlds import DAY, HOUR, MONDAY, named, place, planted, query, world_of
 
-GROUPS = list(signals.NAMES)
+GROUPS = create("fusion").groups
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +109,7 @@ def test_filters_change_no_probability_and_leave_room_for_none(model):
     assert "far299" not in plain
     wide = named(world, model.score(world, [asked._replace(extra=world.places.public("far"))])[0])
     assert {spot: wide[spot] for spot in plain} == pytest.approx(plain, rel=1e-3)
-    assert sum(plain.values()) < sum(wide.values()) < 1
+    assert sum(plain.values()) <= sum(wide.values()) < 0.999
 
 
 def test_calibration_finds_a_planted_temperature():
@@ -125,7 +126,12 @@ def test_with_janicp_it_saves_and_loads(tmp_path):
     world = world_of(*planted(users=3, days=15))
     model = create("fusion", {"janicp": True})
     model.fit(by_time(world).lesson(world, seed=0))
-    assert model.mixes["later"][2] != 0
+    alone = named(world, model.score(world, [query(world, "u1")])[0])
+    model.mixes["later"] = np.array([0.0, 0, 1, 0])
+    (opinion,) = model.janicp.score(world, [query(world, "u1")])
+    mixed = named(world, model.score(world, [query(world, "u1")])[0])
+    assert max(mixed, key=mixed.get) == world.places.ids[opinion.places[opinion.values.argmax()]]
+    assert mixed != alone
     folder.save(folder.Trained("fusion", model, {}), tmp_path / "model")
     asked = [query(world, "u1")]
     loaded = folder.load(tmp_path / "model").model.score(world, asked)[0]
@@ -142,3 +148,17 @@ def test_loading_it_needs_no_pytorch(model, tmp_path):
         b"fusion",
         b"False",
     ]
+
+
+def test_the_routine_signal_marks_the_area_that_is_due():
+    visits = [("me", "gym", MONDAY + (7 * week + 1) * DAY + 18 * HOUR) for week in range(16)]
+    visits += [("me", "home", MONDAY + day * DAY + 7 * HOUR) for day in range(112)]
+    world = world_of([place("home"), place("gym", 3000)], visits)
+
+    def due_at_gym(day):
+        asked = query(world, "me", MONDAY + 112 * DAY, at_s=MONDAY + day * DAY + 18 * HOUR)
+        found = signals.compute(scene_of(world, [asked], RoutineBook()), ["routines"])
+        return found.levels[found.candidates.items["place"] == 1, 0].item()
+
+    assert due_at_gym(113) > 7 * signals.LEVELS_PER_DOUBLING
+    assert due_at_gym(116) == 0

@@ -26,3 +26,16 @@ def test_data_from_a_newer_version_is_refused(engine):
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(nextstop.StoreError, match="newer nextstop"):
         nextstop.open(engine.home)
+
+
+def test_the_first_schemas_data_survives_every_migration(tmp_path):
+    with Database(tmp_path / "nextstop.db").exclusive() as connection:
+        upgrade(connection, "0001")
+        for statement in (
+            "INSERT INTO users VALUES (1, '007')",
+            "INSERT INTO places VALUES (1, 'pier', 'Pier', NULL, 40.7, -74, 'EST5EDT', 0, 0)",
+            "INSERT INTO visits VALUES (1, 1, 1, 1700000000, -18000)",
+        ):
+            connection.exec_driver_sql(statement)
+    with nextstop.open(tmp_path) as engine:
+        assert [item.name for item in engine.recommend("007", only="known")] == ["Pier"]

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import nextstop
-from nextstop.cli import data, demo, learning, recommend
+from nextstop.cli import data, demo, habits, learning, recommend
 from nextstop.cli.options import Home
 from nextstop.cli.terminal import printable
 from nextstop.core.errors import NextstopError
@@ -23,6 +23,10 @@ app.command("import")(data.import_files)
 app.command()(data.status)
 app.command()(learning.train)
 app.command()(recommend.recommend)
+app.command()(habits.stays)
+app.command()(habits.areas)
+app.command()(habits.routines)
+app.command()(habits.forecast)
 app.command()(learning.evaluate)
 
 

@@ -1,6 +1,8 @@
 """`import` and `status`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from nextstop.cli import options
 from nextstop.cli.terminal import print_json, progress_bar, say
@@ -12,18 +14,22 @@ if TYPE_CHECKING:
 def import_files(
     files: options.Files,
     user: options.Owner = None,
+    device: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which device recorded these fixes.")
+    ] = None,
     timezone: options.Timezone = None,
     columns: options.Columns = None,
     date_order: options.DateOrder = None,
     home: options.Home = None,
     as_json: options.Json = False,
 ) -> None:
-    """Import check-ins or places. Importing the same rows again adds nothing."""
+    """Import check-ins, GPS or places. Importing the same rows again adds nothing."""
     roles = options.pairs("--column", columns)
     with options.open_engine(home) as engine, progress_bar() as progress:
         reports = engine.import_files(
             files,
             user=user,
+            device=device,
             timezone=timezone,
             columns=roles,
             date_order=date_order,
@@ -46,6 +52,8 @@ def _print_report(report: "ImportReport") -> None:
     for reason in report.reasons:
         where = f" (first on line {reason.first_line})" if reason.first_line else ""
         say(f"  Skipped {reason.rows:,}: {reason.reason}{where}")
+    if report.fixes_added:
+        say(f"  Fixes: {report.fixes_added:,} new.")
     if report.places_added or report.places_updated:
         say(f"  Places: {report.places_added:,} new, {report.places_updated:,} updated.")
     for note in report.notes:
@@ -60,7 +68,7 @@ def status(home: options.Home = None, as_json: options.Json = False) -> None:
         print_json(facts)
         return
     say(f"Folder  {facts['home']}")
-    for name in ("users", "places", "visits"):
+    for name in ("users", "places", "visits", "fixes"):
         say(f"{name.capitalize():8}{facts[name]:,}")
     if training := facts["training"]:
         say(f"Model   {facts['model']}, trained {training['trained_at']}")

@@ -8,6 +8,7 @@ import platformdirs
 import typer
 
 import nextstop
+from nextstop.cli.habits import print_forecast, print_routines
 from nextstop.cli.learning import print_results
 from nextstop.cli.recommend import print_recommendations
 from nextstop.cli.terminal import progress_bar, say
@@ -25,22 +26,27 @@ def demo(
     from nextstop.engine.demo import write_town
 
     folder = (home or platformdirs.user_cache_path("nextstop")) / "demo"
-    town, files = write_town(folder)
+    town, files, track = write_town(folder)
     user = town.people[0].id
     with nextstop.open(folder) as engine:
         with progress_bar() as progress:
             engine.import_files(files, progress=progress)
+            fixes = engine.import_file(track, progress=progress).added
             report = engine.train(settings=QUICK, progress=progress)
             results = nextstop.evaluate(*files, settings={"fusion": QUICK}, progress=progress)
         say(
             f"A simulated town: {len(town.people)} people, {len(town.places)} places, "
-            f"{report.visits:,} check-ins."
+            f"{report.visits:,} visits, and {fixes:,} GPS fixes from {user}'s phone."
         )
         say(report.summary)
         _heading(f"Where will {user} go next?")
         print_recommendations(engine.recommend(user, 5))
         _heading(f"Somewhere new for {user} to try")
         print_recommendations(engine.recommend(user, 3, only="new"))
+        _heading(f"The routines of {user}")
+        print_routines([routine for routine in engine.routines(user) if not routine.ended][:10])
+        _heading("The next two days")
+        print_forecast(engine.forecast(user, days=2))
     _heading("How often is each model right on this simulated town?")
     print_results(results, apart=False)
     _heading("Go on from here")

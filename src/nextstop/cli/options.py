@@ -1,9 +1,12 @@
 """Options that several commands share, and how their text is read."""
 
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
 
 import typer
 
@@ -44,6 +47,20 @@ Now = Annotated[
 
 def open_engine(home: Path | None) -> "Engine":
     return nextstop.open(home, database_url=os.environ.get("NEXTSTOP_DATABASE_URL") or None)
+
+
+@contextmanager
+def output(path: Path | None) -> Iterator[BinaryIO]:
+    """Standard output, or a file that only its owner can read."""
+    if path is None:
+        yield sys.stdout.buffer
+        return
+    try:
+        path.touch(mode=0o600)
+        with path.open("wb") as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def pairs(option: str, texts: list[str] | None) -> dict[str, str]:

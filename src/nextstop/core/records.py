@@ -1,6 +1,7 @@
 """What the engine takes and gives."""
 
 from dataclasses import dataclass
+from datetime import date, datetime
 from typing import NamedTuple
 
 
@@ -43,3 +44,66 @@ class Recommendation:
     is_new: bool
     reasons: list[str]
     probability: float | None
+
+
+@dataclass(frozen=True)
+class Stay:
+    """A span of time in one spot. An ongoing stay ends at its last fix so far."""
+
+    start: datetime
+    end: datetime
+    lat: float
+    lon: float
+    ongoing: bool
+    seen_s: int  # the time covered by fixes; the rest is inferred across silences
+
+
+@dataclass(frozen=True)
+class Area:
+    """A spot that one user keeps returning to."""
+
+    id: str
+    name: str
+    lat: float
+    lon: float
+    visits: int
+    days: int
+    first_visit: datetime
+    last_visit: datetime
+    hidden: bool
+
+
+@dataclass(frozen=True)
+class Routine:
+    """A habit of coming to an area. `probability` is that of coming on a day when it is due."""
+
+    area_id: str
+    area_name: str
+    lat: float
+    lon: float
+    kind: str
+    description: str
+    arrival: str  # the usual local time, as 18:30
+    stay_minutes: int | None
+    probability: float
+    since: date
+    until: date
+    ended: bool
+    next_arrival: datetime | None
+    # The latest days on which it was due, oldest first: "hit", "miss" or "unobserved".
+    calendar: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """One item of a forecast, with places to try near it."""
+
+    time: datetime
+    area_id: str
+    area_name: str
+    lat: float
+    lon: float
+    probability: float
+    stay_minutes: int | None
+    description: str
+    places: list[Recommendation]

@@ -10,8 +10,11 @@ from nextstop.simulation import Town, simulate
 MARKER = "simulated-demo"
 
 
-def write_town(folder: Path) -> tuple[Town, list[Path]]:
-    """Simulate a town up to today, and write its files into a folder emptied of the last demo."""
+def write_town(folder: Path) -> tuple[Town, list[Path], Path]:
+    """Simulate a town up to today, and write its files into a folder emptied of the last demo.
+
+    Returns the town, its places and check-ins, and its first person's GPS track.
+    """
     if folder.exists() and any(folder.iterdir()):
         if not (folder / MARKER).exists():
             raise InputError(f"{folder} holds something other than a demo, so it was left alone.")
@@ -22,4 +25,5 @@ def write_town(folder: Path) -> tuple[Town, list[Path]]:
     files = [folder / "places.csv", folder / "checkins.csv"]
     town.place_table().write_csv(files[0])
     town.checkin_table().write_csv(files[1])
-    return town, files
+    town.fix_table([town.people[0].id]).write_csv(folder / "track.csv")
+    return town, files, folder / "track.csv"

@@ -1,7 +1,6 @@
 """The engine: one data folder, and everything that can be asked of it."""
 
 import os
-import threading
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -9,24 +8,22 @@ from typing import Any, Literal, Self
 
 import platformdirs
 
-from nextstop.core.errors import NotFoundError, StoreError
+from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.geo import Position
-from nextstop.core.limits import MAX_RECOMMENDATIONS
+from nextstop.core.limits import LATEST_TIME_S, MAX_FORECAST_DAYS, MAX_RECOMMENDATIONS
 from nextstop.core.local_time import offset_at, zone_at
 from nextstop.core.privacy import is_residential
 from nextstop.core.progress import Progress, silent
-from nextstop.core.records import Place, Recommendation
-from nextstop.engine import checks, importing, recommending, training
+from nextstop.core.records import Area, Arrival, Place, Recommendation, Routine, Stay
+from nextstop.engine import checks, importing, mining, recommending, training
+from nextstop.engine.habits import Habits
+from nextstop.engine.live import Live
 from nextstop.formats import ReadOptions, catalogues_first
 from nextstop.models.counting import Counting
-from nextstop.models.folder import Shelf
 from nextstop.models.ranking import Only, top
 from nextstop.models.registry import DEFAULT_MODEL
 from nextstop.store import places, visits
 from nextstop.store.counts import counts
-from nextstop.store.database import Database
-from nextstop.store.migrate import migrate
-from nextstop.store.mirror import Mirror
 
 PathLike = str | os.PathLike[str]
 
@@ -45,18 +42,10 @@ class Engine:
     """Safe to share between threads. Several processes may open the same folder."""
 
     def __init__(self, home: Path, database_url: str | None = None) -> None:
-        try:
-            home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if database_url is None and not (home / "nextstop.db").exists():
-                (home / "nextstop.db").touch(mode=0o600)  # the folder may be an open one
-        except OSError as error:
-            raise StoreError(f"Cannot use {home} as the data folder: {error.strerror}.") from error
         self.home = home
-        self._database = Database(database_url or home / "nextstop.db")
-        migrate(self._database)
-        self._mirror = Mirror(self._database)
-        self._shelf = Shelf(home / "models")
-        self._lock = threading.RLock()  # guards the mirror's world, which changes in place
+        self._live = Live(home, database_url)
+        self._database = self._live.database
+        self._habits = Habits(self._live)
 
     def __enter__(self) -> Self:
         return self
@@ -76,6 +65,7 @@ class Engine:
         paths: Sequence[PathLike],
         *,
         user: str | None = None,
+        device: str | None = None,
         timezone: str | None = None,
         columns: Mapping[str, str] | None = None,
         date_order: Literal["dmy", "mdy"] | None = None,
@@ -83,9 +73,22 @@ class Engine:
     ) -> list[importing.ImportReport]:
         """Import files, those of places first. Importing the same rows again adds nothing."""
         user = None if user is None else checks.identifier("user", user)
-        options = ReadOptions(user, timezone, columns or {}, date_order)
+        options = ReadOptions(user, timezone, columns or {}, date_order, device)
         ordered = catalogues_first([Path(path) for path in paths], options)
-        return [importing.import_file(self._database, path, options, progress) for path in ordered]
+        try:
+            reports = [importing.import_file(self._database, p, options, progress) for p in ordered]
+        except InputError:
+            self.mine(progress)  # what came before the fault is kept
+            raise
+        self.mine(progress)
+        return reports
+
+    def mine(self, progress: Progress = silent) -> int:
+        """Turn new fixes into stays and visits, and count the users concerned.
+
+        Imports do this by themselves, and so does asking for a user's stays, areas or routines.
+        """
+        return mining.mine_due(self._live, None, progress)
 
     def add_place(
         self,
@@ -116,10 +119,10 @@ class Engine:
             place = places.find(connection, [checks.identifier("place_id", place_id)]).get(place_id)
             if place is None:
                 raise NotFoundError(f"There is no place {place_id!r}. Add it first.")
-            return (
-                visits.add(connection, [(user, place_id, time_s, offset_at(place.zone, time_s))])
-                > 0
-            )
+            row = user, place_id, time_s, offset_at(place.zone, time_s), None
+            added = visits.add(connection, [row])
+        mining.mine_due(self._live, user)  # it may stand for a stay
+        return added > 0
 
     def train(
         self,
@@ -130,10 +133,10 @@ class Engine:
         progress: Progress = silent,
     ) -> training.TrainReport:
         """Train a model and put it in use. Until this succeeds, the last one keeps answering."""
-        snapshot = Mirror(self._database).current()
+        snapshot = self._live.snapshot()
         name = model or DEFAULT_MODEL
         trained = training.train(snapshot, name, settings, checks.seed(seed), progress)
-        self._shelf.put(trained)
+        self._live.shelf.put(trained)
         return training.TrainReport(**trained.report)
 
     def recommend(
@@ -155,19 +158,63 @@ class Engine:
         if not at their last visit. Only `radius_km` filters by distance.
         """
         n = checks.count("n", n, MAX_RECOMMENDATIONS)
-        with self._lock:
-            world, trained = self._mirror.current(), self._shelf.current()
+        with self._live.world() as world:
+            trained = self._live.shelf.current()
             query = recommending.query_for(world, user, now, at, near)
             filters = recommending.filters_for(query, radius_km, category, only)
             best = top(trained.model if trained else Counting(), world, query, filters, n)
             return recommending.explained(world, query, best)
 
+    def stays(
+        self, user: str, *, since: datetime | None = None, until: datetime | None = None
+    ) -> list[Stay]:
+        """The user's stays that overlap the span, oldest first."""
+        start_s = 0 if since is None else self._seconds("since", since, user)
+        end_s = LATEST_TIME_S if until is None else self._seconds("until", until, user)
+        return self._habits.stays(checks.identifier("user", user), start_s, end_s)
+
+    def areas(self, user: str) -> list[Area]:
+        """The spots that the user has been to more than once, the most visited first."""
+        return self._habits.areas(checks.identifier("user", user))
+
+    def edit_area(
+        self, user: str, area_id: str, *, name: str | None = None, hidden: bool | None = None
+    ) -> None:
+        """Rename or hide an area. An empty name restores the default one."""
+        changes: dict[str, str | bool | None] = {}
+        if name is not None:
+            changes["name"] = checks.text("name", name).strip() or None
+        if hidden is not None:
+            changes["hidden"] = bool(hidden)
+        ids = checks.identifier("user", user), checks.identifier("area_id", area_id)
+        self._habits.edit_area(*ids, changes)
+
+    def routines(self, user: str, *, now: datetime | None = None) -> list[Routine]:
+        """The user's routines as of `now`: the likeliest first, and those that have ended last."""
+        return self._habits.routines(
+            checks.identifier("user", user), self._seconds("now", now, user)
+        )
+
+    def forecast(
+        self, user: str, days: int = 7, *, n: int = 3, now: datetime | None = None
+    ) -> list[Arrival]:
+        """The arrivals that the user's routines predict, each with `n` places near it."""
+        return self._habits.forecast(
+            checks.identifier("user", user),
+            self._seconds("now", now, user),
+            checks.count("days", days, MAX_FORECAST_DAYS),
+            checks.count("n", n, MAX_RECOMMENDATIONS),
+        )
+
+    def _seconds(self, name: str, moment: datetime | None, user: str) -> int:
+        with self._live.world() as world:
+            return recommending.seconds(world, checks.identifier("user", user), None, name, moment)
+
     def status(self) -> dict[str, Any]:
         """Counts of what is stored, the model in use, and what its training reported."""
         with self._database.read() as connection:
             stored = counts(connection)
-        with self._lock:
-            trained = self._shelf.current()
+        trained = self._live.shelf.current()
         return {
             "home": str(self.home),
             **stored,

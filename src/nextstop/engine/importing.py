@@ -1,15 +1,17 @@
 """From files to the store."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from nextstop.core.progress import Progress
 from nextstop.core.records import Place
+from nextstop.core.tracks import FIX
 from nextstop.formats import Batch, ReadOptions, Skipped, read_file
-from nextstop.store import places, visits
+from nextstop.store import fixes, places, users, visits
 from nextstop.store.database import Database
 
 # Other writers get their turn between transactions, and an interrupted import keeps whole ones.
@@ -24,6 +26,7 @@ class ImportReport:
     added: int = 0
     duplicate: int = 0
     skipped: int = 0
+    fixes_added: int = 0  # of `added`
     places_added: int = 0
     places_updated: int = 0
     reasons: list[Skipped] = field(default_factory=list)
@@ -38,12 +41,17 @@ def import_file(
             return place_frame(list(places.find(connection, ids).values()))
 
     report = ImportReport(str(path))
+    reasons: dict[str, Skipped] = {}
     for batch in read_file(path, options, known_places, progress):
         _store_places(database, batch, report, progress)
         _store_visits(database, batch, report, progress)
-        report.skipped += sum(reason.rows for reason in batch.skipped)
-        report.reasons += batch.skipped
-        report.notes += batch.notes
+        _store_fixes(database, batch, report)
+        for skipped in batch.skipped:
+            first = reasons.get(skipped.reason, replace(skipped, rows=0))
+            reasons[skipped.reason] = replace(first, rows=first.rows + skipped.rows)
+        report.notes += [note for note in batch.notes if note not in report.notes]
+    report.reasons = list(reasons.values())
+    report.skipped = sum(reason.rows for reason in report.reasons)
     return report
 
 
@@ -64,6 +72,8 @@ def _store_places(
         part = places_in(batch.places.slice(start, ROWS_PER_TRANSACTION))
         with database.write() as connection:
             added, updated = places.put(connection, part, replace=batch.is_catalogue)
+            if added or updated:
+                users.catalogue_changed(connection)
         report.places_added += added
         report.places_updated += updated
         if batch.is_catalogue:
@@ -79,8 +89,21 @@ def _store_visits(
         part = batch.visits.slice(start, ROWS_PER_TRANSACTION)
         with database.write() as connection:
             added = visits.add(
-                connection, part.select("user", "place", "time_s", "offset_s").rows()
+                connection, part.select("user", "place", "time_s", "offset_s", "end_s").rows()
             )
         report.added += added
         report.duplicate += part.height - added
         progress("Storing visits", start + part.height, batch.visits.height)
+
+
+def _store_fixes(database: Database, batch: Batch, report: ImportReport) -> None:
+    for (user, device), rows in batch.fixes.group_by("user", "device", maintain_order=True):
+        for part in rows.iter_slices(2 * ROWS_PER_TRANSACTION):
+            track = np.zeros(part.height, FIX)
+            for name in FIX.names or ():
+                track[name] = part[name].to_numpy()
+            with database.write() as connection:
+                added = fixes.add(connection, str(user), str(device), track)
+            report.added += added
+            report.fixes_added += added
+            report.duplicate += part.height - added

@@ -20,12 +20,8 @@ def query_for(
     row = world.users.find(checks.identifier("user", user))
     near = None if near is None else checks.position("near", near)
 
-    def seconds(name: str, moment: datetime) -> int:
-        is_naive = isinstance(moment, datetime) and moment.utcoffset() is None
-        return checks.moment_s(name, moment, _zone(world, row, near) if is_naive else None)
-
-    now_s = int(time.time()) if now is None else seconds("now", now)
-    at_s = None if at is None else seconds("at", at)
+    now_s = seconds(world, user, near, "now", now)
+    at_s = None if at is None else seconds(world, user, near, "at", at)
     # A question about a past moment is asked from that moment.
     return ask(world, row, now_s if at_s is None else min(now_s, at_s), at_s=at_s, near=near)
 
@@ -72,10 +68,17 @@ def explained(world: World, query: Query, best: Scores) -> list[Recommendation]:
     return items
 
 
-def _zone(world: World, user: int, near: Position | None) -> str:
-    """The zone of the user's own clock."""
+def seconds(
+    world: World, user: str, near: Position | None, name: str, moment: datetime | None
+) -> int:
+    """A moment as UTC seconds. None is the clock, and one with no zone is the user's local time."""
+    if moment is None:
+        return int(time.time())
+    if not isinstance(moment, datetime) or moment.utcoffset() is not None:
+        return checks.moment_s(name, moment)
+    zone, row = "UTC", world.users.find(user)
     if near is not None:
-        return zone_at(*near)
-    if user >= 0 and len(rows := world.by_user[user]):
-        return world.places[world.visits["place"][rows[-1]]].zone
-    return "UTC"
+        zone = zone_at(*near)
+    elif row >= 0 and len(rows := world.by_user[row]):
+        zone = world.places[world.visits["place"][rows[-1]]].zone
+    return checks.moment_s(name, moment, zone)

@@ -16,6 +16,7 @@ MODELS = {
     "nearby-popular": "nextstop.models.popular:NearbyPopular",
     "counting": "nextstop.models.counting:Counting",
     "item-cf": "nextstop.models.item_cf:ItemCf",
+    "periodic-cf": "nextstop.models.periodic_cf:PeriodicCf",
     "janicp": "nextstop.models.janicp.model:Janicp",
     "janicp-inherent": "nextstop.models.janicp.model:InherentJanicp",
     "janicp-contextual": "nextstop.models.janicp.model:ContextualJanicp",

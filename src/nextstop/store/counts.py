@@ -2,11 +2,12 @@
 
 from sqlalchemy import Connection, func, select
 
-from nextstop.store.schema import places, users, visits
+from nextstop.store.schema import fix_blocks, places, users, visits
 
 
 def counts(connection: Connection) -> dict[str, int]:
-    return {
+    rows = {
         table.name: connection.execute(select(func.count()).select_from(table)).scalar_one()
         for table in (users, places, visits)
     }
+    return {**rows, "fixes": int(connection.scalar(select(func.sum(fix_blocks.c.fixes))) or 0)}

@@ -37,10 +37,12 @@ class Mirror:
         self._revision = self._last_user = self._last_visit = -1
         self._user_rows = np.zeros(0, np.int32)  # indexed by key
         self._place_rows = np.zeros(0, np.int32)
+        self._visit_keys = np.zeros(0, np.int64)  # indexed by row
 
     def _catch_up(self, connection: Connection) -> None:
         self._read_users(connection)
         self._read_places(connection)
+        self._drop_removed_visits(connection)
         self._read_visits(connection)
         self._revision = revision(connection)
 
@@ -60,10 +62,22 @@ class Mirror:
             rows = self._world.put_places([Place._make(row[1:]) for row in found])
             self._place_rows[[row[0] for row in found]] = rows
 
+    def _drop_removed_visits(self, connection: Connection) -> None:
+        pruned = select(users.c.key).where(users.c.pruned > self._revision)
+        for user_key in connection.scalars(pruned).all():
+            if len(rows := self._world.by_user[self._user_rows[user_key]]):
+                left = as_array(
+                    connection, select(visits.c.key).where(visits.c.user_key == user_key)
+                )
+                self._world.remove_visits(rows[~np.isin(self._visit_keys[rows], left)])
+
     def _read_visits(self, connection: Connection) -> None:
         found = as_array(connection, _VISITS.where(visits.c.key > self._last_visit))
         if len(found):
             keys, user_keys, place_keys, time_s, offset_s = found.T
             rows = self._user_rows[user_keys], self._place_rows[place_keys]
+            known = len(self._world.visits)
+            self._visit_keys = with_room(self._visit_keys, known + len(keys))
+            self._visit_keys[known : known + len(keys)] = keys
             self._world.add_visits(*rows, time_s, offset_s)
             self._last_visit = int(keys[-1])

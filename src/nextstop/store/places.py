@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, select, update
 
 from nextstop.core.records import Place
 from nextstop.store.bulk import insert_new, where_in
 from nextstop.store.database import revision
-from nextstop.store.schema import places
+from nextstop.store.schema import places, visits
 
 KEY_AND_PLACE = select(places.c.key, *(places.c[field] for field in Place._fields))
 
@@ -41,3 +41,11 @@ def put(connection: Connection, offered: Sequence[Place], *, replace: bool) -> t
     if changed:
         connection.execute(update(places).where(places.c.id == bindparam("which")), changed)
     return len(new), len(changed)
+
+
+def remove_unvisited(connection: Connection, ids: Sequence[str]) -> None:
+    """Delete those of the places that are private and that no visit refers to."""
+    visited = exists().where(visits.c.place_key == places.c.key)
+    unused = delete(places).where(places.c.id == bindparam("which"), places.c.private, ~visited)
+    if ids:
+        connection.execute(unused, [{"which": place} for place in ids])

@@ -7,13 +7,15 @@ from sqlalchemy import (
     Double,
     ForeignKey,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
-VERSION = "0001"  # the latest migration
+VERSION = "0002"  # the latest migration
 
 # SQLite numbers rows by itself only when the column is called INTEGER, which is 64 bits there.
 Key = BigInteger().with_variant(Integer, "sqlite")
@@ -28,6 +30,11 @@ users = Table(
     metadata,
     Column("key", Key, primary_key=True),
     Column("id", Text, nullable=False, unique=True),
+    # The revisions at which the user's data last changed, and at which visits were last removed.
+    Column("revision", BigInteger, nullable=False, server_default="0"),
+    Column("pruned", BigInteger, nullable=False, server_default="0", index=True),
+    # Set while mining is due: the time of the earliest fix that has come or gone since it ran.
+    Column("mine_from_ms", BigInteger, index=True),
     sqlite_autoincrement=True,
 )
 
@@ -54,6 +61,54 @@ visits = Table(
     Column("place_key", Key, ForeignKey("places.key"), nullable=False, index=True),
     Column("time_s", BigInteger, nullable=False),
     Column("offset_s", Integer, nullable=False),
+    Column("end_s", BigInteger),
+    Column("mined", Boolean, nullable=False, server_default=false()),  # made from a stay
     UniqueConstraint("user_key", "time_s", "place_key", name="one_visit"),
     sqlite_autoincrement=True,
+)
+
+devices = Table(
+    "devices",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("user_key", Key, ForeignKey("users.key"), nullable=False),
+    Column("name", Text, nullable=False),
+    UniqueConstraint("user_key", "name", name="one_device"),
+)
+
+# A user's fixes of one hour, packed (see `store.fixes`). A row for each fix would be many times
+# larger and slower, and fixes are only ever read by spans of time.
+fix_blocks = Table(
+    "fix_blocks",
+    metadata,
+    Column("user_key", Key, ForeignKey("users.key"), primary_key=True),
+    Column("hour", Integer, primary_key=True, autoincrement=False),  # since 1970, UTC
+    Column("offset_s", Integer, nullable=False),
+    Column("fixes", Integer, nullable=False),
+    Column("packed", LargeBinary, nullable=False),
+)
+
+stays = Table(
+    "stays",
+    metadata,
+    Column("device_key", Key, ForeignKey("devices.key"), nullable=False, index=True),
+    Column("start_ms", BigInteger, nullable=False),
+    Column("end_ms", BigInteger, nullable=False),
+    Column("lat", Double, nullable=False),
+    Column("lon", Double, nullable=False),
+    Column("fixes", Integer, nullable=False),
+    Column("seen_s", BigInteger, nullable=False),
+    Column("ongoing", Boolean, nullable=False),
+)
+
+# Areas are found afresh from visits. These rows give them lasting ids and hold the user's edits.
+areas = Table(
+    "areas",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("user_key", Key, ForeignKey("users.key"), nullable=False, index=True),
+    Column("lat", Double, nullable=False),
+    Column("lon", Double, nullable=False),
+    Column("name", Text),
+    Column("hidden", Boolean, nullable=False),
 )

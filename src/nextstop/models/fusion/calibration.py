@@ -14,6 +14,7 @@ from nextstop.models.query import Board, Query
 
 TERMS = ("network", "none", "janicp", "janicp_knows")
 NEUTRAL = np.array([1.0, 0.0, 0.0, 0.0])
+MIN_NONE = 0.002  # however regular someone has been, they may go somewhere else
 STIFFNESS = 10.0  # pulls towards NEUTRAL, which matters only when there are few visits
 
 
@@ -46,6 +47,7 @@ def probabilities(found: Evidence, mix: np.ndarray) -> np.ndarray:
     logits = found.terms @ mix
     odds = np.exp(logits - logits.max())
     none, odds = odds[-1], odds[:-1]
+    none = max(none, MIN_NONE * odds[~found.is_extra].sum())
     # Extra candidates share the chance of "none", so that a filter changes no other probability.
     total = odds[~found.is_extra].sum() + none
     if found.is_extra.any():

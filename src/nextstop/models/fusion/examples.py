@@ -12,6 +12,7 @@ from nextstop.models.fusion import questions
 from nextstop.models.fusion.candidates import Sampling
 from nextstop.models.fusion.scene import Lists, Scene, scene_of
 from nextstop.models.fusion.signals import Signals, compute
+from nextstop.models.routine_book import RoutineBook
 
 CHUNK = 512
 THREADS = 2
@@ -43,6 +44,7 @@ def build(
     rows: np.ndarray,
     count: int,
     groups: Collection[str],
+    book: RoutineBook | None,
     rng: np.random.Generator,
     progress: Progress,
 ) -> Examples:
@@ -63,7 +65,7 @@ def build(
             visits = world.visits[np.concatenate(parts)]
             only_new = visits["first"] & (rng.random(len(chunk)) < DISCOVERY_SHARE)
             sampling = Sampling(visits["place"].copy(), only_new, rng.random(16_381))
-            waiting.append(pool.submit(_answered, scene_of(world, queries), groups, sampling))
+            waiting.append(pool.submit(_answered, scene_of(world, queries, book), groups, sampling))
             if len(waiting) > 2 * THREADS:
                 done.append(waiting.pop(0).result())
             progress("Computing signals", len(done), len(chunks))

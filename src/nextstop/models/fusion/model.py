@@ -12,6 +12,7 @@ from nextstop.models.fusion import calibration, examples, scorer, signals
 from nextstop.models.fusion.scene import scene_of
 from nextstop.models.query import BOARDS, NO_PLACES, Query, Scores, ask_before
 from nextstop.models.registry import create
+from nextstop.models.routine_book import RoutineBook
 from nextstop.models.vocabulary import Vocabulary
 
 EXAMPLES_PER_VISIT = 3
@@ -28,12 +29,13 @@ class FusionConfig(Config):
     learning_rate: float = Field(default=0.005, gt=0)
     without: tuple[str, ...] = ()  # groups of signals to leave out
     janicp: bool = False
+    routines: bool = False
 
     @field_validator("without", mode="before")
     @classmethod
     def _known_groups(cls, value: str | Sequence[str]) -> Sequence[str]:
         groups = value.split(",") if isinstance(value, str) else value
-        if not set(groups) < set(signals.NAMES):
+        if not {*groups, "routines"} < set(signals.NAMES):
             raise ValueError(f"choose some, but not all, of {', '.join(signals.NAMES)}")
         return groups
 
@@ -47,10 +49,16 @@ class Fusion(Model):
         self.weights: scorer.Weights = {}
         self.mixes = dict.fromkeys(BOARDS, calibration.NEUTRAL)
         self.janicp: Model | None = None
+        self._book = RoutineBook()
 
     @property
     def groups(self) -> list[str]:
-        return [group for group in signals.NAMES if group not in self.config.without]
+        left_out = {*self.config.without, *([] if self.config.routines else ["routines"])}
+        return [group for group in signals.NAMES if group not in left_out]
+
+    @property
+    def book(self) -> RoutineBook | None:
+        return self._book if self.config.routines else None
 
     def fit(self, lesson: Lesson) -> None:
         from nextstop.models.fusion import training  # PyTorch, which serving does without
@@ -149,7 +157,9 @@ class Fusion(Model):
         if not len(rows):
             return None
         count = min(most, EXAMPLES_PER_VISIT * len(rows))
-        return examples.build(lesson.world, rows, count, self.groups, rng, lesson.progress)
+        return examples.build(
+            lesson.world, rows, count, self.groups, self.book, rng, lesson.progress
+        )
 
     def _evidence(
         self, world: World, queries: Sequence[Query]
@@ -163,7 +173,7 @@ class Fusion(Model):
                 query._replace(extra=np.union1d(query.extra, best)) if len(best) else query
                 for query, (_, best) in zip(part, opinions, strict=True)
             ]
-            found = signals.compute(scene_of(world, part), self.groups)
+            found = signals.compute(scene_of(world, part, self.book), self.groups)
             logits, (items, bounds) = scorer.logits(self.weights, found, codes), found.candidates
             for i, (shares, best) in enumerate(opinions):
                 own = slice(bounds[i], bounds[i + 1])

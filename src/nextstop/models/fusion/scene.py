@@ -9,6 +9,7 @@ from nextstop.core.geo import unit_vectors
 from nextstop.core.local_time import DAY_S, is_day_off, offset_at
 from nextstop.core.world import World
 from nextstop.models.query import Query
+from nextstop.models.routine_book import RoutineBook
 
 MAX_HISTORY = 2000  # visits; older ones say little, and would make some users slow to serve
 
@@ -28,6 +29,8 @@ ASK = np.dtype(
     ],
     align=True,
 )
+
+EXPECTED = np.dtype([("x", "f8"), ("y", "f8"), ("z", "f8"), ("chance", "f8")])
 
 
 class Lists(NamedTuple):
@@ -51,9 +54,10 @@ class Scene(NamedTuple):
     history: Lists  # visit rows, never empty
     nearest: Lists  # places
     extra: Lists
+    expected: Lists  # the areas at which a routine is due
 
 
-def scene_of(world: World, queries: Sequence[Query]) -> Scene:
+def scene_of(world: World, queries: Sequence[Query], book: RoutineBook | None = None) -> Scene:
     catalogue = world.places
     last = catalogue.table[world.visits["place"][[query.history[-1] for query in queries]]]
     lats, lons, zones = last["lat"].tolist(), last["lon"].tolist(), last["zone"].tolist()
@@ -87,7 +91,17 @@ def scene_of(world: World, queries: Sequence[Query]) -> Scene:
         lists_of([query.history[-MAX_HISTORY:] for query in queries]),
         lists_of(nearest),
         lists_of([query.extra for query in queries]),
+        _expected(world, queries, book),
     )
+
+
+def _expected(world: World, queries: Sequence[Query], book: RoutineBook | None) -> Lists:
+    if book is None:
+        return Lists(np.zeros(0, EXPECTED), np.zeros(len(queries) + 1, np.int64))
+    due = [book.expected(world, query) for query in queries]
+    lat, lon, chance = np.array([area for areas in due for area in areas]).reshape(-1, 3).T
+    items = np.column_stack([unit_vectors(lat, lon), chance]).reshape(-1).view(EXPECTED)
+    return Lists(items, np.cumsum([0, *map(len, due)]))
 
 
 def lists_of(arrays: Sequence[np.ndarray]) -> Lists:

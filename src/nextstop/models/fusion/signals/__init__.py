@@ -20,6 +20,7 @@ from nextstop.models.fusion.signals import (
     geography,
     habit,
     moves,
+    routines,
     taste,
     timing,
 )
@@ -32,6 +33,7 @@ GROUPS = {
     "taste": taste,
     "geography": geography,
     "crowd": crowd,
+    "routines": routines,
 }
 # The sources' own votes are a group too.
 NAMES = {"sources": sources.NAMES, **{name: group.NAMES for name, group in GROUPS.items()}}

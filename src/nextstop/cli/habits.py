@@ -1,0 +1,171 @@
+"""`stays`, `areas`, `routines` and `forecast`."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nextstop.cli import options
+from nextstop.cli.terminal import print_json, print_table, say
+from nextstop.core.errors import InputError
+from nextstop.core.records import Arrival, Routine
+
+Moment = Annotated[str | None, typer.Option(metavar="TIME")]
+
+
+def stays(
+    user: options.User,
+    since: Moment = None,
+    until: Moment = None,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the spans of time that a user's GPS fixes spent in one spot."""
+    with options.open_engine(home) as engine:
+        found = engine.stays(
+            user, since=options.moment("--since", since), until=options.moment("--until", until)
+        )
+    if as_json:
+        print_json(found)
+    elif not found:
+        say(f"No stays for {user}. They come from GPS: nextstop import FILE --user ID")
+    else:
+        rows = [
+            (
+                f"{stay.start:%a %Y-%m-%d %H:%M}",
+                _length((stay.end - stay.start).total_seconds() / 60),
+                _length(stay.seen_s / 60),
+                f"{stay.lat:.5f}, {stay.lon:.5f}",
+                "ongoing" if stay.ongoing else "",
+            )
+            for stay in found
+        ]
+        print_table(["From", ">Length", ">Seen", "Position", " "], rows)
+
+
+def areas(
+    user: options.User,
+    rename: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID=NAME", help="An empty name restores the default."),
+    ] = None,
+    hide: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Leave it out of routines and suggestions."),
+    ] = None,
+    show: Annotated[list[str] | None, typer.Option(metavar="ID", help="Undo --hide.")] = None,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """List, rename or hide the spots that a user keeps returning to."""
+    with options.open_engine(home) as engine:
+        for area_id, name in options.pairs("--rename", rename).items():
+            engine.edit_area(user, area_id, name=name)
+        for ids, hidden in ((hide, True), (show, False)):
+            for area_id in ids or []:
+                engine.edit_area(user, area_id, hidden=hidden)
+        found = engine.areas(user)
+    if as_json:
+        print_json(found)
+    elif not found:
+        say(f"No areas for {user}: it takes two visits to one spot.")
+    else:
+        rows = [
+            (
+                area.id,
+                area.name + (" (hidden)" if area.hidden else ""),
+                str(area.visits),
+                f"{area.last_visit:%Y-%m-%d}",
+                f"{area.lat:.5f}, {area.lon:.5f}",
+            )
+            for area in found
+        ]
+        print_table(["Id", "Name", ">Visits", "Last", "Position"], rows)
+
+
+def routines(
+    user: options.User,
+    now: options.Now = None,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """List a user's routines in plain words."""
+    with options.open_engine(home) as engine:
+        found = engine.routines(user, now=options.moment("--now", now))
+    if as_json:
+        print_json(found)
+    elif found:
+        print_routines(found)
+    else:
+        say(f"No routines for {user} yet. They show after a few weeks of visits.")
+
+
+def forecast(
+    user: options.User,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Where --ics writes. Default: stdout.")
+    ] = None,
+    days: Annotated[int, typer.Option(help="How far ahead.")] = 7,
+    n: Annotated[int, typer.Option("-n", help="How many places near each arrival.")] = 3,
+    now: options.Now = None,
+    ics: Annotated[bool, typer.Option("--ics", help="Write a calendar.")] = False,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the arrivals that a user's routines predict, with places to try near each."""
+    if file and not ics:
+        raise InputError("A file is written only with --ics.")
+    with options.open_engine(home) as engine:
+        found = engine.forecast(user, days, n=n, now=options.moment("--now", now))
+    if ics:
+        from nextstop.engine.calendar import as_calendar
+
+        with options.output(file) as out:
+            out.write(as_calendar(found))
+    elif as_json:
+        print_json(found)
+    elif found:
+        print_forecast(found)
+    else:
+        say(f"No routine of {user} is due in that time. For data that ended long ago, use --now.")
+
+
+def print_routines(found: Sequence[Routine]) -> None:
+    rows = [
+        (
+            routine.description,
+            _length(routine.stay_minutes),
+            "" if routine.ended else f"{routine.probability:.0%}",
+            _day(routine.next_arrival) if routine.next_arrival else f"last on {routine.until}",
+        )
+        for routine in found
+    ]
+    print_table(["Routine", ">For", ">Chance", "Next"], rows)
+
+
+def print_forecast(found: Sequence[Arrival]) -> None:
+    rows = [
+        (
+            f"{_day(arrival.time)} {arrival.time:%H:%M}",
+            arrival.area_name,
+            f"{arrival.probability:.0%}",
+            [
+                f"{p.name or p.category or p.place_id} ({p.distance_m:,.0f} m)"
+                for p in arrival.places
+            ],
+        )
+        for arrival in found
+    ]
+    print_table(["When", "Where", ">Chance", "Places near it"], rows)
+
+
+def _day(moment: datetime) -> str:
+    return f"{moment:%a} {moment.day} {moment:%b}"
+
+
+def _length(minutes: float | None) -> str:
+    if minutes is None:
+        return ""
+    return f"{minutes:.0f} min" if minutes < 90 else f"{minutes / 60:.1f} h"

@@ -1,0 +1,43 @@
+"""What an open engine holds: the database, its copy in memory, and the model in use."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from nextstop.core.errors import StoreError
+from nextstop.core.records import Place
+from nextstop.core.world import World
+from nextstop.models.folder import Shelf
+from nextstop.store.database import Database
+from nextstop.store.migrate import migrate
+from nextstop.store.mirror import Mirror
+
+
+class Live:
+    def __init__(self, home: Path, database_url: str | None) -> None:
+        try:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if database_url is None and not (home / "nextstop.db").exists():
+                (home / "nextstop.db").touch(mode=0o600)  # the folder may be an open one
+        except OSError as error:
+            raise StoreError(f"Cannot use {home} as the data folder: {error.strerror}.") from error
+        self.database = Database(database_url or home / "nextstop.db")
+        migrate(self.database)
+        self.shelf = Shelf(home / "models")
+        self._mirror = Mirror(self.database)
+        self._lock = threading.RLock()
+
+    @contextmanager
+    def world(self) -> Iterator[World]:
+        """Up to date, and this thread's alone meanwhile, since it changes in place."""
+        with self._lock:
+            yield self._mirror.current()
+
+    def snapshot(self) -> World:
+        """A world of the caller's own, for long work."""
+        return Mirror(self.database).current()
+
+    def public_near(self, lat: float, lon: float, radius_m: float, count: int) -> list[Place]:
+        with self.world() as world:
+            return [world.places[row] for row in world.places.nearest((lat, lon), count, radius_m)]

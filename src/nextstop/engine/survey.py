@@ -1,0 +1,112 @@
+"""One user's whole history, gathered into named areas."""
+
+import secrets
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextstop.core.geo import distance_m
+from nextstop.core.local_time import offset_at, zone_at
+from nextstop.core.records import Place
+from nextstop.engine.live import Live
+from nextstop.mining import naming
+from nextstop.mining.areas import Clusters, find_areas, match_areas
+from nextstop.mining.forecast import local_days
+from nextstop.mining.presence import PRESENCE, already_recorded, clearly_at
+from nextstop.mining.stays import merge_devices
+from nextstop.store import areas, fixes, stays, visits
+from nextstop.store.areas import StoredArea
+from nextstop.store.database import Connection
+
+AREA_PLACE_PREFIX = "area:"
+AROUND_M, AROUND_PLACES = 250, 100
+SETTLED_M = 5  # a centre that has moved less than this is not stored again
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`areas`, `names` and `zones` are indexed by label; `labels` and `places` by presence."""
+
+    presences: np.ndarray  # in time order
+    labels: np.ndarray
+    places: list[Place | None]  # None for a stay that lies at no catalogue place
+    areas: list[StoredArea]
+    names: list[str]
+    zones: list[str]
+    stored_areas: list[StoredArea]
+    stored_visits: list[visits.StoredVisit]
+
+    def own_place(self, label: int) -> Place:
+        """The private place that stands for an area."""
+        area = self.areas[label]
+        name, zone = self.names[label], self.zones[label]
+        return Place(AREA_PLACE_PREFIX + area.id, name, None, area.lat, area.lon, zone, True)
+
+
+def stays_of(connection: Connection, user_key: int) -> np.ndarray:
+    return merge_devices(
+        [stays.of_device(connection, key) for key in fixes.devices_of(connection, user_key)]
+    )
+
+
+def survey(live: Live, connection: Connection, user_key: int) -> Survey:
+    stored_visits = visits.of_user(connection, user_key)
+    recorded = [visit for visit in stored_visits if not visit.mined]
+    presences = _presences(recorded, stays_of(connection, user_key))
+    clusters = find_areas(presences["lat"], presences["lon"])
+    stored_areas = areas.of_user(connection, user_key)
+    found = _with_ids(clusters, stored_areas)
+    zones = [zone_at(area.lat, area.lon) for area in found]
+    places = [recorded[i].place if i >= 0 else None for i in presences["visit"].tolist()]
+    names = []
+    for label, area in enumerate(found):
+        members = np.flatnonzero(clusters.labels == label)
+        mined = members[presences["visit"][members] < 0]
+        around = live.public_near(area.lat, area.lon, AROUND_M, AROUND_PLACES)
+        if len(mined):
+            starts_s = presences["start_s"][mined].tolist()
+            presences["offset_s"][mined] = [offset_at(zones[label], time_s) for time_s in starts_s]
+            lat, lon = np.array([(place.lat, place.lon) for place in around]).reshape(-1, 2).T
+            for i, at in zip(mined, clearly_at(presences[mined], lat, lon), strict=True):
+                places[i] = around[at] if at >= 0 else None
+        # An area's own place is named after the area, so it cannot lend it a name.
+        visited = [
+            p if p and not p.id.startswith(AREA_PLACE_PREFIX) else None
+            for p in map(places.__getitem__, members)
+        ]
+        names.append(
+            naming.name_from_places(visited, around, int(local_days(presences[members])[0]))
+        )
+    roles = naming.home_and_work(presences, clusters.labels, places) if found else {}
+    names = [area.name or roles.get(i) or names[i] for i, area in enumerate(found)]
+    return Survey(
+        presences, clusters.labels, places, found, names, zones, stored_areas, stored_visits
+    )
+
+
+def _presences(recorded: list[visits.StoredVisit], found: np.ndarray) -> np.ndarray:
+    rows = [
+        (v.time_s, v.end_s or v.time_s, v.offset_s, v.place.lat, v.place.lon, i)
+        for i, v in enumerate(recorded)
+    ]
+    known, mined = np.array(rows, PRESENCE), np.zeros(len(found), PRESENCE)
+    mined["start_s"], mined["end_s"] = found["start_ms"] // 1000, found["end_ms"] // 1000
+    mined["lat"], mined["lon"], mined["visit"] = found["lat"], found["lon"], -1
+    both = np.concatenate([known, mined[~already_recorded(mined, known)]])
+    return both[np.argsort(both["start_s"], kind="stable")]
+
+
+def _with_ids(clusters: Clusters, stored: list[StoredArea]) -> list[StoredArea]:
+    lat, lon = np.array([(area.lat, area.lon) for area in stored]).reshape(-1, 2).T
+    edited = np.array([area.name is not None or area.hidden for area in stored])
+    matches = match_areas(clusters, lat, lon, edited).tolist()
+    found = []
+    for old, *centre in zip(matches, clusters.lat.tolist(), clusters.lon.tolist(), strict=True):
+        here = round(centre[0], 7), round(centre[1], 7)
+        if old < 0:
+            found.append(StoredArea(secrets.token_hex(6), *here, None, False))
+        elif distance_m(*here, lat[old], lon[old]) > SETTLED_M:
+            found.append(stored[old]._replace(lat=here[0], lon=here[1]))
+        else:
+            found.append(stored[old])
+    return found

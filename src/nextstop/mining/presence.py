@@ -1,0 +1,56 @@
+"""Stays and recorded visits as one kind of thing: the user was here, then."""
+
+import numpy as np
+
+from nextstop.core.geo import distance_m
+from nextstop.core.local_time import HOUR_S
+
+PRESENCE = np.dtype(
+    [
+        ("start_s", "i8"),
+        ("end_s", "i8"),  # equal to the start where it is not known
+        ("offset_s", "i8"),
+        ("lat", "f8"),
+        ("lon", "f8"),
+        ("visit", "i8"),  # which of the recorded visits it is, or -1 for a stay
+    ]
+)
+SAME_SPOT_M = 250
+CHECK_IN_SLACK_S = 15 * 60
+CLEARLY_AT_M = 40
+LONG_STAY_S = 6 * HOUR_S
+
+
+def already_recorded(stays: np.ndarray, visits: np.ndarray) -> np.ndarray:
+    """Which stays a check-in or an exported visit covers, so that they must not count again.
+
+    `visits` are in order of their start.
+    """
+    covered = np.zeros(len(stays), bool)
+    if not len(visits):
+        return covered
+    # An exported visit has its own ends. A check-in may come a little before arriving.
+    slack_s = np.where(visits["end_s"] > visits["start_s"], 0, CHECK_IN_SLACK_S)
+    ends_s = visits["end_s"] + slack_s
+    firsts = np.searchsorted(np.maximum.accumulate(ends_s), stays["start_s"], "right")
+    lasts = np.searchsorted(visits["start_s"], stays["end_s"], "right")
+    for i in np.flatnonzero(firsts < lasts).tolist():
+        stay, during = stays[i], slice(firsts[i], lasts[i])
+        apart_m = distance_m(stay["lat"], stay["lon"], visits["lat"][during], visits["lon"][during])
+        covered[i] = np.any((apart_m <= SAME_SPOT_M) & (ends_s[during] > stay["start_s"]))
+    return covered
+
+
+def clearly_at(stays: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+    """For each of one area's stays, the place (by position) where it clearly lies, or -1.
+
+    Clearly means close, and much closer than to any other. Where someone often stays for many
+    hours they live or work, and the café downstairs must get none of those visits.
+    """
+    is_long = stays["end_s"] - stays["start_s"] > LONG_STAY_S
+    if not len(lat) or 4 * is_long.sum() >= len(stays):
+        return np.full(len(stays), -1)
+    apart_m = distance_m(stays["lat"][:, None], stays["lon"][:, None], lat, lon)
+    ranked = np.sort(np.column_stack([apart_m, np.full(len(stays), np.inf)]), axis=1)
+    is_clear = (ranked[:, 0] <= CLEARLY_AT_M) & (ranked[:, 1] >= 1.5 * ranked[:, 0] + 10)
+    return np.where(is_clear & ~is_long, apart_m.argmin(axis=1), -1)

@@ -1,0 +1,129 @@
+"""Reading and writing fixes, which are stored packed by user and hour."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from sqlalchemy import Connection, Row, bindparam, select, update
+
+from nextstop.core.local_time import DAY_S, HOUR_S, offset_at, zone_at
+from nextstop.core.tracks import FIX
+from nextstop.store import users
+from nextstop.store.bulk import as_array, insert_new, where_in
+from nextstop.store.schema import devices, fix_blocks
+
+HOUR_MS = HOUR_S * 1000
+UNITS_PER_DEGREE = 10**7  # about a centimetre
+FIXES_PER_CHUNK = 200_000
+# The stored layout of one fix. Changing it needs a migration.
+PACKED = np.dtype(
+    [("ms", "<u4"), ("lat", "<i4"), ("lon", "<i4"), ("accuracy_m", "<f4"), ("device", "<u4")]
+)
+
+
+def add(connection: Connection, user: str, device: str, fixes: np.ndarray) -> int:
+    """Store FIX records, dropping those whose time and position are there. Counts the rest."""
+    if not len(fixes):
+        return 0
+    user_key = users.ensure(connection, [user])[user]
+    fixes = fixes[np.argsort(fixes["time_ms"], kind="stable")]
+    hours, starts = np.unique(fixes["time_ms"] // HOUR_MS, return_index=True)
+    packed = _pack(fixes, _device_key(connection, user_key, device))
+    mine = fix_blocks.c.user_key == user_key
+    query = select(fix_blocks.c.hour, fix_blocks.c.packed).where(mine)
+    stored = {
+        row[0]: row[1] for row in where_in(connection, query, fix_blocks.c.hour, hours.tolist())
+    }
+    new, grown, added, first_hour = [], [], 0, None
+    for hour, start, part in zip(hours.tolist(), starts, np.split(packed, starts[1:]), strict=True):
+        old = np.frombuffer(stored.get(hour, b""), PACKED)
+        block = _without_repeats(np.concatenate([old, part]) if len(old) else part)
+        if len(block) == len(old):
+            continue
+        added, first_hour = added + len(block) - len(old), first_hour or hour
+        if len(old):
+            grown.append({"which": hour, "fixes": len(block), "packed": block.tobytes()})
+        else:
+            offset_s = offset_at(zone_at(fixes["lat"][start], fixes["lon"][start]), hour * HOUR_S)
+            new.append((user_key, hour, offset_s, len(block), block.tobytes()))
+    insert_new(connection, fix_blocks, fix_blocks.c.keys(), new)
+    if grown:
+        same = update(fix_blocks).where(mine, fix_blocks.c.hour == bindparam("which"))
+        connection.execute(same, grown)
+    if first_hour is not None:
+        users.changed(connection, [user_key], max(first_hour * HOUR_MS, int(fixes["time_ms"][0])))
+    return added
+
+
+def chunks(
+    connection: Connection, user_key: int, start_ms: int = 0, end_ms: int = 2**50
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The fixes from `start_ms` and before `end_ms` in time order, with their device keys."""
+    query = (
+        select(fix_blocks.c.hour, fix_blocks.c.packed)
+        .where(fix_blocks.c.user_key == user_key)
+        .where(fix_blocks.c.hour.between(start_ms // HOUR_MS, end_ms // HOUR_MS))
+        .order_by(fix_blocks.c.hour)
+    )
+    rows: list[Row] = []
+    size = 0
+    with connection.execute(query, execution_options={"yield_per": 200}) as result:
+        for row in result:
+            rows.append(row)
+            size += len(row[1])
+            if size >= FIXES_PER_CHUNK * PACKED.itemsize:
+                yield _unpack(rows, start_ms, end_ms)
+                rows, size = [], 0
+    if rows:
+        yield _unpack(rows, start_ms, end_ms)
+
+
+def devices_of(connection: Connection, user_key: int) -> dict[int, str]:
+    query = select(devices.c.key, devices.c.name).where(devices.c.user_key == user_key)
+    return {row[0]: row[1] for row in connection.execute(query.order_by(devices.c.key))}
+
+
+def tracked_days(connection: Connection, user_key: int, until_s: int = 2**40) -> np.ndarray:
+    """The local days on which the user has any fix."""
+    query = select(fix_blocks.c.hour, fix_blocks.c.offset_s).where(
+        fix_blocks.c.user_key == user_key
+    )
+    hours, offset_s = as_array(connection, query.where(fix_blocks.c.hour <= until_s // HOUR_S)).T
+    return np.unique((hours * HOUR_S + offset_s) // DAY_S)
+
+
+def _device_key(connection: Connection, user_key: int, name: str) -> int:
+    query = select(devices.c.key).where(devices.c.user_key == user_key, devices.c.name == name)
+    if (key := connection.scalar(query)) is None:
+        insert_new(connection, devices, ["user_key", "name"], [(user_key, name)])
+        key = connection.execute(query).scalar_one()
+    return int(key)
+
+
+def _pack(fixes: np.ndarray, device_key: int) -> np.ndarray:
+    packed = np.empty(len(fixes), PACKED)
+    packed["ms"], packed["accuracy_m"] = fixes["time_ms"] % HOUR_MS, fixes["accuracy_m"]
+    packed["lat"] = np.round(fixes["lat"] * UNITS_PER_DEGREE)
+    packed["lon"] = np.round(fixes["lon"] * UNITS_PER_DEGREE)
+    packed["device"] = device_key
+    return packed
+
+
+def _unpack(rows: Sequence[Row], start_ms: int, end_ms: int) -> tuple[np.ndarray, np.ndarray]:
+    packed = np.frombuffer(b"".join(row[1] for row in rows), PACKED)
+    sizes = [len(row[1]) // PACKED.itemsize for row in rows]
+    fixes = np.zeros(len(packed), FIX)
+    fixes["time_ms"] = np.repeat([row[0] for row in rows], sizes) * HOUR_MS + packed["ms"]
+    fixes["lat"], fixes["lon"] = packed["lat"] / UNITS_PER_DEGREE, packed["lon"] / UNITS_PER_DEGREE
+    fixes["accuracy_m"] = packed["accuracy_m"]
+    within = slice(*np.searchsorted(fixes["time_ms"], [start_ms, end_ms]))
+    return fixes[within], packed["device"][within]
+
+
+def _without_repeats(block: np.ndarray) -> np.ndarray:
+    """In time order, ties in source order. Devices are not compared, as exports rename them."""
+    if (block["ms"][1:] > block["ms"][:-1]).all():
+        return block
+    order = np.lexsort((block["lon"], block["lat"], block["ms"]))
+    readings = block[["ms", "lat", "lon"]][order]
+    block = block[np.sort(order[np.append(True, readings[1:] != readings[:-1])])]
+    return np.asarray(block[np.argsort(block["ms"], kind="stable")])
