@@ -103,6 +103,7 @@ BAD = {
     "on line 1 is over": {str(i): "a" * 1000 for i in range(1000)},
     "damaged on line 2": '{"locations": [\n{"latitudeE7": 48.8512x}' + " " * 3 * 10**6,
     "damaged on line 1": "[" + "1" * 10_000 + "]",
+    "JSON is cut short or damaged on line 1": '// mine\n{"locations": []}',
     "not UTF-8": b'{"features": ["\xe9"]}',
     "holds no fixes": {"locations": []},
     "time is missing": collection(feature([[1, 3], [1, 4]], "LineString", name="Walk")),

@@ -187,6 +187,11 @@ def test_a_table_s_users_devices_and_accuracies(read):
     ]
 
 
+@pytest.mark.parametrize("cells", ["3.5;1.5;1,200", "3,5;1,5;1.200", "3,5;1,5;1 200,0 m"])
+def test_an_accuracy_with_a_thousands_mark(read, cells):
+    assert read(f"lat;lon;accuracy;time\n{cells};{NOON}\n").fixes["accuracy_m"][0] == 1200
+
+
 def test_a_check_in_s_departure(read):
     rows = "".join(f"8,a,3,1,{NOON},{end}\n" for end in ["2024-05-17T13:00Z", "", "2024-05-01"])
     batch = read("user,place,lat,lon,time,end\n" + rows)

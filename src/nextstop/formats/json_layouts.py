@@ -33,7 +33,8 @@ _UNKNOWN = (
 
 
 def is_json(start: str) -> bool:
-    return bool(re.match(r'\{\s*("|\}|$)|\[\s*([-\d"\[\]{]|$)', start))
+    # JSON under a comment or code fence is not read, but should be refused as JSON.
+    return bool(re.match(r'((//|```).*\n\s*)?(\{\s*("|\}|$)|\[\s*([-\d"\[\]{]|$))', start))
 
 
 def read_json(source: Source, collector: Collector) -> Iterator[Batch]:

@@ -19,6 +19,9 @@ from nextstop.formats.values import number, skip_bad_positions, with_positions
 def read_track_table(table: Table, layout: Layout, options: ReadOptions) -> list[Batch]:
     report = Report(notes=[f"Read as GPS fixes in {table.kind}, with {layout.name}."])
     rows = skip_overflowing(load_rows(table, layout), report)
+    # The coordinates show which mark is the decimal one, and so what 1,200 m means.
+    has_commas = rows["lat"].str.contains(",", literal=True).any()
+    thousands = r"[.\s]([0-9]{3})\b" if has_commas else r"[,\s]([0-9]{3})\b"
     rows = with_times(skip_bad_positions(with_positions(rows), report), layout, options, report)
     if options.user is None and rows["user"].null_count() == rows.height:
         report.notes.append(DEFAULT_USER_NOTE)
@@ -27,7 +30,7 @@ def read_track_table(table: Table, layout: Layout, options: ReadOptions) -> list
     def column(role: str) -> pl.Expr:
         return pl.col(role) if role in layout.roles else pl.lit(None, pl.String)
 
-    accuracy = number(column("accuracy").str.strip_chars_end(" m"))
+    accuracy = number(column("accuracy").str.strip_chars_end(" m").str.replace_all(thousands, "$1"))
     fixes = with_users(rows, options, report).with_columns(
         device=pl.coalesce(
             pl.lit(options.device, pl.String), column("device"), pl.lit("")
