@@ -83,6 +83,24 @@ def test_routines_at_one_area_keep_their_own_times():
     ]
 
 
+def test_days_with_different_times_are_told_apart():
+    assert words(mine(at(on(5), 9), at(on(6), 18))) == [
+        "most Saturdays around 09:00",
+        "most Sundays around 18:00",
+    ]
+    assert words(mine(at(on(0, 1, 2, 3, 4), 7), at(on(5, 6), 11))) == [
+        "most weekdays around 07:00",
+        "most weekends around 11:00",
+    ]
+
+
+def test_every_other_weekend():
+    assert words(mine(at(on(5)[::2]), at(on(6)[::2]))) == [
+        "every other Saturday around 18:30",
+        "every other Sunday around 18:30",
+    ]
+
+
 def test_three_days_a_week_are_not_weekdays():
     assert sorted(p.weekday for p in mine(at(some(on(0, 2, 4), 0.85)))) == [0, 2, 4]
 

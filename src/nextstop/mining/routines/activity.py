@@ -5,10 +5,12 @@ import math
 import numpy as np
 
 SWITCH_COST = 4.5  # the log-likelihood that it takes to believe in a start, a pause or an end
-HALF_LIFE_DAYS = 21
+
+# Fitted by log loss to forecasts for simulated people and half of the New York users.
+HALF_LIFE_DAYS = 14
 HALF_LIFE_CHANCES = 6  # rare habits forget by chances, or a month would wipe their record
-PRIOR_HITS, PRIOR_MISSES = 0.3, 1.0
-PERSISTENCE = 0.97
+PRIOR_HITS, PRIOR_MISSES = 0.5, 40
+LONG_RUN_WEIGHT = 3  # in recent chances
 
 
 def active_chances(kept: np.ndarray, rate: float, idle_rate: float) -> np.ndarray:
@@ -28,12 +30,12 @@ def active_chances(kept: np.ndarray, rate: float, idle_rate: float) -> np.ndarra
 def next_probability(days: np.ndarray, kept: np.ndarray) -> float:
     """From the chances since the first hit, the recent ones counting most.
 
-    That first hit is left out, since the span was chosen to begin with it. The prior leans low
-    because a routine is noticed when it has had a lucky run.
+    That first hit is left out, since the span was chosen to begin with it. The recent rate is drawn
+    towards a long-run rate that starts low, because a routine gets noticed after a lucky run.
     """
     half_lives = np.minimum(
         (days[-1] - days) / HALF_LIFE_DAYS, np.arange(len(days))[::-1] / HALF_LIFE_CHANCES
     )
-    weights = 0.5 ** half_lives[1:]
-    rate = (weights @ kept[1:] + PRIOR_HITS) / (weights.sum() + PRIOR_HITS + PRIOR_MISSES)
-    return float(PERSISTENCE * rate)
+    weights, kept = 0.5 ** half_lives[1:], kept[1:]
+    long_run = (kept.sum() + PRIOR_HITS) / (len(kept) + PRIOR_HITS + PRIOR_MISSES)
+    return float((weights @ kept + LONG_RUN_WEIGHT * long_run) / (weights.sum() + LONG_RUN_WEIGHT))

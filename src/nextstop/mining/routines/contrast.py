@@ -8,7 +8,7 @@ from scipy.special import gammaln
 from nextstop.mining.routines.candidates import CANDIDATES, counts_before
 from nextstop.mining.routines.schedule import Schedule
 
-FALSE_ALARMS = 0.01  # for one area, over all schedules and windows
+FALSE_ALARMS = 0.03  # for one area, over all schedules and windows
 MIN_HITS = 3
 MARGIN_DAYS = 3  # a window that began right on a visit would be biased towards that day
 MAX_PIECES = 8

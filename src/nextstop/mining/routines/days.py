@@ -70,4 +70,5 @@ def _day_start_s(local_s: np.ndarray) -> int:
 
 def _ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The whole numbers of many ranges, end to end."""
-    return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
+    shifts = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
+    return np.asarray(shifts + np.arange(len(shifts)))

@@ -29,7 +29,7 @@ class MonthDays(NamedTuple):
 
 
 def weekdays_of(days: np.ndarray) -> np.ndarray:
-    return (days + EPOCH_WEEKDAY) % 7
+    return np.asarray((days + EPOCH_WEEKDAY) % 7)
 
 
 def month_days(days: np.ndarray) -> MonthDays:

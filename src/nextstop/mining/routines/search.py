@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import bdtrc
 
 from nextstop.mining.routines.activity import active_chances
 from nextstop.mining.routines.candidates import LOG_SHARES, LOG_SHARES_IN_WEEKDAY, labels_of
-from nextstop.mining.routines.contrast import MIN_HITS, Contrast, best_contrast
+from nextstop.mining.routines.contrast import FALSE_ALARMS, MIN_HITS, Contrast, best_contrast
 from nextstop.mining.routines.days import Record
 from nextstop.mining.routines.schedule import SATURDAY, Kind, Schedule, weekdays_of
 
@@ -15,8 +16,9 @@ MAX_ROUNDS = 8
 MOST_DAYS_HITS = 8
 MOST_DAYS_SPAN_DAYS = 10  # a week's holiday is not a routine
 # The least share of its chances that a loose habit must take to be worth telling.
-MIN_RATES = {Kind.WEEKLY: 0.1, Kind.WEEKENDS: 0.15, Kind.WEEKDAYS: 0.2}
+MIN_RATES = {Kind.WEEKLY: 0.1, Kind.WEEKENDS: 0.2, Kind.WEEKDAYS: 0.2}
 MIN_RATE = 0.4  # for the other kinds
+MIN_LIFT = 3  # below MIN_RATE, its days must also be this much likelier than the others
 
 
 class Finding(NamedTuple):
@@ -42,11 +44,12 @@ class Search:
                 return
             for schedule in contrast.schedules:
                 finding = self._follow(schedule, rows, contrast)
-                if schedule.kind is Kind.WEEKLY:
+                if schedule.kind in (Kind.WEEKLY, Kind.WEEKENDS):
                     finding = self._narrowed(finding)
                 self._open[finding.rows] = False
                 kept = self._visited[finding.rows[finding.active]]
                 least = MIN_RATES.get(finding.schedule.kind, MIN_RATE)
+                least = max(least, min(MIN_LIFT * contrast.other_rate, MIN_RATE))
                 if kept.sum() >= MIN_HITS and kept.mean() >= least:
                     yield finding
 
@@ -87,6 +90,8 @@ class Search:
         days, kept = self._days[rows[active]], visited[active]
         if kept.sum() < MOST_DAYS_HITS or kept.mean() <= 0.5:
             return None
+        if visited.mean() < MIN_RATE and _is_lucky_run(kept, visited[~active]):
+            return None
         gaps = np.diff(days[kept])
         if np.median(gaps) > 3 or gaps[gaps <= 7].sum() < MOST_DAYS_SPAN_DAYS:
             return None
@@ -100,3 +105,10 @@ class Search:
         weekdays = Schedule(kind=Kind.WEEKDAYS)
         due = weekdays.due(self._days[rows])
         return Finding(weekdays, rows[due], active[due])
+
+
+def _is_lucky_run(kept: np.ndarray, others: np.ndarray) -> bool:
+    """Whether the rate of the other days would give so dense a stretch somewhere in the record."""
+    chance = bdtrc(kept.sum() - 1, len(kept), (others.sum() + 1) / (len(others) + 2))
+    stretches = len(kept) + len(others)
+    return bool(chance * stretches > FALSE_ALARMS / 10)

@@ -9,6 +9,7 @@ from nextstop.core.local_time import DAY_S
 DAY_MINUTES = 1440
 NEAR_MINUTES = 75
 USUAL_SHARE = 0.6
+WEIGHED_S = (1800, DAY_S / 2)
 RECENT_ARRIVALS = 120  # a routine whose hour has moved goes by its present hour
 # From which hour each part of the day runs. The night wraps round.
 PARTS = {5: "in the morning", 12: "in the afternoon", 17: "in the evening", 22: "at night"}
@@ -21,13 +22,20 @@ class Timing(NamedTuple):
     part_of_day: str | None
 
 
+def minutes_apart(minutes: np.ndarray, origin: np.ndarray | int) -> np.ndarray:
+    """The short way round the clock; negative where earlier."""
+    return np.asarray((minutes - origin + DAY_MINUTES / 2) % DAY_MINUTES - DAY_MINUTES / 2)
+
+
 def usual_timing(local_s: np.ndarray, stay_s: np.ndarray, days: np.ndarray) -> Timing:
     """The middle of the densest cluster, so that coming back after lunch does not shift it."""
     local_s, stay_s, days = (values[-RECENT_ARRIVALS:] for values in (local_s, stay_s, days))
     minutes = local_s % DAY_S / 60
-    apart = (minutes - minutes[:, None] + DAY_MINUTES / 2) % DAY_MINUTES - DAY_MINUTES / 2
-    # A day's later arrivals are often returns from an errand.
-    weights = np.where(np.diff(days, prepend=days[0] - 1) > 0, 1.0, 0.7)
+    apart = minutes_apart(minutes, minutes[:, None])
+    # A day's main arrival ends a long absence and begins a long stay.
+    known_s = np.nan_to_num(stay_s)
+    away_s = np.append(DAY_S, np.diff(local_s) - known_s[:-1])
+    weights = np.sqrt(np.clip(away_s, *WEIGHED_S) * np.clip(known_s, *WEIGHED_S))
     peak = (np.maximum(0, 1 - np.abs(apart) / NEAR_MINUTES) @ weights).argmax()
     near = np.abs(apart[peak]) <= NEAR_MINUTES
     minute = round(minutes[peak] + np.median(apart[peak, near])) % DAY_MINUTES

@@ -1,0 +1,6 @@
+"""Periods in a sequence of zeros and ones. docs/periods.md compares the methods."""
+
+from nextstop.mining.periods.finding import METHODS, find_periods
+from nextstop.mining.periods.period import Period
+
+__all__ = ["METHODS", "Period", "find_periods"]
