@@ -37,7 +37,7 @@ def test_from_fixes_to_routines_and_a_forecast_across_a_clock_change(engine, loa
     coming = engine.forecast("me", now=NOW)
     assert [a.time.hour for a in coming if a.area_name == "Work"] == [9] * 5
     (friday,) = [a for a in coming if a.area_name == "Iron Works"]
-    assert [place.place_id for place in friday.places[:2]] == ["gym", "juice"]
+    assert [place.place_id for place in friday.places] == ["juice"]
     known = {item.name for item in engine.recommend("me", now=NOW, only="known")}
     assert known == {"Home", "Work", "Iron Works"}
     assert {item.place_id for item in engine.recommend("stranger", near=HOME)} == {
@@ -148,6 +148,7 @@ def test_check_ins_alone_give_areas_and_routines(engine):
         assert [area.id for area in other.areas("me")] == [routine.area_id]
     engine.edit_area("me", routine.area_id, hidden=True)
     assert engine.routines("me", now=START + timedelta(weeks=10)) == []
+    assert engine.recommend("me") == []
 
 
 def test_an_unknown_user_has_nothing(engine):

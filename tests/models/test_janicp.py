@@ -68,7 +68,7 @@ def test_cached_rows_follow_the_window_and_equal_fresh_ones(monkeypatch):
     for step in range(8):
         add(world, [("u0", f"p{step + 3}", MONDAY + (30 + step) * DAY)])
         asked = [query(world, "u0")]
-        cached.precompute(world, asked)
+        cached.prepare(world, asked)
         assert len(computed) == step + 1
         answer = cached.score(world, asked)[0]
         assert len(computed) == step + 1

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import nextstop
-from nextstop.cli import data, demo, habits, learning, recommend
+from nextstop.cli import accounts, data, demo, habits, learning, recommend, serve
 from nextstop.cli.options import Home
 from nextstop.cli.terminal import printable
 from nextstop.core.errors import NextstopError
@@ -28,6 +28,11 @@ app.command()(habits.areas)
 app.command()(habits.routines)
 app.command()(habits.forecast)
 app.command()(learning.evaluate)
+app.command()(serve.serve)
+app.add_typer(accounts.users, name="users")
+app.add_typer(accounts.tokens, name="tokens")
+app.command()(accounts.export)
+app.command()(accounts.forget)
 
 
 def _show_version(asked: bool) -> None:

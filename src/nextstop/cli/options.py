@@ -1,6 +1,7 @@
 """Options that several commands share, and how their text is read."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,6 +44,12 @@ Seed = Annotated[int, typer.Option(help="The same seed and data give the same mo
 Now = Annotated[
     str | None, typer.Option(metavar="TIME", help="The moment of asking. Default: the clock.")
 ]
+Url = Annotated[
+    str | None,
+    typer.Option(
+        "--url", envvar="NEXTSTOP_URL", metavar="URL", help="Where users reach the server."
+    ),
+]
 
 
 def open_engine(home: Path | None) -> "Engine":
@@ -61,6 +68,12 @@ def output(path: Path | None) -> Iterator[BinaryIO]:
             yield file
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def checked_url(url: str | None) -> str | None:
+    if url is not None and not re.fullmatch(r"https?://[^/\s?#]+/?", url):
+        raise InputError("--url takes an address with no path, as in https://places.example.org.")
+    return url
 
 
 def pairs(option: str, texts: list[str] | None) -> dict[str, str]:

@@ -6,7 +6,11 @@ class NextstopError(Exception):
 
 
 class InputError(NextstopError, ValueError):
-    """A file or an argument cannot be used."""
+    """A file or an argument cannot be used. `field` names the argument, where one is at fault."""
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
 
 
 class NotFoundError(InputError):

@@ -18,6 +18,9 @@ class Names:
     def __getitem__(self, number: int) -> str:
         return self.names[number]
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._numbers
+
     def add(self, name: str) -> int:
         number = self._numbers.setdefault(name, len(self.names))
         if number == len(self.names):

@@ -107,3 +107,25 @@ class Arrival:
     stay_minutes: int | None
     description: str
     places: list[Recommendation]
+
+
+@dataclass(frozen=True)
+class Visit:
+    id: str
+    place_id: str
+    name: str | None
+    category: str | None
+    lat: float
+    lon: float
+    time: datetime
+    end: datetime | None
+    mined: bool  # made from a stay
+
+
+@dataclass(frozen=True)
+class Fix:
+    device: str
+    time: datetime
+    lat: float
+    lon: float
+    accuracy_m: float | None

@@ -7,8 +7,8 @@ FIX = np.dtype([("time_ms", "i8"), ("lat", "f8"), ("lon", "f8"), ("accuracy_m", 
 
 STAY = np.dtype(
     [
-        ("start_ms", "i8"),  # its first and last fixes
-        ("end_ms", "i8"),
+        ("start_ms", "i8"),  # its first fix
+        ("end_ms", "i8"),  # its last fix, or the departure inferred when a sleeping phone wakes
         ("lat", "f8"),
         ("lon", "f8"),
         ("fixes", "i8"),

@@ -34,6 +34,7 @@ class World:
         self.users = Names()
         self.places = Catalogue()
         self.visits = self._buffer = np.zeros(0, VISIT)
+        self.dismissed: dict[int, list[int]] = {}  # by user: places that they do not want suggested
         self._index_all()
 
     def in_time_order(self) -> np.ndarray:

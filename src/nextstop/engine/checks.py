@@ -15,28 +15,28 @@ UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 def text(name: str, value: object, max_length: int = limits.MAX_TEXT_LENGTH) -> str:
     if not isinstance(value, str):
-        raise InputError(f"{name} must be a string, not {type(value).__name__}.")
+        raise InputError(f"{name} must be a string, not {type(value).__name__}.", name)
     if len(value) > max_length or UNSTORABLE.search(value):
-        raise InputError(f"{name} must be plain text of at most {max_length} characters.")
+        raise InputError(f"{name} must be plain text of at most {max_length} characters.", name)
     return value
 
 
 def identifier(name: str, value: object) -> str:
     checked = text(name, value, limits.MAX_ID_LENGTH)
     if not checked.strip():
-        raise InputError(f"{name} must not be empty.")
+        raise InputError(f"{name} must not be empty.", name)
     return checked
 
 
 def count(name: str, value: object, most: int) -> int:
     if not isinstance(value, Integral) or not 1 <= int(value) <= most:
-        raise InputError(f"{name} must be a whole number from 1 to {most}.")
+        raise InputError(f"{name} must be a whole number from 1 to {most}.", name)
     return int(value)
 
 
 def positive(name: str, value: object) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise InputError(f"{name} must be a number above 0.")
+        raise InputError(f"{name} must be a number above 0.", name)
     return float(value)
 
 
@@ -44,11 +44,12 @@ def position(name: str, value: Position) -> Position:
     try:
         lat, lon = map(float, value)
     except (TypeError, ValueError):
-        raise InputError(f"{name} must be two numbers: latitude, then longitude.") from None
+        raise InputError(f"{name} must be two numbers: latitude, then longitude.", name) from None
     if not is_position(lat, lon):
         raise InputError(
             f"{name} must be a latitude from -90 to 90, then a longitude from -180 to 180, "
-            "and not (0, 0)."
+            "and not (0, 0).",
+            name,
         )
     return lat, lon
 
@@ -56,14 +57,14 @@ def position(name: str, value: Position) -> Position:
 def moment_s(name: str, value: object, zone: str | None = None) -> int:
     """A datetime as UTC seconds. One with no zone is taken in `zone`, or else refused."""
     if not isinstance(value, datetime):
-        raise InputError(f"{name} must be a datetime, not {type(value).__name__}.")
+        raise InputError(f"{name} must be a datetime, not {type(value).__name__}.", name)
     if value.utcoffset() is None:
         if zone is None:
-            raise InputError(f"{name} needs a time zone, as in datetime.now(UTC).")
+            raise InputError(f"{name} needs a time zone, as in datetime.now(UTC).", name)
         value = value.replace(tzinfo=ZoneInfo(zone))
     time_s = math.floor(value.timestamp())
     if not limits.EARLIEST_TIME_S <= time_s < limits.LATEST_TIME_S:
-        raise InputError(f"{name} must lie between 1980 and 2100.")
+        raise InputError(f"{name} must lie between 1980 and 2100.", name)
     return time_s
 
 

@@ -1,28 +1,30 @@
 """The engine: one data folder, and everything that can be asked of it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import platformdirs
 
-from nextstop.core.errors import InputError, NotFoundError
+from nextstop.core.errors import InputError
 from nextstop.core.geo import Position
 from nextstop.core.limits import LATEST_TIME_S, MAX_FORECAST_DAYS, MAX_RECOMMENDATIONS
-from nextstop.core.local_time import offset_at, zone_at
-from nextstop.core.privacy import is_residential
 from nextstop.core.progress import Progress, silent
-from nextstop.core.records import Area, Arrival, Place, Recommendation, Routine, Stay
-from nextstop.engine import checks, importing, mining, recommending, training
+from nextstop.core.records import Area, Arrival, Recommendation, Routine, Stay
+from nextstop.engine import checks, erasing, exporting, importing, mining, recommending, training
+from nextstop.engine.access import Access
+from nextstop.engine.days import Days
 from nextstop.engine.habits import Habits
+from nextstop.engine.history import History
+from nextstop.engine.jobs import Jobs
 from nextstop.engine.live import Live
+from nextstop.engine.places import Places, checked_place
 from nextstop.formats import ReadOptions, catalogues_first
 from nextstop.models.counting import Counting
 from nextstop.models.ranking import Only, top
 from nextstop.models.registry import DEFAULT_MODEL
-from nextstop.store import places, visits
 from nextstop.store.counts import counts
 
 PathLike = str | os.PathLike[str]
@@ -42,10 +44,15 @@ class Engine:
     """Safe to share between threads. Several processes may open the same folder."""
 
     def __init__(self, home: Path, database_url: str | None = None) -> None:
-        self.home = home
+        self.home, self.database_url = home, database_url
         self._live = Live(home, database_url)
         self._database = self._live.database
-        self._habits = Habits(self._live)
+        self.habits = Habits(self._live)
+        self.access = Access(self._database)
+        self.days = Days(self._live)
+        self.history = History(self._live)
+        self.jobs = Jobs(self._database, home / "uploads")
+        self.places = Places(self._live)
 
     def __enter__(self) -> Self:
         return self
@@ -69,14 +76,21 @@ class Engine:
         timezone: str | None = None,
         columns: Mapping[str, str] | None = None,
         date_order: Literal["dmy", "mdy"] | None = None,
+        confined: bool = False,
         progress: Progress = silent,
     ) -> list[importing.ImportReport]:
-        """Import files, those of places first. Importing the same rows again adds nothing."""
+        """Import files, those of places first. Importing the same rows again adds nothing.
+
+        `confined` is for files that `user` uploaded: they can change nothing that others see.
+        """
+        viewer = checks.identifier("user", user) if confined else None
         user = None if user is None else checks.identifier("user", user)
         options = ReadOptions(user, timezone, columns or {}, date_order, device)
         ordered = catalogues_first([Path(path) for path in paths], options)
         try:
-            reports = [importing.import_file(self._database, p, options, progress) for p in ordered]
+            reports = [
+                importing.import_file(self._database, p, options, viewer, progress) for p in ordered
+            ]
         except InputError:
             self.mine(progress)  # what came before the fault is kept
             raise
@@ -100,29 +114,11 @@ class Engine:
         private: bool = False,
     ) -> None:
         """Add a place, or update the one with this id."""
-        position = checks.position("lat, lon", (lat, lon))
-        place = Place(
-            checks.identifier("place_id", place_id),
-            checks.text("name", name) if name else None,
-            checks.text("category", category) if category else None,
-            *position,
-            zone_at(*position),
-            bool(private) or is_residential(category),
-        )
-        with self._database.write() as connection:
-            places.put(connection, [place], replace=True)
+        self.places.put([checked_place(place_id, lat, lon, name, category, private)])
 
     def add_visit(self, user: str, place_id: str, time: datetime) -> bool:
         """Record a visit at a known place. False if that very visit was there already."""
-        user, time_s = checks.identifier("user", user), checks.moment_s("time", time)
-        with self._database.write() as connection:
-            place = places.find(connection, [checks.identifier("place_id", place_id)]).get(place_id)
-            if place is None:
-                raise NotFoundError(f"There is no place {place_id!r}. Add it first.")
-            row = user, place_id, time_s, offset_at(place.zone, time_s), None
-            added = visits.add(connection, [row])
-        mining.mine_due(self._live, user)  # it may stand for a stay
-        return added > 0
+        return self.history.add_visits(user, [(place_id, time)]) > 0
 
     def train(
         self,
@@ -133,11 +129,20 @@ class Engine:
         progress: Progress = silent,
     ) -> training.TrainReport:
         """Train a model and put it in use. Until this succeeds, the last one keeps answering."""
-        snapshot = self._live.snapshot()
         name = model or DEFAULT_MODEL
-        trained = training.train(snapshot, name, settings, checks.seed(seed), progress)
-        self._live.shelf.put(trained)
-        return training.TrainReport(**trained.report)
+        report = training.train(self._live, name, settings or {}, checks.seed(seed), progress)
+        assert report is not None
+        return report
+
+    def retrain(self) -> training.TrainReport | None:
+        """Train again as was last asked. None if the result was worse, and so was not kept."""
+        return training.retrain(self._live)
+
+    def prepare(self, users: int = 200) -> None:
+        """Load the data and the model, and compute ahead for the users who were active last."""
+        with self._live.world() as world:
+            trained = self._live.shelf.current()
+            recommending.prepare(trained.model if trained else Counting(), world, users)
 
     def recommend(
         self,
@@ -161,7 +166,7 @@ class Engine:
         with self._live.world() as world:
             trained = self._live.shelf.current()
             query = recommending.query_for(world, user, now, at, near)
-            filters = recommending.filters_for(query, radius_km, category, only)
+            filters = recommending.filters_for(world, query, radius_km, category, only)
             best = top(trained.model if trained else Counting(), world, query, filters, n)
             return recommending.explained(world, query, best)
 
@@ -171,11 +176,11 @@ class Engine:
         """The user's stays that overlap the span, oldest first."""
         start_s = 0 if since is None else self._seconds("since", since, user)
         end_s = LATEST_TIME_S if until is None else self._seconds("until", until, user)
-        return self._habits.stays(checks.identifier("user", user), start_s, end_s)
+        return self.habits.stays(checks.identifier("user", user), start_s, end_s)
 
     def areas(self, user: str) -> list[Area]:
         """The spots that the user has been to more than once, the most visited first."""
-        return self._habits.areas(checks.identifier("user", user))
+        return self.habits.areas(checks.identifier("user", user))
 
     def edit_area(
         self, user: str, area_id: str, *, name: str | None = None, hidden: bool | None = None
@@ -187,11 +192,11 @@ class Engine:
         if hidden is not None:
             changes["hidden"] = bool(hidden)
         ids = checks.identifier("user", user), checks.identifier("area_id", area_id)
-        self._habits.edit_area(*ids, changes)
+        self.habits.edit_area(*ids, changes)
 
     def routines(self, user: str, *, now: datetime | None = None) -> list[Routine]:
         """The user's routines as of `now`: the likeliest first, and those that have ended last."""
-        return self._habits.routines(
+        return self.habits.routines(
             checks.identifier("user", user), self._seconds("now", now, user)
         )
 
@@ -199,12 +204,28 @@ class Engine:
         self, user: str, days: int = 7, *, n: int = 3, now: datetime | None = None
     ) -> list[Arrival]:
         """The arrivals that the user's routines predict, each with `n` places near it."""
-        return self._habits.forecast(
+        return self.habits.forecast(
             checks.identifier("user", user),
             self._seconds("now", now, user),
             checks.count("days", days, MAX_FORECAST_DAYS),
             checks.count("n", n, MAX_RECOMMENDATIONS),
         )
+
+    def export(self, user: str) -> Iterator[bytes]:
+        """All of a user's data, as pieces of a GeoJSON file that can be imported again."""
+        return exporting.export(self._live, self.habits, checks.identifier("user", user))
+
+    def forget(self, user: str) -> None:
+        """Erase a user, leaving nothing readable in the database or the model."""
+        try:
+            erasing.forget(self._live, checks.identifier("user", user))
+        finally:
+            self.habits.drop_memory()
+            self.jobs.sweep()
+
+    def revision(self) -> int:
+        """A number that rises with every change to the data, by any process."""
+        return self._database.revision()
 
     def _seconds(self, name: str, moment: datetime | None, user: str) -> int:
         with self._live.world() as world:

@@ -17,7 +17,7 @@ from nextstop.mining.forecast import coming, local_days, routines_by_area
 from nextstop.mining.routines import Pattern
 from nextstop.models.periodic_cf import worth_trying
 from nextstop.models.query import ask
-from nextstop.store import areas, fixes, users
+from nextstop.store import areas, edits, fixes, users
 
 CALENDAR_DUE_DAYS = 21
 LONGEST_PERIOD_S = 70 * DAY_S
@@ -77,8 +77,12 @@ class Habits:
         with self._live.database.write() as connection:
             user_key = users.key_of(connection, user)
             if user_key is None or not areas.edit(connection, user_key, area_id, changes):
-                raise NotFoundError(f"This user has no area {area_id!r}.")
-            mining.mine(self._live, connection, user_key)  # its private place takes the name
+                raise NotFoundError(f"This user has no area {area_id!r}.", "area_id")
+            found = mining.mine(self._live, connection, user_key)  # renames its private place
+            for label, area in enumerate(found.areas):
+                if area.id == area_id and "hidden" in changes:
+                    for place_id in found.identities(label):
+                        edits.set_dismissed(connection, user_key, place_id, area.hidden)
 
     def routines(self, user: str, now_s: int) -> list[Routine]:
         if (found := self._found(user, now_s)) is None:
@@ -131,7 +135,8 @@ class Habits:
         area = found.areas[label]
         with self._live.world() as world:
             query = ask(world, world.users.find(user), now_s, near=(area.lat, area.lon))
-            unwanted = [world.places.ids.find(found.own_place(label).id)]
+            unwanted = [world.places.ids.find(place) for place in found.identities(label)]
+            unwanted += world.dismissed.get(query.user, ())
             return recommending.explained(world, query, worth_trying(world, query, unwanted, n))
 
     def _version(self, user: str) -> tuple[int, int] | None:
@@ -159,7 +164,8 @@ class Habits:
     def _fresh_patterns(self, user_key: int, revision: int, known: int, hour: int) -> Found:
         found = self._survey(user_key, revision)
         with self._live.database.read() as connection:
-            tracked = fixes.tracked_days(connection, user_key, hour * HOUR_S)
+            hours = fixes.tracked_hours(connection, user_key)
+        tracked = np.unique(hours[hours[:, 0] <= hour * HOUR_S].sum(axis=1) // DAY_S)
         patterns, observed = routines_by_area(
             found.presences[:known], found.labels[:known], tracked
         )

@@ -1,5 +1,7 @@
 """From files to the store."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -7,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from nextstop.core.errors import InputError
 from nextstop.core.progress import Progress
 from nextstop.core.records import Place
 from nextstop.core.tracks import FIX
@@ -34,15 +37,19 @@ class ImportReport:
 
 
 def import_file(
-    database: Database, path: Path, options: ReadOptions, progress: Progress
+    database: Database, path: Path, options: ReadOptions, viewer: str | None, progress: Progress
 ) -> ImportReport:
+    """With a viewer, the file is that user's own upload and can change nothing that others see."""
+
     def known_places(ids: list[str]) -> pl.DataFrame:
         with database.read() as connection:
-            return place_frame(list(places.find(connection, ids).values()))
+            return place_frame(list(places.find(connection, ids, viewer).values()))
 
     report = ImportReport(str(path))
     reasons: dict[str, Skipped] = {}
     for batch in read_file(path, options, known_places, progress):
+        if viewer is not None:
+            batch = _confined(database, batch, viewer)
         _store_places(database, batch, report, progress)
         _store_visits(database, batch, report, progress)
         _store_fixes(database, batch, report)
@@ -63,6 +70,30 @@ def place_frame(known: Sequence[Place]) -> pl.DataFrame:
 
 def places_in(frame: pl.DataFrame) -> list[Place]:
     return list(map(Place._make, frame.select(Place._fields).iter_rows()))
+
+
+def _confined(database: Database, batch: Batch, user: str) -> Batch:
+    """Places that the user can see stay as they are. Any other becomes a private one of theirs,
+    under an id of its own, so that it can neither claim nor reach someone else's."""
+    if batch.is_catalogue and batch.places.height:
+        raise InputError("This is a catalogue of places, which only the server's operator can add.")
+    ids = batch.places["id"].to_list()
+    with database.read() as connection:
+        visible = places.find(connection, ids, user)
+    own = {
+        place: "own:" + hashlib.sha256(json.dumps([user, place]).encode()).hexdigest()[:20]
+        for place in ids
+        if place not in visible
+    }
+    kept = batch.places.filter(pl.col("id").is_in(list(own)))
+    return replace(
+        batch,
+        places=kept.with_columns(pl.col("id").replace(own), private=True),
+        visits=batch.visits.filter(pl.col("place").is_in(ids)).with_columns(
+            pl.col("place").replace(own), user=pl.lit(user)
+        ),
+        fixes=batch.fixes.with_columns(user=pl.lit(user)),
+    )
 
 
 def _store_places(
@@ -87,10 +118,9 @@ def _store_visits(
 ) -> None:
     for start in range(0, batch.visits.height, ROWS_PER_TRANSACTION):
         part = batch.visits.slice(start, ROWS_PER_TRANSACTION)
+        rows = part.select("user", "place", "time_s", "offset_s", "end_s").rows()
         with database.write() as connection:
-            added = visits.add(
-                connection, part.select("user", "place", "time_s", "offset_s", "end_s").rows()
-            )
+            added = visits.add(connection, rows)
         report.added += added
         report.duplicate += part.height - added
         progress("Storing visits", start + part.height, batch.visits.height)

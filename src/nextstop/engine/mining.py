@@ -21,7 +21,9 @@ def mine_due(live: Live, user: str | None = None, progress: Progress = silent) -
     for done, user_key in enumerate(due):
         progress("Mining stays", done, len(due))
         with live.database.write() as connection:
-            mine(live, connection, user_key)
+            # Another process may have mined or erased them since.
+            if users.mine_from_ms(connection, user_key) is not None:
+                mine(live, connection, user_key)
     return len(due)
 
 

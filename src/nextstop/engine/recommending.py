@@ -9,8 +9,9 @@ from nextstop.core.local_time import zone_at
 from nextstop.core.records import Recommendation
 from nextstop.core.world import World
 from nextstop.engine import checks
+from nextstop.models.base import Model
 from nextstop.models.query import Query, Scores, ask
-from nextstop.models.ranking import Filters, Only
+from nextstop.models.ranking import Filters, Only, top
 from nextstop.models.reasons import Reasons
 
 
@@ -27,16 +28,19 @@ def query_for(
 
 
 def filters_for(
-    query: Query, radius_km: float | None, category: str | None, only: Only | None
+    world: World, query: Query, radius_km: float | None, category: str | None, only: Only | None
 ) -> Filters:
     if only not in (None, "new", "known"):
         raise InputError('only must be "new" or "known".')
     if radius_km is not None and query.near is None and not len(query.history):
-        raise InputError("radius_km needs near, since this user has no visit to measure from.")
+        raise InputError(
+            "radius_km needs near, since this user has no visit to measure from.", "radius_km"
+        )
     return Filters(
         radius_m=None if radius_km is None else checks.positive("radius_km", radius_km) * 1000,
         category=None if category is None else checks.text("category", category),
         only=only,
+        dismissed=world.dismissed.get(query.user, ()),
     )
 
 
@@ -82,3 +86,11 @@ def seconds(
     elif row >= 0 and len(rows := world.by_user[row]):
         zone = world.places[world.visits["place"][rows[-1]]].zone
     return checks.moment_s(name, moment, zone)
+
+
+def prepare(model: Model, world: World, users: int) -> None:
+    latest = world.visits["user"][world.in_time_order()[-users:]]
+    queries = [ask(world, user, int(time.time())) for user in set(latest.tolist())]
+    model.prepare(world, queries)
+    for query in queries[:1]:  # loads or compiles all that an answer needs
+        explained(world, query, top(model, world, query, Filters(), 1))

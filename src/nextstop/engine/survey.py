@@ -1,6 +1,7 @@
 """One user's whole history, gathered into named areas."""
 
 import secrets
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from nextstop.mining.areas import Clusters, find_areas, match_areas
 from nextstop.mining.forecast import local_days
 from nextstop.mining.presence import PRESENCE, already_recorded, clearly_at
 from nextstop.mining.stays import merge_devices
-from nextstop.store import areas, fixes, stays, visits
+from nextstop.store import areas, edits, fixes, stays, visits
 from nextstop.store.areas import StoredArea
 from nextstop.store.database import Connection
 
@@ -42,6 +43,13 @@ class Survey:
         name, zone = self.names[label], self.zones[label]
         return Place(AREA_PLACE_PREFIX + area.id, name, None, area.lat, area.lon, zone, True)
 
+    def identities(self, label: int) -> list[str]:
+        """The ids of the places that are the area itself: its private ones and its main one."""
+        visited = [self.places[i] for i in np.flatnonzero(self.labels == label)]
+        counts = Counter(filter(None, visited))
+        main = (p.id for p, count in counts.items() if p.private or 2 * count > len(visited))
+        return [self.own_place(label).id, *main]
+
 
 def stays_of(connection: Connection, user_key: int) -> np.ndarray:
     return merge_devices(
@@ -52,7 +60,11 @@ def stays_of(connection: Connection, user_key: int) -> np.ndarray:
 def survey(live: Live, connection: Connection, user_key: int) -> Survey:
     stored_visits = visits.of_user(connection, user_key)
     recorded = [visit for visit in stored_visits if not visit.mined]
-    presences = _presences(recorded, stays_of(connection, user_key))
+    kept, struck_ms = stays_of(connection, user_key), edits.struck(connection, user_key) * 1000
+    kept = kept[
+        np.equal(*(np.searchsorted(struck_ms, kept[end]) for end in ("start_ms", "end_ms")))
+    ]
+    presences = _presences(recorded, kept)
     clusters = find_areas(presences["lat"], presences["lon"])
     stored_areas = areas.of_user(connection, user_key)
     found = _with_ids(clusters, stored_areas)
@@ -66,22 +78,31 @@ def survey(live: Live, connection: Connection, user_key: int) -> Survey:
         if len(mined):
             starts_s = presences["start_s"][mined].tolist()
             presences["offset_s"][mined] = [offset_at(zones[label], time_s) for time_s in starts_s]
-            lat, lon = np.array([(place.lat, place.lon) for place in around]).reshape(-1, 2).T
-            for i, at in zip(mined, clearly_at(presences[mined], lat, lon), strict=True):
-                places[i] = around[at] if at >= 0 else None
-        # An area's own place is named after the area, so it cannot lend it a name.
-        visited = [
-            p if p and not p.id.startswith(AREA_PLACE_PREFIX) else None
-            for p in map(places.__getitem__, members)
-        ]
-        names.append(
-            naming.name_from_places(visited, around, int(local_days(presences[members])[0]))
-        )
+            matched = _places_of(presences[mined], around, [places[i] for i in members])
+            for i, place in zip(mined, matched, strict=True):
+                places[i] = place
+        visited = [_unless_named_after_area(places[i]) for i in members]
+        first_day = int(local_days(presences[members])[0])
+        names.append(naming.name_from_places(visited, around, first_day))
     roles = naming.home_and_work(presences, clusters.labels, places) if found else {}
     names = [area.name or roles.get(i) or names[i] for i, area in enumerate(found)]
     return Survey(
         presences, clusters.labels, places, found, names, zones, stored_areas, stored_visits
     )
+
+
+def _places_of(
+    stays: np.ndarray, around: list[Place], recorded: list[Place | None]
+) -> list[Place | None]:
+    """A private place that the user already has in the area saves making a second "Home"."""
+    private = Counter(p for p in map(_unless_named_after_area, recorded) if p and p.private)
+    own = private.most_common(1)[0][0] if private else None
+    lat, lon = np.array([(place.lat, place.lon) for place in around]).reshape(-1, 2).T
+    return [around[at] if at >= 0 else own for at in clearly_at(stays, lat, lon)]
+
+
+def _unless_named_after_area(place: Place | None) -> Place | None:
+    return None if place is None or place.id.startswith(AREA_PLACE_PREFIX) else place
 
 
 def _presences(recorded: list[visits.StoredVisit], found: np.ndarray) -> np.ndarray:

@@ -60,6 +60,12 @@ class Model(ABC):
         """Which places the model cannot score, so that `counting` must. None: it scores any."""
         return None
 
+    def prepare(self, world: World, queries: Sequence[Query]) -> None:  # noqa: B027 (optional)
+        """Compute ahead whatever will make these users' next answers quicker."""
+
+    def keep_only(self, world: World) -> None:  # noqa: B027 (optional)
+        """Erase whatever is held about users and places that the world no longer has."""
+
     def state(self) -> State:
         return {}, {}
 

@@ -2,9 +2,12 @@
 
 import hashlib
 import json
+import logging
 import os
 import shutil
 import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -71,32 +74,68 @@ class Shelf:
         self._pointer = root / "current"
         self._loaded: tuple[str, Trained] | None = None
 
+    def version(self) -> str | None:
+        try:
+            return self._pointer.read_bytes().decode(errors="replace")
+        except FileNotFoundError:
+            return None
+
     def current(self) -> Trained | None:
         """The model in use, loaded again if any process has replaced it."""
-        if not self._pointer.exists():
+        if (version := self.version()) is None:
             return None
-        if self._loaded is None or self._loaded[0] != self._version():
+        if self._loaded is None or self._loaded[0] != version:
             with self._lock():  # or a swap could delete the folder under us
-                version = self._version()
-                self._loaded = version, load(self._root / version)
+                version = self.version() or version
+                try:
+                    self._loaded = version, load(self._root / version)
+                except ModelError as error:
+                    if self._loaded is None:
+                        raise
+                    logging.getLogger("nextstop").error("%s The last one stays in use.", error)
+                    self._loaded = version, self._loaded[1]
         return self._loaded[1]
 
-    def put(self, trained: Trained) -> None:
+    def put(self, trained: Trained, unless: Callable[[], bool] = lambda: False) -> bool:
+        """Swap the model in. `unless` is asked at the last moment, with other writers held off."""
+        with self._changing():
+            if unless():
+                return False
+            self._swap(trained)
+            return True
+
+    def amend(self, change: Callable[[Model], None]) -> None:
+        """Change the stored model. One that cannot be read is deleted instead."""
+        with self._changing():
+            try:
+                trained = load(self._root / (self.version() or ""))
+            except ModelError:
+                self._pointer.unlink(missing_ok=True)
+                self._delete_all_but(None)
+                return
+            change(trained.model)
+            self._swap(trained)
+
+    def _swap(self, trained: Trained) -> None:
         version = uuid.uuid4().hex
+        save(trained, self._root / version)
+        _write(self._root / "next", version.encode())
+        (self._root / "next").replace(self._pointer)
+        self._delete_all_but(version)
+
+    def _delete_all_but(self, version: str | None) -> None:
+        for old in self._root.iterdir():
+            if old.is_dir() and old.name != version:
+                shutil.rmtree(old)
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
         try:
-            self._root.mkdir(exist_ok=True)
+            self._root.mkdir(mode=0o700, exist_ok=True)
             with self._lock():
-                save(trained, self._root / version)
-                _write(self._root / "next", version.encode())
-                (self._root / "next").replace(self._pointer)
-                for old in self._root.iterdir():
-                    if old.is_dir() and old.name != version:
-                        shutil.rmtree(old)
+                yield
         except OSError as error:
             raise ModelError(f"Cannot save the model in {self._root}: {error.strerror}.") from error
-
-    def _version(self) -> str:
-        return self._pointer.read_text("ascii", errors="replace")
 
     def _lock(self) -> FileLock:
         return FileLock(self._root / "lock")

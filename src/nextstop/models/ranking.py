@@ -22,6 +22,7 @@ class Filters:
     radius_m: float | None = None
     category: str | None = None
     only: Only | None = None
+    dismissed: Sequence[int] = ()
 
 
 def allowed_scores(
@@ -44,29 +45,37 @@ def allowed_scores(
 def top(model: Model, world: World, query: Query, filters: Filters, count: int) -> Scores:
     """The best `count` places, best first."""
     narrowed = filters.category is not None or filters.radius_m is not None
-    if narrowed and filters.only != "known":
+    if narrowed:
         query = _widened(world, query, filters, max(count, FILTERED_CANDIDATES))
     scores = allowed_scores(model, world, [query], filters)[0]
-    if len(scores.places) < count and not narrowed and filters.only != "known":
+    if len(scores.places) < count and not narrowed:
         scores = allowed_scores(model, world, [_widened(world, query, filters, count)], filters)[0]
     return scores.take(np.lexsort((scores.places, -scores.values))[:count])
 
 
 def _widened(world: World, query: Query, filters: Filters, count: int) -> Query:
     """The query with enough further candidates to fill a list under the filters."""
+    count += len(filters.dismissed)
     if filters.only == "new":
         count += int(world.visits["first"][query.history].sum())
-    position = query.position(world)
-    if position is None:
-        return query._replace(extra=world.places.public(filters.category)[:count])
-    radius_m = math.inf if filters.radius_m is None else filters.radius_m
-    return query._replace(extra=world.places.nearest(position, count, radius_m, filters.category))
+    extra = world.visits["place"][query.history]
+    if filters.only != "known":
+        position = query.position(world)
+        if position is None:
+            public = world.places.public(filters.category)[:count]
+        else:
+            radius_m = math.inf if filters.radius_m is None else filters.radius_m
+            public = world.places.nearest(position, count, radius_m, filters.category)
+        extra = np.append(extra, public)
+    return query._replace(extra=np.unique(extra))
 
 
 def _allowed(world: World, query: Query, places: np.ndarray, filters: Filters) -> np.ndarray:
     table = world.places.table
     visited = np.isin(places, world.visits["place"][query.history], kind="table")
     keep = visited | ~table["private"][places]
+    if filters.dismissed:
+        keep &= ~np.isin(places, filters.dismissed)
     if filters.only is not None:
         keep &= visited == (filters.only == "known")
     if filters.category is not None:

@@ -1,6 +1,6 @@
 """Which ids have an embedding."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import numpy as np
 
@@ -25,6 +25,12 @@ class Vocabulary:
         for row in np.unique(rows).tolist():
             self.ids.add(source[row])
         self._source = None
+
+    def keep_only(self, names: Container[str]) -> list[int]:
+        """Drop all other ids. Returns the embedding rows that remain, in their new order."""
+        kept = [number for number, name in enumerate(self.ids.names) if name in names]
+        self.ids, self._source = Names(self.ids[number] for number in kept), None
+        return [UNKNOWN, *(number + 1 for number in kept)]
 
     def codes(self, source: Names) -> np.ndarray:
         """The embedding row for each row of the source."""

@@ -1,8 +1,9 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, create_engine, event, select, update
@@ -24,11 +25,12 @@ class Database:
         )
         try:
             # Errors must not quote a statement's values: they are people's whereabouts.
-            self._engine = create_engine(url, hide_parameters=True)
+            self._engine = create_engine(url, hide_parameters=True, pool_size=8, max_overflow=-1)
         except (ArgumentError, ValueError):
             raise StoreError("The database URL cannot be understood.") from None
         except ImportError as error:
             raise StoreError(f"That database needs its driver: pip install {error.name}") from None
+        self._writer = threading.Lock()
         self.is_sqlite = self._engine.dialect.name == "sqlite"
         if self.is_sqlite:
             event.listen(self._engine, "connect", _set_up_sqlite)
@@ -51,13 +53,46 @@ class Database:
     def exclusive(self) -> Iterator[Connection]:
         """The write lock alone, which can be had before any table exists."""
         start = "BEGIN IMMEDIATE" if self.is_sqlite else "SELECT pg_advisory_xact_lock(7368816)"
-        with self._transaction(start) as connection:
-            yield connection
+        # Threads queue here, which is fairer and quicker than SQLite's sleeping and retrying.
+        if not self._writer.acquire(timeout=3 * LOCK_WAIT_S):
+            raise StoreError("The database is busy. Try again shortly.")
+        try:
+            with self._transaction(start) as connection:
+                yield connection
+        finally:
+            self._writer.release()
+
+    def glance(self) -> AbstractContextManager[Connection]:
+        """For a single query, which needs no transaction around it."""
+        return self._transaction(None)
 
     def revision(self) -> int:
-        """Rises with every write, by any process."""
-        with self._transaction(None) as connection:
-            return revision(connection)
+        """Rises with every write, by any process. Every answer asks, so it goes to the driver."""
+        try:
+            with closing(self._engine.raw_connection()) as connection:
+                cursor = connection.cursor()
+                cursor.execute("SELECT revision FROM state")
+                return int(cursor.fetchall()[0][0])
+        except self._engine.dialect.loaded_dbapi.Error:
+            with self.glance() as retry:  # this way recovers, or else explains
+                return revision(retry)
+
+    def wipe_free_space(self) -> None:
+        """Rewrite the files, so that deleted rows cannot be read from them."""
+        try:
+            with self._engine.connect().execution_options(
+                isolation_level="AUTOCOMMIT"
+            ) as connection:
+                connection.exec_driver_sql("VACUUM" if self.is_sqlite else "VACUUM FULL")
+                emptying = "PRAGMA wal_checkpoint(TRUNCATE)"
+                if self.is_sqlite and connection.exec_driver_sql(emptying).scalar():
+                    raise StoreError(
+                        "The data is deleted, but another program's open read keeps traces in "
+                        "the database's log. Run `nextstop forget` again when that has ended."
+                    )
+                connection.invalidate()  # or the pool would hand it on with other settings
+        except DBAPIError as error:
+            raise StoreError(self._explain(error)) from error
 
     def close(self) -> None:
         self._engine.dispose()
@@ -92,4 +127,5 @@ def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_S * 1000:.0f}")
     for setting in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {setting}")
+    connection.execute("PRAGMA secure_delete = ON")
     connection.execute("PRAGMA cache_size = -32000")

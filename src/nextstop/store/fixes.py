@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from sqlalchemy import Connection, Row, bindparam, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, select, update
 
-from nextstop.core.local_time import DAY_S, HOUR_S, offset_at, zone_at
+from nextstop.core.local_time import HOUR_S, offset_at, zone_at
 from nextstop.core.tracks import FIX
 from nextstop.store import users
 from nextstop.store.bulk import as_array, insert_new, where_in
@@ -54,6 +54,24 @@ def add(connection: Connection, user: str, device: str, fixes: np.ndarray) -> in
     return added
 
 
+def remove(connection: Connection, user_key: int, start_ms: int, end_ms: int) -> None:
+    mine, hours = fix_blocks.c.user_key == user_key, (start_ms // HOUR_MS, end_ms // HOUR_MS)
+    edges = connection.execute(select(fix_blocks).where(mine, fix_blocks.c.hour.in_(hours))).all()
+    connection.execute(delete(fix_blocks).where(mine, fix_blocks.c.hour.between(*hours)))
+    for edge in edges:
+        block = np.frombuffer(edge.packed, PACKED)
+        times_ms = block["ms"].astype(np.int64) + edge.hour * HOUR_MS
+        if len(kept := block[(times_ms < start_ms) | (times_ms >= end_ms)]):
+            row = (user_key, edge.hour, edge.offset_s, len(kept), kept.tobytes())
+            insert_new(connection, fix_blocks, fix_blocks.c.keys(), [row])
+    users.changed(connection, [user_key], start_ms)
+
+
+def count(connection: Connection, user_key: int) -> int:
+    query = select(func.sum(fix_blocks.c.fixes)).where(fix_blocks.c.user_key == user_key)
+    return int(connection.scalar(query) or 0)
+
+
 def chunks(
     connection: Connection, user_key: int, start_ms: int = 0, end_ms: int = 2**50
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -82,13 +100,12 @@ def devices_of(connection: Connection, user_key: int) -> dict[int, str]:
     return {row[0]: row[1] for row in connection.execute(query.order_by(devices.c.key))}
 
 
-def tracked_days(connection: Connection, user_key: int, until_s: int = 2**40) -> np.ndarray:
-    """The local days on which the user has any fix."""
-    query = select(fix_blocks.c.hour, fix_blocks.c.offset_s).where(
-        fix_blocks.c.user_key == user_key
-    )
-    hours, offset_s = as_array(connection, query.where(fix_blocks.c.hour <= until_s // HOUR_S)).T
-    return np.unique((hours * HOUR_S + offset_s) // DAY_S)
+def tracked_hours(connection: Connection, user_key: int) -> np.ndarray:
+    """A row of (time_s, offset_s) for each hour in which the user has any fix."""
+    query = select(fix_blocks.c.hour, fix_blocks.c.offset_s)
+    hours = as_array(connection, query.where(fix_blocks.c.user_key == user_key))
+    hours[:, 0] *= HOUR_S
+    return hours
 
 
 def _device_key(connection: Connection, user_key: int, name: str) -> int:

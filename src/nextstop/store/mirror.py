@@ -8,8 +8,9 @@ from nextstop.core.records import Place
 from nextstop.core.world import World
 from nextstop.store.bulk import as_array
 from nextstop.store.database import Database, revision
+from nextstop.store.erasure import last_erasure
 from nextstop.store.places import KEY_AND_PLACE
-from nextstop.store.schema import places, users, visits
+from nextstop.store.schema import dismissals, places, users, visits
 
 _VISITS = select(
     visits.c.key, visits.c.user_key, visits.c.place_key, visits.c.time_s, visits.c.offset_s
@@ -40,9 +41,11 @@ class Mirror:
         self._visit_keys = np.zeros(0, np.int64)  # indexed by row
 
     def _catch_up(self, connection: Connection) -> None:
+        if last_erasure(connection) > self._revision:
+            self._start_over()  # so that nothing of the erased user stays in memory either
         self._read_users(connection)
         self._read_places(connection)
-        self._drop_removed_visits(connection)
+        self._follow_removals(connection)
         self._read_visits(connection)
         self._revision = revision(connection)
 
@@ -62,10 +65,15 @@ class Mirror:
             rows = self._world.put_places([Place._make(row[1:]) for row in found])
             self._place_rows[[row[0] for row in found]] = rows
 
-    def _drop_removed_visits(self, connection: Connection) -> None:
-        pruned = select(users.c.key).where(users.c.pruned > self._revision)
+    def _follow_removals(self, connection: Connection) -> None:
+        pruned = select(users.c.key).where(users.c.pruned > max(self._revision, 0))
         for user_key in connection.scalars(pruned).all():
-            if len(rows := self._world.by_user[self._user_rows[user_key]]):
+            user = int(self._user_rows[user_key])
+            unwanted = select(dismissals.c.place_key).where(dismissals.c.user_key == user_key)
+            self._world.dismissed[user] = self._place_rows[
+                connection.scalars(unwanted).all()
+            ].tolist()
+            if len(rows := self._world.by_user[user]):
                 left = as_array(
                     connection, select(visits.c.key).where(visits.c.user_key == user_key)
                 )

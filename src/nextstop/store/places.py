@@ -7,13 +7,18 @@ from sqlalchemy import Connection, bindparam, delete, exists, select, update
 from nextstop.core.records import Place
 from nextstop.store.bulk import insert_new, where_in
 from nextstop.store.database import revision
-from nextstop.store.schema import places, visits
+from nextstop.store.schema import places, users, visits
 
 KEY_AND_PLACE = select(places.c.key, *(places.c[field] for field in Place._fields))
 
 
-def find(connection: Connection, ids: Sequence[str]) -> dict[str, Place]:
-    rows = where_in(connection, KEY_AND_PLACE, places.c.id, ids)
+def find(connection: Connection, ids: Sequence[str], viewer: str | None = None) -> dict[str, Place]:
+    """With a viewer, private places are found only if that user has been there."""
+    query = KEY_AND_PLACE
+    if viewer is not None:
+        own = select(visits.c.place_key).join(users).where(users.c.id == viewer)
+        query = query.where(~places.c.private | places.c.key.in_(own))
+    rows = where_in(connection, query, places.c.id, ids)
     return {row[1]: Place._make(row[1:]) for row in rows}
 
 

@@ -1,6 +1,7 @@
 """The tables as they are now. Every change here needs a migration."""
 
 from sqlalchemy import (
+    JSON,
     BigInteger,
     Boolean,
     Column,
@@ -15,14 +16,19 @@ from sqlalchemy import (
     false,
 )
 
-VERSION = "0002"  # the latest migration
+VERSION = "0003"  # the latest migration
 
 # SQLite numbers rows by itself only when the column is called INTEGER, which is 64 bits there.
 Key = BigInteger().with_variant(Integer, "sqlite")
 metadata = MetaData()
 
 # One row. Every write raises `revision`, which queues the writers and tells readers to look.
-state = Table("state", metadata, Column("revision", BigInteger, nullable=False))
+state = Table(
+    "state",
+    metadata,
+    Column("revision", BigInteger, nullable=False),
+    Column("erased", BigInteger, nullable=False, server_default="0"),  # the revision of the last
+)
 
 # Keys are never reused, so a reader finds new rows by remembering the last key that it saw.
 users = Table(
@@ -30,7 +36,8 @@ users = Table(
     metadata,
     Column("key", Key, primary_key=True),
     Column("id", Text, nullable=False, unique=True),
-    # The revisions at which the user's data last changed, and at which visits were last removed.
+    # The revisions at which the user's data last changed, and at which visits were last removed
+    # or dismissals changed.
     Column("revision", BigInteger, nullable=False, server_default="0"),
     Column("pruned", BigInteger, nullable=False, server_default="0", index=True),
     # Set while mining is due: the time of the earliest fix that has come or gone since it ran.
@@ -111,4 +118,44 @@ areas = Table(
     Column("lon", Double, nullable=False),
     Column("name", Text),
     Column("hidden", Boolean, nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("hash", Text, nullable=False, unique=True),
+    Column("user_key", Key, ForeignKey("users.key"), index=True),  # null for an operator
+    Column("kind", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("created_s", BigInteger, nullable=False),
+    Column("expires_s", BigInteger),
+    Column("reported_s", BigInteger),  # when a tracker last used it
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("user_key", Key, ForeignKey("users.key"), index=True),
+    Column("updated_s", BigInteger, nullable=False),
+    Column("status", JSON, nullable=False),
+)
+
+# Places that a user does not want suggested.
+dismissals = Table(
+    "dismissals",
+    metadata,
+    Column("user_key", Key, ForeignKey("users.key"), primary_key=True),
+    Column(
+        "place_key", Key, ForeignKey("places.key", ondelete="CASCADE"), primary_key=True, index=True
+    ),
+)
+
+# The middle of each visit that a user deleted. A stay that spans one never becomes a visit again.
+struck_moments = Table(
+    "struck_moments",
+    metadata,
+    Column("user_key", Key, ForeignKey("users.key"), primary_key=True),
+    Column("time_s", BigInteger, primary_key=True, autoincrement=False),
 )

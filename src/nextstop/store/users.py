@@ -29,6 +29,11 @@ def key_of(connection: Connection, user: str) -> int | None:
     return keys(connection, [user]).get(user)
 
 
+def listed(connection: Connection, limit: int | None, offset: int) -> list[str]:
+    query = select(users.c.id).order_by(users.c.key)
+    return list(connection.scalars(query.limit(limit).offset(offset)))
+
+
 def revision_of(connection: Connection, key: int) -> int:
     return int(connection.execute(select(users.c.revision).where(users.c.key == key)).scalar_one())
 
@@ -43,6 +48,11 @@ def changed(connection: Connection, keys: Sequence[int], from_ms: int = NO_FIXES
     """Note that the users' data has changed. For those with fixes, mining is then due."""
     now = revision(connection)
     connection.execute(_CHANGED, [{"user": k, "from_ms": from_ms, "revision": now} for k in keys])
+
+
+def pruned(connection: Connection, key: int) -> None:
+    """Tell readers to check this user's visits and dismissals again."""
+    connection.execute(update(users).where(users.c.key == key).values(pruned=revision(connection)))
 
 
 def catalogue_changed(connection: Connection) -> None:

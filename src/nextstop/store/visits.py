@@ -8,7 +8,6 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 from nextstop.core.records import Place
 from nextstop.store import places, schema, users
 from nextstop.store.bulk import insert_new
-from nextstop.store.database import revision
 from nextstop.store.schema import visits
 
 NewVisit = tuple[str, str, int, int, int | None]  # user, place, time_s, offset_s, end_s
@@ -79,5 +78,4 @@ def remove(connection: Connection, user_key: int, keys: Sequence[int]) -> None:
     if keys:
         which = [{"which": key} for key in keys]
         connection.execute(delete(visits).where(visits.c.key == bindparam("which")), which)
-        owner = update(schema.users).where(schema.users.c.key == user_key)
-        connection.execute(owner.values(pruned=revision(connection)))
+        users.pruned(connection, user_key)

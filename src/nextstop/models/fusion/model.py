@@ -127,6 +127,16 @@ class Fusion(Model):
             for (places, found), mix in zip(self._evidence(world, queries), mixes, strict=True)
         ]
 
+    def prepare(self, world: World, queries: Sequence[Query]) -> None:
+        if self.janicp:
+            self.janicp.prepare(world, queries)
+
+    def keep_only(self, world: World) -> None:
+        kept = self.categories.keep_only(world.places.categories)
+        self.weights["categories.weight"] = self.weights["categories.weight"][kept]
+        if self.janicp:
+            self.janicp.keep_only(world)
+
     def state(self) -> State:
         facts, arrays = self.janicp.state() if self.janicp else ({}, {})
         own = {

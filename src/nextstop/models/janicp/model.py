@@ -81,9 +81,10 @@ class Janicp(EmbeddingModel[JanicpNetwork]):
         return answers
 
     @torch.no_grad()
-    def precompute(self, world: World, queries: Sequence[Query]) -> None:
+    def prepare(self, world: World, queries: Sequence[Query]) -> None:
         """The paper's offline step: have these queries' inherent rows ready before they come."""
-        self._inherent(self._branches(world, queries)[0])
+        if known := [query for query in queries if self.can_answer(world, query)]:
+            self._inherent(self._branches(world, known)[0])
 
     def weights_changed(self) -> None:
         self._cached: dict[int, tuple[bytes, Tensor]] = {}

@@ -21,7 +21,11 @@ Network = TypeVar("Network", bound=nn.Module)
 
 
 class EmbeddingModel(Model, Generic[Network]):
-    """A subclass gives `build`, `loss` and `score`."""
+    """A subclass gives `build`, `loss` and `score`.
+
+    Its network keeps what it holds for each id under the attributes `user`, `place` and
+    `category`, so that an erased user's rows can be found.
+    """
 
     config: TrainerConfig
     network: Network
@@ -87,6 +91,18 @@ class EmbeddingModel(Model, Generic[Network]):
             real,
         )
         return Windows(*(torch.from_numpy(field).to(self.device) for field in fields))
+
+    def keep_only(self, world: World) -> None:
+        kept = {
+            "user": self.users.keep_only(world.users),
+            "place": self.places.keep_only(world.places.ids),
+            "category": self.categories.keep_only(world.places.categories),
+        }
+        weights = self.network.state_dict()
+        for name, value in weights.items():
+            if (kind := name.partition(".")[0]) in kept:
+                weights[name] = value[kept[kind]]
+        self.restore((self.state()[0], {name: value.numpy() for name, value in weights.items()}))
 
     def state(self) -> State:
         ids = {kind: getattr(self, kind).ids.names for kind in ("users", "places", "categories")}

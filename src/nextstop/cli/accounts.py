@@ -1,0 +1,141 @@
+"""`users`, `tokens`, `export` and `forget`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nextstop.cli import options
+from nextstop.cli.terminal import print_json, print_table, printable, say
+from nextstop.core.errors import InputError
+
+if TYPE_CHECKING:
+    from nextstop.engine.engine import Engine
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+users = typer.Typer(help="Add and list users.", no_args_is_help=True)
+tokens = typer.Typer(help="Make, list and revoke tokens.", no_args_is_help=True)
+
+
+@users.command("add")
+def add_user(
+    user: options.User,
+    url: options.Url = None,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """Print a new token and a one-time sign-in link for a user, adding them if they are new."""
+    base = options.checked_url(url) or DEFAULT_URL
+    with options.open_engine(home) as engine:
+        secret, link = engine.access.issue("user", user)[1], new_link(engine, user, base)
+    if as_json:
+        print_json({"user": user, "token": secret, "link": link})
+    else:
+        say(f"API token for {user}, shown only now: {secret}")
+        print_sign_in(link)
+
+
+@users.command("list")
+def list_users(home: options.Home = None, as_json: options.Json = False) -> None:
+    """List the users' ids."""
+    with options.open_engine(home) as engine:
+        ids = engine.access.users()
+    if as_json:
+        print_json(ids)
+    else:
+        for user in ids:
+            say(user)
+
+
+@tokens.command("add")
+def add_token(
+    operator: Annotated[
+        bool, typer.Option("--operator", help="A key that acts for all users.")
+    ] = False,
+    user: Annotated[
+        str | None, typer.Option(metavar="ID", help="A token for this user alone.")
+    ] = None,
+    device: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --user: it can only upload fixes.")
+    ] = None,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """Print a new token. It is stored hashed, and cannot be shown again."""
+    if operator == (user is not None) or (operator and device is not None):
+        raise InputError("Give either --operator, or --user with or without --device.")
+    with options.open_engine(home) as engine:
+        token, secret = engine.access.issue(
+            "operator" if operator else "user" if device is None else "device", user, device or ""
+        )
+    if as_json:
+        print_json({**vars(token), "token": secret})
+    else:
+        say(secret)
+
+
+@tokens.command("list")
+def list_tokens(
+    user: Annotated[str | None, typer.Option(metavar="ID")] = None,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """List tokens, sessions and unused sign-in links."""
+    with options.open_engine(home) as engine:
+        found = engine.access.tokens(user)
+    if as_json:
+        print_json(found)
+    else:
+        rows = [(t.id, t.kind, t.user or "", t.label, f"{t.created:%Y-%m-%d}") for t in found]
+        print_table(["Id", "Kind", "User", "Label", "Made"], rows)
+
+
+@tokens.command()
+def revoke(
+    token_id: Annotated[str, typer.Argument(metavar="ID")], home: options.Home = None
+) -> None:
+    """Revoke a token by its id, at once."""
+    with options.open_engine(home) as engine:
+        engine.access.revoke(token_id)
+    say(f"Revoked {token_id}.")
+
+
+def export(
+    user: options.User,
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Default: stdout.")] = None,
+    home: options.Home = None,
+    as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,  # it always is
+) -> None:
+    """Write all of a user's data as GeoJSON, which `import` reads again."""
+    with options.open_engine(home) as engine:
+        pieces = engine.export(user)
+        with options.output(file) as out:
+            out.writelines(pieces)
+
+
+def forget(
+    user: options.User,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    home: options.Home = None,
+) -> None:
+    """Erase a user for good: their fixes, visits, private places, tokens and rows in the model."""
+    if not yes and sys.stdin.isatty():
+        typer.confirm(printable(f"Erase everything about {user}?"), abort=True, err=True)
+    with options.open_engine(home) as engine:
+        engine.forget(user)
+    say(f"Erased {user}.")
+
+
+def new_link(engine: "Engine", user: str, url: str) -> str:
+    from nextstop.engine.access import sign_in_link
+
+    return sign_in_link(url, engine.access.issue("link", user)[1])
+
+
+def print_sign_in(link: str) -> None:
+    import segno
+
+    say(f"Sign-in link, good once within a day: {link}")
+    segno.make(link, error="l").terminal(compact=True, border=2)
+    sys.stdout.flush()

@@ -1,0 +1,51 @@
+"""`serve`."""
+
+import signal
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from nextstop.cli import accounts, options
+from nextstop.cli.terminal import warn
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(help="0 takes any free one.")] = 8000,
+    url: options.Url = None,
+    sign_in: Annotated[
+        str | None,
+        typer.Option(metavar="USER", help="Print a link that opens the app as this user."),
+    ] = None,
+    rate_limit: Annotated[
+        float, typer.Option(min=0.01, help="Requests a second for each user.")
+    ] = 200,
+    mine_every: Annotated[
+        float, typer.Option(min=0.1, help="Seconds between rounds of mining.")
+    ] = 15,
+    retrain_every: Annotated[
+        float, typer.Option(min=0, help="Seconds between looks at whether to retrain. 0: never.")
+    ] = 600,
+    home: options.Home = None,
+) -> None:
+    """Serve the HTTP API and the web app."""
+    from nextstop.server import app
+    from nextstop.server.settings import Settings
+
+    settings = Settings(
+        options.checked_url(url), rate_limit, mine_every, retrain_every > 0, retrain_every
+    )
+    # The server finishes its requests on either signal, and then raises it again.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with options.open_engine(home) as engine, suppress(KeyboardInterrupt):
+
+        def ready(port: int) -> None:
+            address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+            warn(f"Serving {engine.home} on {address}")
+            if sign_in is not None:
+                accounts.print_sign_in(accounts.new_link(engine, sign_in, url or address))
+            elif not engine.access.tokens():
+                warn("Nobody has a token yet. Make one with `nextstop users add ID`.")
+
+        app.serve(engine, settings, host, port, ready)

@@ -1,0 +1,73 @@
+"""Everything stored about a user, as GeoJSON that imports again."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import date
+from typing import Any
+
+from nextstop.core.errors import NotFoundError
+from nextstop.core.limits import LATEST_TIME_S
+from nextstop.core.local_time import DAY_S, local_datetime
+from nextstop.engine.days import Days
+from nextstop.engine.habits import Habits
+from nextstop.engine.live import Live
+from nextstop.engine.places import Places
+from nextstop.store import fixes, users, visits
+
+SPAN_S = 2 * DAY_S  # of fixes read at a time, so that a slow reader holds no transaction open
+
+
+def export(live: Live, habits: Habits, user: str) -> Iterator[bytes]:
+    """Raises at once for an unknown user, and otherwise streams."""
+    with live.database.read() as connection:
+        if (key := users.key_of(connection, user)) is None:
+            raise NotFoundError(f"There is no user {user!r}.", "user")
+
+    def pieces() -> Iterator[bytes]:
+        yield b'{"type": "FeatureCollection", "features": [\n'
+        separator = ""
+        for features in filter(None, _features(live, habits, user, key)):
+            yield (separator + ",\n".join(features)).encode()
+            separator = ",\n"
+        yield b"\n]}\n"
+
+    return pieces()
+
+
+def _features(live: Live, habits: Habits, user: str, key: int) -> Iterator[list[str]]:
+    stays = habits.stays(user, 0, LATEST_TIME_S)
+    with live.database.read() as connection:
+        stored = visits.of_user(connection, key)
+        spans = sorted(set((fixes.tracked_hours(connection, key)[:, 0] // SPAN_S).tolist()))
+    # Mined visits are marked apart: an import makes them again from the fixes.
+    yield [
+        _feature(
+            "mined visit" if visit.mined else "visit",
+            user=user,
+            place=visit.place.id,
+            **{
+                field: getattr(visit.place, field)
+                for field in ("name", "category", "lat", "lon", "private")
+            },
+            time=local_datetime(visit.time_s, visit.offset_s),
+            end=visit.end_s and local_datetime(visit.end_s, visit.offset_s),
+        )
+        for visit in stored
+    ]
+    yield [_feature("area", **asdict(area)) for area in habits.areas(user)]
+    yield [_feature("stay", **asdict(stay)) for stay in stays]
+    dismissed = Places(live).dismissed(user)
+    yield [_feature("dismissed", place=p.id, name=p.name, lat=p.lat, lon=p.lon) for p in dismissed]
+    for span in spans:
+        found = Days(live).fixes(user, span * SPAN_S, (span + 1) * SPAN_S, limit=2**31)
+        yield [_feature("fix", user=user, **vars(fix)) for fix in found]
+
+
+def _feature(kind: str, lat: float, lon: float, **properties: Any) -> str:
+    def plain(moment: date) -> str:
+        return moment.isoformat()
+
+    geometry = {"type": "Point", "coordinates": [lon, lat]}
+    feature = {"type": "Feature", "geometry": geometry, "properties": {"kind": kind, **properties}}
+    return json.dumps(feature, default=plain)

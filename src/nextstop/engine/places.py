@@ -1,0 +1,150 @@
+"""The catalogue, as the operator or one user may see it.
+
+`viewer` is a user, who sees public places and the private ones where they have been, or None for
+the operator, who sees all.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from nextstop.core.errors import NotFoundError
+from nextstop.core.geo import Position, distance_m
+from nextstop.core.local_time import zone_at
+from nextstop.core.privacy import is_residential
+from nextstop.core.records import Place
+from nextstop.core.world import World
+from nextstop.engine import checks
+from nextstop.engine.live import Live
+from nextstop.store import edits, places, users
+from nextstop.store.database import Connection
+
+MAX_SEARCHED = 5000  # of the nearest places
+
+
+def checked_place(
+    place_id: str, lat: float, lon: float, name: str | None, category: str | None, private: bool
+) -> Place:
+    position = checks.position("lat, lon", (lat, lon))
+    return Place(
+        checks.identifier("place_id", place_id),
+        checks.text("name", name) if name else None,
+        checks.text("category", category) if category else None,
+        *position,
+        zone_at(*position),
+        bool(private) or is_residential(category),
+    )
+
+
+def require(connection: Connection, ids: Sequence[str], viewer: str | None) -> dict[str, Place]:
+    """The places by id. One that the viewer may not see is refused just as an unknown one is."""
+    ids = [checks.identifier("place_id", place_id) for place_id in ids]
+    found = places.find(connection, ids, viewer)
+    for place_id in ids:
+        if place_id not in found:
+            raise NotFoundError(f"There is no place {place_id!r}.", "place_id")
+    return found
+
+
+class Places:
+    def __init__(self, live: Live) -> None:
+        self._live = live
+
+    def put(self, offered: Sequence[Place]) -> tuple[int, int]:
+        """Add or update places. Returns how many were added, and how many changed."""
+        merged: dict[str, Place] = {}
+        for place in offered:
+            merged[place.id] = place.merged_with(merged.get(place.id, place))
+        with self._live.database.write() as connection:
+            return places.put(connection, list(merged.values()), replace=True)
+
+    def get(self, place_id: str, viewer: str | None = None) -> Place:
+        with self._live.database.read() as connection:
+            return require(connection, [place_id], viewer)[place_id]
+
+    def search(
+        self,
+        viewer: str | None = None,
+        *,
+        text: str = "",
+        near: Position | None = None,
+        radius_km: float | None = None,
+        category: str | None = None,
+        limit: int = 20,
+        offset: int = 0,
+    ) -> list[Place]:
+        """Public places and the viewer's own whose name or category holds every word of `text`.
+
+        With `near`, nearest first, and only among the nearest few thousand.
+        """
+        words = text.casefold().split()
+        with self._live.world() as world:
+            catalogue, own = world.places, _own_private(world, viewer)
+            if category is not None:
+                own = own[catalogue.in_category(own, category)]
+            if near is None:
+                rows = np.append(own, catalogue.public(category))
+            else:
+                near = checks.position("near", near)
+                radius_m = (
+                    math.inf
+                    if radius_km is None
+                    else checks.positive("radius_km", radius_km) * 1000
+                )
+                count = MAX_SEARCHED if words else min(MAX_SEARCHED, offset + limit)
+                rows = np.append(own, catalogue.nearest(near, count, radius_m, category))
+                away_m = distance_m(
+                    *near, catalogue.table["lat"][rows], catalogue.table["lon"][rows]
+                )
+                rows = rows[np.argsort(away_m, kind="stable")[: np.sum(away_m <= radius_m)]]
+            kinds = catalogue.table["category"][rows]
+
+        def matches(row: int, kind: int) -> bool:
+            label = f"{catalogue.names[row] or ''} {catalogue.categories[kind]}".casefold()
+            return all(word in label for word in words)
+
+        # Names never move, so this scan need not hold up other requests.
+        found = (
+            row
+            for row, kind in zip(rows.tolist(), kinds.tolist(), strict=True)
+            if matches(row, kind)
+        )
+        page = list(islice(found, offset, offset + limit))
+        with self._live.world():
+            return [catalogue[row] for row in page]
+
+    def categories(self, near: Position | None = None) -> list[str]:
+        """Of public places, the commonest first."""
+        with self._live.world() as world:
+            catalogue = world.places
+            rows = catalogue.public() if near is None else catalogue.nearest(near, MAX_SEARCHED)
+            counts = Counter(catalogue.table["category"][rows].tolist())
+            return [catalogue.categories[kind] for kind, _ in counts.most_common() if kind]
+
+    def dismiss(self, user: str, place_id: str, dismissed: bool = True) -> None:
+        """Stop suggesting a place to a user, from the very next answer; or start again."""
+        user = checks.identifier("user", user)
+        with self._live.database.write() as connection:
+            if dismissed:
+                require(connection, [place_id], user)
+            user_key = users.ensure(connection, [user])[user]
+            edits.set_dismissed(
+                connection, user_key, checks.identifier("place_id", place_id), dismissed
+            )
+
+    def dismissed(self, user: str) -> list[Place]:
+        with self._live.world() as world:
+            rows = world.dismissed.get(world.users.find(user), ())
+            own = _own_private(world, user)
+            return [
+                world.places[row] for row in rows if row in own or not world.places[row].private
+            ]
+
+
+def _own_private(world: World, viewer: str | None) -> np.ndarray:
+    user = -1 if viewer is None else world.users.find(viewer)
+    visited = np.unique(world.visits["place"][world.by_user[user] if user >= 0 else []])
+    return np.asarray(visited[world.places.table["private"][visited]])

@@ -1,0 +1,1 @@
+"""The HTTP service: API, access, trackers, background work and push."""

@@ -1,0 +1,88 @@
+"""The application, and running it."""
+
+import logging
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import uvicorn
+from fastapi import FastAPI
+from fastapi.concurrency import run_in_threadpool
+from threadpoolctl import threadpool_limits
+
+import nextstop
+from nextstop.core.errors import InputError
+from nextstop.engine.engine import Engine
+from nextstop.server import errors
+from nextstop.server.background import Background
+from nextstop.server.context import Service
+from nextstop.server.gate import Gate
+from nextstop.server.routes import (
+    accounts,
+    habits,
+    history,
+    imports,
+    operations,
+    places,
+    recommendations,
+    trackers,
+)
+from nextstop.server.settings import Settings
+
+TOPICS = recommendations, history, habits, places, imports, accounts, trackers, operations
+
+
+def create_app(engine: Engine, settings: Settings | None = None) -> FastAPI:
+    service = Service(engine, settings or Settings())
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        background = Background(service)
+        background.start()
+        yield
+        await run_in_threadpool(background.stop)
+        service.recommender.shutdown()
+
+    app = FastAPI(
+        title="nextstop",
+        version=nextstop.__version__,
+        summary="Learns where people go and recommends where they will want to go next.",
+        lifespan=lifespan,
+        responses=errors.RESPONSES,
+        generate_unique_id_function=lambda route: route.name,
+        redirect_slashes=False,
+        docs_url=None,  # FastAPI's own pages load their scripts from a third party
+        redoc_url=None,
+    )
+    app.state.service = service
+    app.add_middleware(Gate, metrics=service.metrics)
+    errors.install(app)
+    for topic in TOPICS:
+        app.include_router(topic.router)
+    return app
+
+
+def serve(
+    engine: Engine, settings: Settings, host: str, port: int, ready: Callable[[int], None]
+) -> None:
+    """Answer until interrupted. `ready` is told the port once requests can come."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("nextstop").setLevel(logging.INFO)
+    engine.prepare()
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        raise InputError(f"Cannot listen on {host}, port {port}: {error}") from None
+    config = uvicorn.Config(
+        create_app(engine, settings),
+        access_log=False,  # it would record query strings, with trackers' positions and tokens
+        log_level="warning",
+        ws="none",
+        server_header=False,
+        timeout_graceful_shutdown=20,
+    )
+    ready(listener.getsockname()[1])
+    # An answer's matrices are too small to gain from threads, which would only wait on each other.
+    with listener, threadpool_limits(1):
+        uvicorn.Server(config).run([listener])

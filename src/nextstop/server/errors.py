@@ -1,0 +1,100 @@
+"""Every error has one shape: `{"error": {"code", "message", "field"}}`."""
+
+import json
+import logging
+import traceback
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.routing import Match
+
+from nextstop.core.errors import InputError, NextstopError, NotFoundError
+
+log = logging.getLogger("nextstop")
+CODES = {
+    400: "bad_request",
+    401: "unauthorized",
+    403: "forbidden",
+    404: "not_found",
+    413: "too_large",
+    422: "invalid",
+    429: "too_many_requests",
+    503: "unavailable",
+}
+
+
+class Problem(BaseModel):
+    code: str
+    message: str
+    field: str | None = Field(description="The argument at fault, such as `0.time`.")
+
+
+class Error(BaseModel):
+    error: Problem
+
+
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    status: {"model": Error, "description": code.replace("_", " ").capitalize()}
+    for status, code in CODES.items()
+}
+
+
+def reply(
+    status: int, message: str, field: str | None = None, headers: Mapping[str, str] | None = None
+) -> Response:
+    code = CODES.get(status) or HTTPStatus(status).name.lower()
+    body = json.dumps({"error": {"code": code, "message": message, "field": field}})
+    return Response(body, status, headers, "application/json")
+
+
+def log_fault(doing: str, error: BaseException) -> None:
+    """Where it happened and of what kind, but not its message, which could quote a position."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    said = (
+        f": {error}"
+        if isinstance(error, NextstopError) and not isinstance(error, InputError)
+        else f"\n{frames}"
+    )
+    log.error("%s failed with %s%s", doing, type(error).__name__, said)
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(HTTPException)
+    async def refused(request: Request, error: HTTPException) -> Response:
+        headers = dict(error.headers or {})
+        if error.status_code == 405:  # the router names the methods of its first match only
+            methods = "GET", "POST", "PUT", "PATCH", "DELETE"
+            headers["Allow"] = ", ".join(m for m in methods if _is_served(app, request, m))
+        return reply(error.status_code, error.detail, headers=headers)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        problem = error.errors()[0]
+        where = problem["loc"][1:] if problem["type"] != "json_invalid" else ()
+        field = ".".join(map(str, where))[:200] or "body"
+        return reply(422, f"{field}: {problem['msg'].removeprefix('Value error, ')}", field)
+
+    @app.exception_handler(InputError)
+    async def unusable(request: Request, error: InputError) -> Response:
+        return reply(404 if isinstance(error, NotFoundError) else 422, str(error), error.field)
+
+    @app.exception_handler(NextstopError)
+    async def unavailable(request: Request, error: NextstopError) -> Response:
+        log_fault("A request", error)
+        message = "The server cannot do this just now. Try again shortly."
+        return reply(503, message, headers={"Retry-After": "5"})
+
+    @app.exception_handler(ClientDisconnect)
+    async def gone(request: Request, error: ClientDisconnect) -> Response:
+        return reply(400, "The request was cut off.")
+
+
+def _is_served(app: FastAPI, request: Request, method: str) -> bool:
+    scope = {**request.scope, "method": method}
+    return any(route.matches(scope)[0] == Match.FULL for route in app.routes)

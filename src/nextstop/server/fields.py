@@ -1,0 +1,96 @@
+"""The types that requests and replies are built from."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Generic, TypeVar
+from urllib.parse import unquote
+
+from fastapi import Depends, Path, Query
+from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
+
+from nextstop.core import limits
+from nextstop.core.errors import InputError
+from nextstop.engine import checks
+from nextstop.server import settings
+
+T = TypeVar("T")
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+def decoded(segment: str) -> str:
+    """Paths are routed undecoded, so an id in one is decoded here."""
+    return checks.identifier("it", unquote(segment))
+
+
+def _as_text(value: object) -> object:
+    if not isinstance(value, str) or value[4:5] != "-":
+        raise InputError("it must be an ISO 8601 time, such as 2026-05-08T19:00:00-04:00.")
+    return value
+
+
+def _believable(moment: datetime) -> datetime:
+    checks.moment_s("it", moment, "UTC")
+    return moment
+
+
+PathId = Annotated[str, Path(), AfterValidator(decoded)]
+Id = Annotated[
+    str,
+    Field(min_length=1, max_length=limits.MAX_ID_LENGTH),
+    AfterValidator(lambda v: checks.identifier("it", v)),
+]
+Text = Annotated[
+    str, Field(max_length=limits.MAX_TEXT_LENGTH), AfterValidator(lambda v: checks.text("it", v))
+]
+Flag = Annotated[bool, Field(strict=True)]
+Latitude = Annotated[float, Field(ge=-90, le=90, strict=True)]
+Longitude = Annotated[float, Field(ge=-180, le=180, strict=True)]
+Near = Annotated[tuple[Latitude, Longitude], Field(description="`[lat, lon]`")]
+RadiusKm = Annotated[float, Field(gt=0, le=settings.MAX_RADIUS_KM, strict=True)]
+Moment = Annotated[AwareDatetime, BeforeValidator(_as_text), AfterValidator(_believable)]
+LocalMoment = Annotated[
+    datetime,
+    BeforeValidator(_as_text),
+    AfterValidator(_believable),
+    Field(description="With no zone, local time where the user is."),
+]
+
+
+class Items(BaseModel, Generic[T]):
+    items: Sequence[T]
+
+
+class Page(Items[T], Generic[T]):
+    next_offset: int | None = Field(description="The next page's `offset`; null on the last.")
+
+
+class Paging(Body):
+    limit: int = Field(default=100, ge=1, le=settings.MAX_PAGE, strict=True)
+    offset: int = Field(default=0, ge=0, le=10**9, strict=True)
+
+    def of(self, everything: Sequence[T]) -> Page[T]:
+        return self.fetched(everything[self.offset : self.offset + self.limit + 1])
+
+    def fetched(self, found: Sequence[T]) -> Page[T]:
+        """`found` starts at the offset, and holds one more than the limit if there are more."""
+        following = self.offset + self.limit if len(found) > self.limit else None
+        return Page(items=found[: self.limit], next_offset=following)
+
+
+async def _paging(
+    limit: Annotated[int, Query(ge=1, le=settings.MAX_PAGE)] = 100,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+) -> Paging:
+    return Paging(limit=limit, offset=offset)
+
+
+async def _span(since: Moment | None = None, until: Moment | None = None) -> tuple[int, int]:
+    start_s = 0 if since is None else checks.moment_s("since", since)
+    return start_s, limits.LATEST_TIME_S if until is None else checks.moment_s("until", until)
+
+
+Paged = Annotated[Paging, Depends(_paging)]
+Span = Annotated[tuple[int, int], Depends(_span)]

@@ -1,0 +1,76 @@
+"""What happens around every request: safe headers, a size limit, metrics and a discreet log."""
+
+import logging
+import re
+import time
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from nextstop.server import errors, settings
+from nextstop.server.metrics import Metrics
+
+log = logging.getLogger("nextstop")
+SAFE_HEADERS = {
+    "cache-control": "no-store",
+    "content-security-policy": "default-src 'none'; frame-ancestors 'none'",
+    "referrer-policy": "no-referrer",
+    "x-content-type-options": "nosniff",
+}
+UPLOADS = re.compile(r"/v1/(users/[^/]+/)?imports")
+BATCHES = re.compile(r"/v1/(places|trackers/.*|users/[^/]+/(fixes|visits))")
+METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self._app, self._metrics = app, metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        # Routed as it was written, so that an id may hold an escaped slash. See `fields.decoded`.
+        scope["path"] = scope["raw_path"].decode("latin-1")
+        started, status = time.perf_counter(), 0
+
+        async def send_safely(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status, headers = message["status"], MutableHeaders(scope=message)
+                for name, value in SAFE_HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        try:
+            await self._app(scope, _limited(scope, receive), send_safely)
+        except Exception as error:
+            errors.log_fault("A request", error)
+            if not status:
+                await errors.reply(500, "Something went wrong.")(scope, receive, send_safely)
+        # The route's pattern and never the URL, which may hold an id, a position or a token.
+        route = getattr(scope.get("route"), "path", "other")
+        method = scope["method"] if scope["method"] in METHODS else "other"
+        self._metrics.request(method, route, status, time.perf_counter() - started)
+        log.log(logging.INFO if status >= 400 else logging.DEBUG, "%s %s %s", method, route, status)
+        return None
+
+
+def _limited(scope: Scope, receive: Receive) -> Receive:
+    most = settings.MAX_BODY_BYTES
+    if UPLOADS.fullmatch(scope["path"]):
+        most = settings.MAX_UPLOAD_BYTES
+    elif BATCHES.fullmatch(scope["path"]):
+        most = settings.MAX_BATCH_BYTES
+    declared, seen = int(Headers(scope=scope).get("content-length", 0)), 0
+
+    async def receive_within_limit() -> Message:
+        nonlocal seen
+        if declared <= most:
+            message = await receive()
+            seen += len(message.get("body", b""))
+            if seen <= most:
+                return message
+        raise HTTPException(413, f"The body is over this route's limit of {most // 2**20:,} MiB.")
+
+    return receive_within_limit

@@ -1,0 +1,114 @@
+"""Users, their tokens and sessions, export and erasure."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+
+from nextstop.engine.access import LIFETIME_S, Token, sign_in_link
+from nextstop.engine.days import Overview
+from nextstop.server import auth
+from nextstop.server.context import TheEngine, TheService
+from nextstop.server.fields import Body, Page, Paged, PathId, Text
+
+router = APIRouter(prefix="/v1", tags=["Accounts"])
+
+
+class TokenRequest(Body):
+    kind: Literal["user", "device", "link"]
+    label: Text = Field(default="", max_length=100, description="For a device, its name.")
+
+
+@dataclass(frozen=True)
+class Issued:
+    """The secret is shown this once. `link` signs a browser in, once, within a day."""
+
+    token: Token
+    secret: str
+    link: str | None
+
+
+class SignIn(Body):
+    code: Text
+    label: Text = Field(default="", max_length=100)
+
+
+@router.get("/users")
+def list_users(_: auth.Operator, engine: TheEngine, paging: Paged) -> Page[str]:
+    """A user exists as soon as they have a visit, a fix or a token."""
+    return paging.fetched(engine.access.users(paging.limit + 1, paging.offset))
+
+
+@router.get("/users/{user}")
+def get_user(user: auth.User, engine: TheEngine) -> Overview:
+    return engine.days.overview(user.id)
+
+
+@router.delete("/users/{user}", status_code=204)
+def erase_user(user: auth.User, engine: TheEngine) -> None:
+    """Erase everything about the user, for good."""
+    engine.forget(user.id)
+
+
+@router.get(
+    "/users/{user}/export",
+    response_class=StreamingResponse,
+    responses={200: {"content": {"application/geo+json": {}}}},
+)
+def export_user(user: auth.User, engine: TheEngine) -> StreamingResponse:
+    """All of the user's data, in a form that imports again."""
+    headers = {"Content-Disposition": 'attachment; filename="nextstop-export.geojson"'}
+    return StreamingResponse(
+        engine.export(user.id), headers=headers, media_type="application/geo+json"
+    )
+
+
+@router.post("/users/{user}/tokens", status_code=201)
+def add_token(
+    user: auth.User, service: TheService, request: Request, asked: TokenRequest
+) -> Issued:
+    token, secret = service.engine.access.issue(asked.kind, user.id, asked.label)
+    link = sign_in_link(service.url(request), secret) if asked.kind == "link" else None
+    return Issued(token, secret, link)
+
+
+@router.get("/users/{user}/tokens")
+def list_tokens(user: auth.User, engine: TheEngine, paging: Paged) -> Page[Token]:
+    return paging.of(engine.access.tokens(user.id))
+
+
+@router.delete("/users/{user}/tokens/{token_id}", status_code=204)
+def revoke_token(user: auth.User, engine: TheEngine, token_id: PathId) -> None:
+    engine.access.revoke(token_id, user.id)
+
+
+@router.post("/session", status_code=201)
+def sign_in(service: TheService, request: Request, response: Response, asked: SignIn) -> Token:
+    """Trade the code of a sign-in link for a session cookie. Needs `X-Requested-With`."""
+    auth.require_same_site(request)  # or another site could sign a visitor in as someone else
+    if (session := service.engine.access.sign_in(asked.code, asked.label)) is None:
+        raise HTTPException(401, "This sign-in link has been used already, or has expired.")
+    response.set_cookie(
+        auth.SESSION_COOKIE,
+        session[1],
+        max_age=LIFETIME_S["session"],
+        secure=service.url(request).startswith("https:"),
+        httponly=True,
+        samesite="strict",
+    )
+    return session[0]
+
+
+@router.get("/session")
+async def who_am_i(token: auth.Reader) -> Token:
+    return token
+
+
+@router.delete("/session", status_code=204)
+def sign_out(token: auth.Reader, engine: TheEngine, response: Response) -> None:
+    """End this browser's session. Other kinds of token are left as they are."""
+    if token.kind == "session":
+        engine.access.revoke(token.id)
+    response.delete_cookie(auth.SESSION_COOKIE)

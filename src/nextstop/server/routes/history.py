@@ -1,0 +1,126 @@
+"""Visits, fixes and stays."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Annotated
+
+from fastapi import APIRouter, Path
+from pydantic import Field
+
+from nextstop.core.errors import InputError
+from nextstop.core.geo import Position
+from nextstop.core.records import Fix, Stay, Visit
+from nextstop.engine import checks
+from nextstop.formats import RawFix, check_fix
+from nextstop.server import auth, settings
+from nextstop.server.context import TheEngine, TheService
+from nextstop.server.fields import Body, Id, Latitude, Longitude, Moment, Page, Paged, PathId, Span
+from nextstop.server.uploads import Stored, store_fixes
+
+router = APIRouter(prefix="/v1/users/{user}", tags=["History"])
+Batch = Field(max_length=settings.MAX_BATCH)
+LONGEST_VISIT_S = 14 * 86_400  # that is shown on the later days it spans
+
+
+class NewVisit(Body):
+    place_id: Id
+    time: Moment
+
+
+class Correction(Body):
+    place_id: Id
+
+
+class NewFix(Body):
+    time: Moment
+    lat: Latitude
+    lon: Longitude
+    accuracy_m: float | None = Field(default=None, strict=True)
+    device: Id | None = Field(default=None, description="A device token's own name overrides it.")
+
+    def checked(self) -> RawFix | str:
+        return check_fix(
+            self.device, self.time.timestamp() * 1000, self.lat, self.lon, self.accuracy_m
+        )
+
+
+@dataclass(frozen=True)
+class Day:
+    day: date
+    track: list[list[Position]]
+    stays: list[Stay]
+    visits: list[Visit]
+    previous_day: date | None
+    next_day: date | None
+
+
+@router.post("/visits")
+def add_visits(
+    user: auth.User, engine: TheEngine, visits: Annotated[list[NewVisit], Batch]
+) -> Stored:
+    """Record check-ins, all or none. They count in the very next answer."""
+    added = engine.history.add_visits(user.id, [(v.place_id, v.time) for v in visits], user.viewer)
+    return Stored(added, len(visits) - added, 0)
+
+
+@router.get("/visits")
+def list_visits(user: auth.User, engine: TheEngine, span: Span, paging: Paged) -> Page[Visit]:
+    """Oldest first."""
+    return paging.fetched(engine.history.visits(user.id, *span, paging.limit + 1, paging.offset))
+
+
+@router.patch("/visits/{visit_id}", status_code=204)
+def correct_visit(
+    user: auth.User, engine: TheEngine, visit_id: PathId, correction: Correction
+) -> None:
+    """Say where a visit really was. It gets a new id."""
+    engine.history.move_visit(user.id, visit_id, correction.place_id, user.viewer)
+
+
+@router.delete("/visits/{visit_id}", status_code=204)
+def delete_visit(user: auth.User, engine: TheEngine, visit_id: PathId) -> None:
+    """The fixes remain, but will not make this visit again."""
+    engine.history.delete_visit(user.id, visit_id)
+
+
+@router.post("/fixes")
+def add_fixes(
+    user: auth.Uploader, service: TheService, fixes: Annotated[list[NewFix], Batch]
+) -> Stored:
+    """Store GPS readings. They are mined within a minute."""
+    return store_fixes(service, user.id, user.token, [fix.checked() for fix in fixes])
+
+
+@router.get("/fixes")
+def list_fixes(user: auth.User, engine: TheEngine, span: Span, paging: Paged) -> Page[Fix]:
+    return paging.fetched(engine.days.fixes(user.id, *span, paging.limit + 1, paging.offset))
+
+
+@router.get("/stays")
+def list_stays(user: auth.User, engine: TheEngine, span: Span, paging: Paged) -> Page[Stay]:
+    return paging.of(engine.habits.stays(user.id, *span))
+
+
+@router.get("/days/{day}")
+def get_day(
+    user: auth.User,
+    engine: TheEngine,
+    day: Annotated[date, Path(ge=date(1980, 1, 1), le=date(2099, 12, 31))],
+) -> Day:
+    """One local day: its track, thinned for drawing, and the stays and visits that touch it."""
+    bounds = engine.days.local_day(user.id, day)
+    span = bounds.start_s, bounds.end_s
+    lately = engine.history.visits(user.id, span[0] - LONGEST_VISIT_S, span[1])
+    visits = [visit for visit in lately if (visit.end or visit.time).timestamp() >= span[0]]
+    track, stays = engine.days.track(user.id, *span), engine.habits.stays(user.id, *span)
+    return Day(day, track, stays, visits, bounds.previous_day, bounds.next_day)
+
+
+@router.delete("/history", status_code=204)
+def delete_span(user: auth.User, engine: TheEngine, since: Moment, until: Moment) -> None:
+    """Delete the fixes and visits from `since` and before `until`."""
+    if until <= since:
+        raise InputError("until must be after since.", "until")
+    engine.history.delete_span(
+        user.id, checks.moment_s("since", since), checks.moment_s("until", until)
+    )

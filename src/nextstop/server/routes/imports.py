@@ -1,0 +1,83 @@
+"""Importing files as background jobs."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import anyio
+from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
+
+from nextstop.core.errors import NotFoundError
+from nextstop.engine.jobs import INTERRUPTED, Job
+from nextstop.formats import ReadOptions
+from nextstop.server import auth, settings
+from nextstop.server.context import Service, TheEngine, TheService
+from nextstop.server.fields import Id, PathId, Text
+
+router = APIRouter(prefix="/v1", tags=["Imports"])
+FILE = {
+    "requestBody": {
+        "description": "The file itself, in any format that `nextstop import` reads.",
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+
+
+@dataclass
+class Upload:
+    name: Text = "upload"
+    device: Id | None = None
+    timezone: Id | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+
+
+@router.post("/imports", status_code=202, openapi_extra=FILE)
+async def import_file(
+    _: auth.Operator, service: TheService, request: Request, upload: Annotated[Upload, Depends()]
+) -> Job:
+    """Import a catalogue, or the history of many users."""
+    return await _start(service, request, upload, None, confined=False)
+
+
+@router.post("/users/{user}/imports", status_code=202, openapi_extra=FILE)
+async def import_own_file(
+    user: auth.User, service: TheService, request: Request, upload: Annotated[Upload, Depends()]
+) -> Job:
+    """Import one user's history. With their own token, places that it brings stay private."""
+    return await _start(service, request, upload, user.id, confined=user.viewer is not None)
+
+
+@router.get("/imports/{job_id}")
+def get_import(token: auth.Reader, engine: TheEngine, job_id: PathId) -> Job:
+    job = engine.jobs.get(job_id)
+    if token.user not in (None, job.user):
+        raise NotFoundError(f"There is no import {job_id!r}.", "job_id")
+    return job
+
+
+async def _start(
+    service: Service, request: Request, upload: Upload, user: str | None, confined: bool
+) -> Job:
+    jobs = service.engine.jobs
+    options = {key: value for key, value in vars(upload).items() if key != "name"}
+    ReadOptions(**options)  # refuses a bad option before the upload, not after
+    waiting = [job for job in await run_in_threadpool(jobs.unfinished) if job.user == user]
+    if len(waiting) >= settings.MAX_WAITING_IMPORTS:
+        raise HTTPException(429, f"{len(waiting)} imports are waiting. Let one finish first.")
+    job = await run_in_threadpool(jobs.create, user)
+    service.workers.hold(job.id)
+    # The name only ever appears in messages.
+    path = jobs.folder(job.id) / (re.sub(r"[^\w.-]", "_", upload.name)[-50:].strip(".") or "upload")
+    try:
+        async with await anyio.open_file(path, "wb") as file:
+            async for chunk in request.stream():
+                await file.write(chunk)
+    except BaseException as error:
+        with anyio.CancelScope(shield=True):
+            await run_in_threadpool(service.workers.release, job.id, INTERRUPTED)
+        if isinstance(error, OSError):
+            raise HTTPException(503, "The server has no room for the file.") from error
+        raise
+    service.workers.start_import(job.id, path, {**options, "user": user, "confined": confined})
+    return job

@@ -1,0 +1,92 @@
+"""The catalogue. A user sees the public places, and the private ones where they have been."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from nextstop.core.errors import InputError
+from nextstop.engine.places import checked_place
+from nextstop.server import auth, settings
+from nextstop.server.context import TheEngine
+from nextstop.server.fields import (
+    Body,
+    Flag,
+    Id,
+    Latitude,
+    Longitude,
+    Near,
+    Page,
+    Paged,
+    Paging,
+    PathId,
+    RadiusKm,
+    Text,
+)
+
+router = APIRouter(prefix="/v1", tags=["Places"])
+
+
+@dataclass(frozen=True)
+class PlaceOut:
+    id: str
+    name: str | None
+    category: str | None
+    lat: float
+    lon: float
+    zone: str
+    private: bool
+
+
+class NewPlace(Body):
+    id: Id
+    lat: Latitude
+    lon: Longitude
+    name: Text | None = None
+    category: Text | None = None
+    private: Flag = False
+
+
+@dataclass(frozen=True)
+class PlacesStored:
+    added: int
+    updated: int
+
+
+class Search(Paging):
+    text: Text = Field(default="", description="Words that the name or category must hold.")
+    near: Near | None = None
+    radius_km: RadiusKm | None = None
+    category: Text | None = None
+
+
+@router.post("/places")
+def add_places(
+    _: auth.Operator,
+    engine: TheEngine,
+    places: Annotated[list[NewPlace], Field(max_length=settings.MAX_BATCH)],
+) -> PlacesStored:
+    """Add places, or update those with a known id."""
+    checked = [checked_place(p.id, p.lat, p.lon, p.name, p.category, p.private) for p in places]
+    return PlacesStored(*engine.places.put(checked))
+
+
+@router.post("/place-search")
+def search_places(token: auth.Reader, engine: TheEngine, search: Search) -> Page[PlaceOut]:
+    """Find places by text, by nearness or both. With `near`, the nearest come first."""
+    if search.radius_km is not None and search.near is None:
+        raise InputError("radius_km needs near.", "radius_km")
+    found = engine.places.search(token.user, **{**vars(search), "limit": search.limit + 1})
+    return search.fetched([PlaceOut(*place) for place in found])
+
+
+@router.get("/places/{place_id}")
+def get_place(token: auth.Reader, engine: TheEngine, place_id: PathId) -> PlaceOut:
+    return PlaceOut(*engine.places.get(place_id, token.user))
+
+
+@router.get("/users/{user}/categories")
+def list_categories(user: auth.User, engine: TheEngine, paging: Paged) -> Page[str]:
+    """The categories of public places around the user, the commonest first."""
+    return paging.of(engine.places.categories(engine.days.overview(user.id).position))

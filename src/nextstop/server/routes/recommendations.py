@@ -1,0 +1,66 @@
+"""Where to go next, and "not interested"."""
+
+import asyncio
+from functools import partial
+from typing import Literal
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from nextstop.core.records import Recommendation
+from nextstop.server import auth, settings
+from nextstop.server.context import TheEngine, TheService
+from nextstop.server.fields import (
+    Body,
+    Id,
+    Items,
+    LocalMoment,
+    Near,
+    Page,
+    Paged,
+    PathId,
+    RadiusKm,
+    Text,
+)
+from nextstop.server.routes.places import PlaceOut
+
+router = APIRouter(prefix="/v1/users/{user}", tags=["Recommendations"])
+
+
+class Question(Body):
+    n: int = Field(default=10, ge=1, le=settings.MAX_RECOMMENDATIONS, strict=True)
+    now: LocalMoment | None = None
+    at: LocalMoment | None = None
+    near: Near | None = None
+    radius_km: RadiusKm | None = None
+    category: Text | None = None
+    only: Literal["new", "known"] | None = None
+
+
+class Dismissal(Body):
+    place_id: Id
+
+
+@router.post("/recommendations")
+async def recommend(
+    user: auth.User, service: TheService, question: Question | None = None
+) -> Items[Recommendation]:
+    """The places where the user is likeliest to go next. A POST, to keep positions out of URLs."""
+    answer = partial(service.engine.recommend, user.id, **vars(question or Question()))
+    return Items(items=await asyncio.wrap_future(service.recommender.submit(answer)))
+
+
+@router.post("/dismissals", status_code=204)
+def dismiss(user: auth.User, engine: TheEngine, dismissal: Dismissal) -> None:
+    """Not interested: leave this place out of every list from now on."""
+    engine.places.dismiss(user.id, dismissal.place_id)
+
+
+@router.get("/dismissals")
+def list_dismissals(user: auth.User, engine: TheEngine, paging: Paged) -> Page[PlaceOut]:
+    return paging.of([PlaceOut(*place) for place in engine.places.dismissed(user.id)])
+
+
+@router.delete("/dismissals/{place_id}", status_code=204)
+def undo_dismissal(user: auth.User, engine: TheEngine, place_id: PathId) -> None:
+    engine.places.dismiss(user.id, place_id, dismissed=False)

@@ -1,0 +1,96 @@
+"""Phone trackers. Each gets the reply that lets its queue move on.
+
+The points are committed before the reply. One that cannot be used is acknowledged and counted,
+since sending it again would not help. Temporary trouble is 503, which every app retries; on a
+4xx, some drop the point and others jam.
+"""
+
+import base64
+import binascii
+import json
+from collections.abc import Sequence
+from typing import Annotated, Any
+from urllib.parse import parse_qsl
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from nextstop.engine.access import Token
+from nextstop.formats import RawFix, decode_overland, decode_owntracks
+from nextstop.formats.fields import as_dict, as_list, as_text, first_of
+from nextstop.formats.gps.osmand import decode_osmand
+from nextstop.server import auth
+from nextstop.server.context import service_of
+from nextstop.server.uploads import store_fixes
+
+router = APIRouter(prefix="/v1/trackers", tags=["Trackers"])
+JSON_BODY: dict[str, Any] = {"requestBody": {"content": {"application/json": {"schema": {}}}}}
+EMPTY: dict[str, Any] = {"response_class": Response}
+
+
+async def _report(request: Request) -> object:
+    """The body as JSON or, failing that, as form fields. Apps do not all say which."""
+    body = await request.body()
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        return dict(parse_qsl(body[:65_536].decode(errors="replace")))
+
+
+Report = Annotated[object, Depends(_report)]
+
+
+async def _sender(request: Request, bearer: auth.Bearer, report: Report) -> Token:
+    """Apps carry the token as a bearer, as the Basic password, or as the device's id."""
+    fields = {**request.query_params, **as_dict(report)}
+    secret = as_text(first_of(fields, "token", "id", "deviceid", "device_id"))
+    scheme, _, encoded = request.headers.get("authorization", "").partition(" ")
+    if bearer:
+        secret = bearer.credentials
+    elif scheme.lower() == "basic":
+        try:
+            secret = base64.b64decode(encoded).decode(errors="replace").rpartition(":")[2]
+        except (binascii.Error, ValueError):
+            secret = None
+    token = auth.identify(request, secret, busy_status=503)
+    if token.user is None:
+        raise HTTPException(403, "A tracker needs a token of one user, not an operator key.")
+    return token
+
+
+Sender = Annotated[Token, Depends(_sender)]
+
+
+async def _store(request: Request, token: Token, points: Sequence[RawFix | str]) -> None:
+    assert token.user is not None
+    await run_in_threadpool(store_fixes, service_of(request), token.user, token, points)
+
+
+@router.post("/owntracks", openapi_extra=JSON_BODY)
+async def owntracks(request: Request, token: Sender, report: Report) -> list[str]:
+    """OwnTracks in HTTP mode. The token is the password."""
+    messages = report if isinstance(report, list) else [report] if report else []
+    await _store(request, token, await run_in_threadpool(list, map(decode_owntracks, messages)))
+    return []
+
+
+@router.post("/overland", openapi_extra=JSON_BODY)
+async def overland(request: Request, token: Sender, report: Report) -> dict[str, str]:
+    """Overland. The token is the access token."""
+    features = as_list(as_dict(report).get("locations"))
+    await _store(request, token, await run_in_threadpool(list, map(decode_overland, features)))
+    return {"result": "ok"}
+
+
+async def osmand(request: Request, token: Sender, report: Report) -> Response:
+    """Traccar Client, OsmAnd and GPSLogger: `lat`, `lon`, `timestamp` and `accuracy` in the query,
+    a form or JSON. The token may be given as `id`."""
+    await _store(request, token, [decode_osmand({**request.query_params, **as_dict(report)})])
+    return Response()
+
+
+for app_name in ("traccar", "osmand", "gpslogger"):
+    for method in ("GET", "POST"):
+        router.add_api_route(
+            f"/{app_name}", osmand, methods=[method], name=f"{app_name}_{method.lower()}", **EMPTY
+        )

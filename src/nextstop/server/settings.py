@@ -1,0 +1,22 @@
+"""What the operator can set, and the limits that they cannot."""
+
+from dataclasses import dataclass
+
+MAX_BODY_BYTES = 2**20
+MAX_BATCH_BYTES = 16 * 2**20  # for fixes and places; Overland's largest batch is under 1 MiB
+MAX_UPLOAD_BYTES = 8 * 2**30
+MAX_BATCH = 10_000
+MAX_PAGE = 1000
+MAX_RECOMMENDATIONS = 100
+MAX_RADIUS_KM = 1000
+MAX_FORECAST_DAYS = 62
+MAX_WAITING_IMPORTS = 5  # for one user
+
+
+@dataclass(frozen=True)
+class Settings:
+    url: str | None = None  # as users reach the server; by default, as each request did
+    requests_per_s: float = 200  # for each user; an operator key gets ten times as many
+    mine_every_s: float = 15
+    retrain: bool = True
+    retrain_every_s: float = 600  # at most

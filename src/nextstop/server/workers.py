@@ -1,0 +1,77 @@
+"""Imports and training run in processes of their own, so that they cannot slow or stop answers."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from nextstop.engine.engine import Engine
+from nextstop.engine.jobs import INTERRUPTED
+
+NOT_BETTER = 3  # the exit status of a training whose model was not kept
+ONE_CORE = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
+
+
+class Workers:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._imports = ThreadPoolExecutor(1, "imports")
+        self._held: set[str] = set()
+        self._running: set[subprocess.Popen] = set()
+        self._lock = threading.Lock()
+        self._stopped = False
+
+    def run(self, task: str, **arguments: Any) -> int:
+        """Run one of `worker`'s tasks to its end, and return its exit status."""
+        # Through standard input: anyone can read a command line, and so a database's password.
+        order = {"home": str(self._engine.home), "database_url": self._engine.database_url}
+        with self._lock:
+            if self._stopped:
+                return 1
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "nextstop.server.worker"],
+                stdin=subprocess.PIPE,
+                env={**os.environ, **ONE_CORE},
+                start_new_session=True,  # Ctrl-C is for the server, which then stops its workers
+            )
+            self._running.add(process)
+        process.communicate(json.dumps({**order, "task": task, "arguments": arguments}).encode())
+        self._running.discard(process)
+        return process.returncode
+
+    def hold(self, job_id: str) -> None:
+        """Answer for a job from now until `release`."""
+        self._held.add(job_id)
+
+    def release(self, job_id: str, error_if_unfinished: str) -> None:
+        self._held.discard(job_id)
+        jobs = self._engine.jobs
+        if job_id in {job.id for job in jobs.unfinished()}:
+            jobs.update(job_id, state="failed", error=error_if_unfinished)
+        jobs.sweep()
+
+    def renew(self) -> None:
+        """Show that this server's jobs are alive, and clear up after one that died."""
+        for job_id in self._held.copy():
+            self._engine.jobs.update(job_id)
+        self._engine.jobs.sweep()
+
+    def start_import(self, job_id: str, path: Path, options: dict[str, Any]) -> None:
+        def work() -> None:
+            try:
+                self.run("import", job_id=job_id, path=str(path), options=options)
+            finally:
+                self.release(job_id, INTERRUPTED)
+
+        self._imports.submit(work)
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped = True
+            for process in self._running.copy():
+                process.terminate()
+        self._imports.shutdown()
