@@ -20,6 +20,7 @@ from nextstop.engine.habits import Habits
 from nextstop.engine.history import History
 from nextstop.engine.jobs import Jobs
 from nextstop.engine.live import Live
+from nextstop.engine.notifications import Notifications
 from nextstop.engine.places import Places, checked_place
 from nextstop.formats import ReadOptions, catalogues_first
 from nextstop.models.counting import Counting
@@ -52,6 +53,7 @@ class Engine:
         self.days = Days(self._live)
         self.history = History(self._live)
         self.jobs = Jobs(self._database, home / "uploads")
+        self.notifications = Notifications(self._database)
         self.places = Places(self._live)
 
     def __enter__(self) -> Self:
@@ -89,7 +91,7 @@ class Engine:
         ordered = catalogues_first([Path(path) for path in paths], options)
         try:
             reports = [
-                importing.import_file(self._database, p, options, viewer, progress) for p in ordered
+                importing.import_file(self._live, p, options, viewer, progress) for p in ordered
             ]
         except InputError:
             self.mine(progress)  # what came before the fault is kept

@@ -22,6 +22,7 @@ from nextstop.server.routes import (
     habits,
     history,
     imports,
+    notifications,
     operations,
     places,
     recommendations,
@@ -29,7 +30,17 @@ from nextstop.server.routes import (
 )
 from nextstop.server.settings import Settings
 
-TOPICS = recommendations, history, habits, places, imports, accounts, trackers, operations
+TOPICS = (
+    recommendations,
+    history,
+    habits,
+    places,
+    imports,
+    accounts,
+    notifications,
+    trackers,
+    operations,
+)
 
 
 def create_app(engine: Engine, settings: Settings | None = None) -> FastAPI:

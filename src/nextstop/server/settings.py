@@ -1,6 +1,6 @@
 """What the operator can set, and the limits that they cannot."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 MAX_BODY_BYTES = 2**20
 MAX_BATCH_BYTES = 16 * 2**20  # for fixes and places; Overland's largest batch is under 1 MiB
@@ -11,6 +11,18 @@ MAX_RECOMMENDATIONS = 100
 MAX_RADIUS_KM = 1000
 MAX_FORECAST_DAYS = 62
 MAX_WAITING_IMPORTS = 5  # for one user
+MAX_DAILY_CAP = 50
+
+
+@dataclass(frozen=True)
+class PushSettings:
+    lead_s: float = 45 * 60  # how long before an arrival; 12 hours at most
+    min_probability: float = 0.5
+    contact: str | None = None  # for push services: a mailto: or https: address
+    ntfy_url: str | None = None  # the ntfy server, with no topic
+    ntfy_token: str | None = field(default=None, repr=False)
+    webhook_url: str | None = field(default=None, repr=False)
+    webhook_secret: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)
@@ -20,3 +32,4 @@ class Settings:
     mine_every_s: float = 15
     retrain: bool = True
     retrain_every_s: float = 600  # at most
+    push: PushSettings = PushSettings()

@@ -16,7 +16,7 @@ from sqlalchemy import (
     false,
 )
 
-VERSION = "0003"  # the latest migration
+VERSION = "0004"  # the latest migration
 
 # SQLite numbers rows by itself only when the column is called INTEGER, which is 64 bits there.
 Key = BigInteger().with_variant(Integer, "sqlite")
@@ -158,4 +158,41 @@ struck_moments = Table(
     metadata,
     Column("user_key", Key, ForeignKey("users.key"), primary_key=True),
     Column("time_s", BigInteger, primary_key=True, autoincrement=False),
+)
+
+notification_settings = Table(
+    "notification_settings",
+    metadata,
+    Column("user_key", Key, ForeignKey("users.key"), primary_key=True),
+    Column("enabled", Boolean, nullable=False),
+    Column("quiet_from", Text, nullable=False),  # local time, as 22:00
+    Column("quiet_until", Text, nullable=False),
+    Column("daily_cap", Integer, nullable=False),
+)
+
+push_subscriptions = Table(
+    "push_subscriptions",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("user_key", Key, ForeignKey("users.key"), nullable=False, index=True),
+    Column("endpoint", Text, nullable=False, unique=True),
+    Column("p256dh", LargeBinary, nullable=False),
+    Column("auth", LargeBinary, nullable=False),
+)
+
+# Forecast arrivals that a server has taken on itself to announce. Written before it sends.
+announcements = Table(
+    "announcements",
+    metadata,
+    Column("user_key", Key, ForeignKey("users.key"), primary_key=True),
+    Column("area_id", Text, primary_key=True),
+    Column("arrival_s", BigInteger, primary_key=True, autoincrement=False),
+    Column("claimed_s", BigInteger, nullable=False, index=True),
+)
+
+server_keys = Table(
+    "server_keys",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("secret", LargeBinary, nullable=False),
 )

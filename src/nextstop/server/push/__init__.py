@@ -1,0 +1,1 @@
+"""Telling users, ahead of a forecast arrival, of the places near it."""
