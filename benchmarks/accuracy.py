@@ -26,7 +26,8 @@ def measure(given: argparse.Namespace, file: Path) -> Iterator[list[object]]:
             result = experiment.score(fitted, board, given.part, only)
             figures = [with_interval(result, key) for key in MEASURES]
             task = "first visits" if only else board.replace("-", " ")
-            rest = result["candidate_recall"], result["ece"] or "", f"{result['train_s']:.0f} s"
+            ece = f"{result['ece']:.3f} ({result['ece_by_chance']:.3f})" if result["ece"] else ""
+            rest = result["candidate_recall"], ece, f"{result['train_s']:.0f} s"
             yield [spec, task, result["targets"], *figures, *rest]
 
 
@@ -43,5 +44,13 @@ if __name__ == "__main__":
     parser.add_argument("--part", choices=["valid", "test"], default="test")
     given = parser.parse_args()
     for file in given.files:
-        headers = [file.name, "Board", "Targets", *MEASURES, "Candidate recall", "ECE", "Training"]
+        headers = [
+            file.name,
+            "Board",
+            "Targets",
+            *MEASURES,
+            "Candidate recall",
+            "ECE (by chance)",
+            "Training",
+        ]
         table(headers, measure(given, file))

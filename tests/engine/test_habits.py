@@ -155,3 +155,25 @@ def test_an_unknown_user_has_nothing(engine):
     assert (
         engine.stays("x") == engine.areas("x") == engine.routines("x") == engine.forecast("x") == []
     )
+
+
+def test_an_export_carries_the_users_edits_to_another_store(engine, load, tmp_path):
+    engine.add_place("pier", 34.0, -118.5, name="Pier")
+    load(life(14))
+    engine.add_visit("me", "pier", START - timedelta(days=1))
+    engine.edit_area("me", area_at(engine, GYM).id, name="=Climbing")
+    engine.edit_area("me", area_at(engine, WORK).id, hidden=True)
+    engine.places.dismiss("me", "pier")
+    engine.history.delete_visit("me", engine.history.visits("me", 0, 2**32)[2].id)
+    (tmp_path / "me.geojson").write_bytes(b"".join(engine.export("me")))
+
+    def seen(store):
+        visits = [(visit.name, visit.time) for visit in store.history.visits("me", 0, 2**32)]
+        areas = [(area.name, area.visits, area.hidden) for area in store.areas("me")]
+        return visits, areas, [item.name for item in store.recommend("me")]
+
+    with nextstop.open(tmp_path / "other") as other:
+        other.import_file(tmp_path / "me.geojson")
+        assert seen(other) == seen(engine)
+        assert seen(other)[1][1:] == [("Work", 9, True), ("=Climbing", 2, False)]
+        assert seen(other)[2] == ["Home", "=Climbing"]

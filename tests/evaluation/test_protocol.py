@@ -5,7 +5,12 @@ import pytest
 
 import nextstop
 from nextstop.evaluation.split import by_time
-from nextstop.evaluation.summary import calibration_error, intervals, summarise
+from nextstop.evaluation.summary import (
+    calibration_error,
+    chance_calibration_error,
+    intervals,
+    summarise,
+)
 from nextstop.models.metrics import Outcomes
 from nextstop.models.query import ask_before
 from tests.worlds import HOUR, MONDAY, place, world_of
@@ -59,6 +64,11 @@ def test_a_files_own_split_and_targets_decide(tmp_path):
     assert (result["targets"], result["new"]["targets"]) == (2, 1)
     assert result["mrr"] == pytest.approx((1 + 1 / 3) / 2)
     assert not (tmp_path / "default-home").exists()
+
+
+def test_the_calibration_error_of_chance_is_that_of_a_fair_coin():
+    run = Outcomes(np.ones(100), np.full(100, 0.5))
+    assert chance_calibration_error([run]) == pytest.approx(0.04, abs=0.008)
 
 
 def test_calibration_error_on_a_worked_example():

@@ -13,7 +13,7 @@ from nextstop.engine.days import Days
 from nextstop.engine.habits import Habits
 from nextstop.engine.live import Live
 from nextstop.engine.places import Places
-from nextstop.store import fixes, users, visits
+from nextstop.store import areas, edits, fixes, users, visits
 
 SPAN_S = 2 * DAY_S  # of fixes read at a time, so that a slow reader holds no transaction open
 
@@ -36,9 +36,11 @@ def export(live: Live, habits: Habits, user: str) -> Iterator[bytes]:
 
 
 def _features(live: Live, habits: Habits, user: str, key: int) -> Iterator[list[str]]:
-    stays = habits.stays(user, 0, LATEST_TIME_S)
+    stays, listed = habits.stays(user, 0, LATEST_TIME_S), habits.areas(user)
     with live.database.read() as connection:
         stored = visits.of_user(connection, key)
+        given = {area.id: area.name for area in areas.of_user(connection, key)}
+        struck_s = edits.struck(connection, key).tolist()
         spans = sorted(set((fixes.tracked_hours(connection, key)[:, 0] // SPAN_S).tolist()))
     # Mined visits are marked apart: an import makes them again from the fixes.
     yield [
@@ -55,19 +57,25 @@ def _features(live: Live, habits: Habits, user: str, key: int) -> Iterator[list[
         )
         for visit in stored
     ]
-    yield [_feature("area", **asdict(area)) for area in habits.areas(user)]
+    yield [_feature("area", user=user, given_name=given.get(a.id), **asdict(a)) for a in listed]
     yield [_feature("stay", **asdict(stay)) for stay in stays]
     dismissed = Places(live).dismissed(user)
-    yield [_feature("dismissed", place=p.id, name=p.name, lat=p.lat, lon=p.lon) for p in dismissed]
+    yield [
+        _feature("dismissed", user=user, place=p.id, name=p.name, lat=p.lat, lon=p.lon)
+        for p in dismissed
+    ]
+    yield [_feature("deleted visit", user=user, time=local_datetime(t, 0)) for t in struck_s]
     for span in spans:
         found = Days(live).fixes(user, span * SPAN_S, (span + 1) * SPAN_S, limit=2**31)
         yield [_feature("fix", user=user, **vars(fix)) for fix in found]
 
 
-def _feature(kind: str, lat: float, lon: float, **properties: Any) -> str:
+def _feature(
+    kind: str, lat: float | None = None, lon: float | None = None, **properties: Any
+) -> str:
     def plain(moment: date) -> str:
         return moment.isoformat()
 
-    geometry = {"type": "Point", "coordinates": [lon, lat]}
+    geometry = None if lat is None else {"type": "Point", "coordinates": [lon, lat]}
     feature = {"type": "Feature", "geometry": geometry, "properties": {"kind": kind, **properties}}
     return json.dumps(feature, default=plain)

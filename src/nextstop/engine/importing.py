@@ -13,6 +13,8 @@ from nextstop.core.errors import InputError
 from nextstop.core.progress import Progress
 from nextstop.core.records import Place
 from nextstop.core.tracks import FIX
+from nextstop.engine.live import Live
+from nextstop.engine.restoring import restore_edits
 from nextstop.formats import Batch, ReadOptions, Skipped, read_file
 from nextstop.store import fixes, places, users, visits
 from nextstop.store.database import Database
@@ -37,9 +39,10 @@ class ImportReport:
 
 
 def import_file(
-    database: Database, path: Path, options: ReadOptions, viewer: str | None, progress: Progress
+    live: Live, path: Path, options: ReadOptions, viewer: str | None, progress: Progress
 ) -> ImportReport:
     """With a viewer, the file is that user's own upload and can change nothing that others see."""
+    database = live.database
 
     def known_places(ids: list[str]) -> pl.DataFrame:
         with database.read() as connection:
@@ -53,6 +56,7 @@ def import_file(
         _store_places(database, batch, report, progress)
         _store_visits(database, batch, report, progress)
         _store_fixes(database, batch, report)
+        restore_edits(live, batch.edits)
         for skipped in batch.skipped:
             first = reasons.get(skipped.reason, replace(skipped, rows=0))
             reasons[skipped.reason] = replace(first, rows=first.rows + skipped.rows)
@@ -93,6 +97,7 @@ def _confined(database: Database, batch: Batch, user: str) -> Batch:
             pl.col("place").replace(own), user=pl.lit(user)
         ),
         fixes=batch.fixes.with_columns(user=pl.lit(user)),
+        edits=[replace(edit, user=user) for edit in batch.edits],
     )
 
 

@@ -11,7 +11,7 @@ from nextstop.core.errors import InputError
 from nextstop.core.progress import Progress, silent
 from nextstop.core.world import World
 from nextstop.evaluation.split import Split
-from nextstop.evaluation.summary import calibration_error, summarise
+from nextstop.evaluation.summary import calibration_error, chance_calibration_error, summarise
 from nextstop.models.base import Model
 from nextstop.models.metrics import replay
 from nextstop.models.query import Board
@@ -65,4 +65,5 @@ class Experiment:
             **summarise(np.array([run.ranks for run in runs]), visits["user"], visits["first"]),
             # Probabilities are of any next visit, so they cannot be checked on just one kind.
             "ece": None if only else calibration_error(runs),
+            "ece_by_chance": None if only else chance_calibration_error(runs),
         }

@@ -44,6 +44,14 @@ def calibration_error(runs: Sequence[Outcomes]) -> float | None:
     return float(np.mean(errors))
 
 
+def chance_calibration_error(runs: Sequence[Outcomes]) -> float | None:
+    """The error that perfect probabilities would show on this many targets, by chance alone."""
+    rng = np.random.default_rng(0)
+    return calibration_error(
+        [Outcomes(1 + (rng.random(len(p)) >= p), p) for _, p in runs for _ in range(100)]
+    )
+
+
 def intervals(values: np.ndarray, users: np.ndarray) -> np.ndarray:
     """95% bootstrap intervals, [measures, 2], of the means of `values`, [measures, targets].
 

@@ -1,6 +1,6 @@
 """Readers that turn people's files into batches of places, visits and fixes."""
 
-from nextstop.formats.batch import Batch, KnownPlaces, Skipped
+from nextstop.formats.batch import Batch, Edit, KnownPlaces, Skipped
 from nextstop.formats.gps.fix import RawFix, check_fix
 from nextstop.formats.gps.trackers import decode_overland, decode_owntracks
 from nextstop.formats.options import ReadOptions
@@ -8,6 +8,7 @@ from nextstop.formats.reader import catalogues_first, read_file
 
 __all__ = [
     "Batch",
+    "Edit",
     "KnownPlaces",
     "RawFix",
     "ReadOptions",

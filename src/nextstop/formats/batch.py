@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from nextstop.core.errors import InputError
+from nextstop.core.geo import Position
 
 PLACE_SCHEMA = pl.Schema(
     {
@@ -51,6 +52,18 @@ class Skipped:
     first_line: int | None
 
 
+@dataclass(frozen=True)
+class Edit:
+    """Something that a user changed, from nextstop's own export. It is one of three things."""
+
+    user: str
+    area: Position | None = None  # with `name` and `hidden`
+    name: str | None = None
+    hidden: bool = False
+    dismissed: str | None = None  # a place's id
+    deleted_s: int | None = None  # a moment during a deleted visit
+
+
 @dataclass
 class Batch:
     """Places, visits to them or to places that are already stored, and fixes."""
@@ -61,6 +74,7 @@ class Batch:
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     fixes: pl.DataFrame = field(default_factory=FIX_SCHEMA.to_frame)  # in file order, with repeats
+    edits: list[Edit] = field(default_factory=list)  # on a file's last batch
 
 
 @dataclass

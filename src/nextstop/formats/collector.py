@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from nextstop.core.limits import MAX_ID_LENGTH
-from nextstop.formats.batch import FIX_SCHEMA, PLACE_SCHEMA, VISIT_SCHEMA, Batch
+from nextstop.formats.batch import FIX_SCHEMA, PLACE_SCHEMA, VISIT_SCHEMA, Batch, Edit
 from nextstop.formats.fields import as_number
 from nextstop.formats.gps.fix import NO_POSITION, NO_TIME, RawFix, check_fix, position_fault
 from nextstop.formats.options import ReadOptions
@@ -32,6 +32,7 @@ class Collector(Tally):
     def __init__(self, options: ReadOptions) -> None:
         super().__init__(options)
         self.catalogue: list[RawPlace] = []
+        self.edits: list[Edit] = []
         self._fixes: list[tuple[str, str, int, float, float, float | None]] = []
         self._visits: list[RawVisit] = []
         self._usable = self._upright = 0
@@ -104,7 +105,7 @@ class Collector(Tally):
             batch = self._take()
         if not self._usable:
             raise self.nothing_usable()
-        batch.skipped, batch.notes = self.skipped(), self.notes()
+        batch.skipped, batch.notes, batch.edits = self.skipped(), self.notes(), self.edits
         return batch
 
     def _take(self) -> Batch:

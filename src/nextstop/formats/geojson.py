@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from nextstop.core.limits import MAX_TEXT_LENGTH
 from nextstop.core.privacy import is_residential
+from nextstop.formats.batch import Edit
 from nextstop.formats.catalogues.features import LINES, place_in
 from nextstop.formats.catalogues.osm import feature_osm_id
 from nextstop.formats.collector import Collector
@@ -23,7 +25,10 @@ def read_feature(feature: Record, line: int, collector: Collector) -> None:
     fields = header_keys(as_dict(feature.get("properties")))
     kind, shape = fields.get("kind"), geometry.get("type")
     if kind not in (None, "fix", "visit"):
-        return  # an export's areas and routines, which are derived again
+        # The rest of an export is derived again, but for what the user changed.
+        if edit := _edit(fields, *position_of(geometry.get("coordinates")), collector):
+            collector.edits.append(edit)
+        return
     if is_place(feature):
         place = place_in(feature, fields)
         # A line with no more than a name is a track that lacks its times, unless among places.
@@ -67,6 +72,24 @@ def _timed_points(geometry: Record, fields: Record) -> list[tuple[object, object
     if len(times) != len(points):  # no telling which point lacks its time
         times = [None] * len(points)
     return list(zip(points, times, strict=True))
+
+
+def _edit(
+    fields: Record, lat: float | None, lon: float | None, collector: Collector
+) -> Edit | None:
+    if (stated := as_text(fields.get("user"))) is None:
+        return None
+    kind, user = fields.get("kind"), collector.user(stated)
+    name, hidden = as_text(fields.get("givenname")), fields.get("hidden") is True
+    if kind == "area" and (name or hidden) and lat is not None and lon is not None:
+        return Edit(user, (lat, lon), name and name[:MAX_TEXT_LENGTH], hidden)
+    if kind == "dismissed":
+        return Edit(user, dismissed=as_text(fields.get("place")))
+    if kind == "deleted visit" and (
+        time_ms := collector.clock.time_ms(fields.get("time"), lat, lon)
+    ):
+        return Edit(user, deleted_s=time_ms // 1000)
+    return None
 
 
 def _visited(fields: Record, lat: float | None, lon: float | None) -> RawPlace:

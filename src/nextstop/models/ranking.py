@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from nextstop.core.arrays import among
 from nextstop.core.geo import distance_m
 from nextstop.core.world import World
 from nextstop.models.base import Model
@@ -72,7 +73,7 @@ def _widened(world: World, query: Query, filters: Filters, count: int) -> Query:
 
 def _allowed(world: World, query: Query, places: np.ndarray, filters: Filters) -> np.ndarray:
     table = world.places.table
-    visited = np.isin(places, world.visits["place"][query.history], kind="table")
+    visited = among(places, world.visits["place"][query.history], len(table))
     keep = visited | ~table["private"][places]
     if filters.dismissed:
         keep &= ~np.isin(places, filters.dismissed)

@@ -38,6 +38,10 @@ def fill(scene: Scene, trails: Lists, candidates: Lists, signals: np.ndarray) ->
         known = count_until(scene.all_spans, scene.all_pool, visits, 0, ask.now_s, ask.before_row)
         clock_s = visits[scene.all_pool[scene.all_spans[0].start + known - 1]].time_s
         for row in range(candidates.bounds[i], candidates.bounds[i + 1]):
+            span = spans[candidates.items[row].place]
+            if span.count:
+                prefetch(visits, pool[span.start + span.count - 1])
+        for row in range(candidates.bounds[i], candidates.bounds[i + 1]):
             place = candidates.items[row].place
             count = count_until(spans, pool, visits, place, ask.now_s, ask.before_row)
             seen = min(count, RECENT_VISITS)

@@ -1,0 +1,38 @@
+"""Puts back the edits that an export holds: areas' names, dismissals and deleted visits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nextstop.core.geo import distance_m
+from nextstop.engine import mining
+from nextstop.engine.live import Live
+from nextstop.formats import Edit
+from nextstop.mining.areas import RADIUS_M
+from nextstop.store import areas, edits, places, users
+from nextstop.store.database import Connection
+
+
+def restore_edits(live: Live, offered: Sequence[Edit]) -> None:
+    for user in dict.fromkeys(edit.user for edit in offered):
+        with live.database.write() as connection:
+            if (key := users.key_of(connection, user)) is not None:
+                _restore(live, connection, key, [edit for edit in offered if edit.user == user])
+
+
+def _restore(live: Live, connection: Connection, user_key: int, own: Sequence[Edit]) -> None:
+    edits.strike(connection, user_key, [edit.deleted_s for edit in own if edit.deleted_s])
+    found = mining.mine(live, connection, user_key)
+    lat, lon = np.array([(area.lat, area.lon) for area in found.areas]).reshape(-1, 2).T
+    unwanted = [edit.dismissed for edit in own if edit.dismissed]
+    # Ids do not carry over to another store, so an area is known by where it is.
+    for edit in own:
+        apart_m = distance_m(*edit.area, lat, lon) if edit.area else np.zeros(0)
+        if apart_m.min(initial=np.inf) <= RADIUS_M:
+            label = int(apart_m.argmin())
+            changes = {"name": edit.name, "hidden": edit.hidden}
+            areas.edit(connection, user_key, found.areas[label].id, changes)
+            unwanted += found.identities(label) if edit.hidden else []
+    for place_id in places.find(connection, unwanted, own[0].user):
+        edits.set_dismissed(connection, user_key, place_id, True)
+    mining.mine(live, connection, user_key)  # for the names of private places
