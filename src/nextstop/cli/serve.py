@@ -27,14 +27,40 @@ def serve(
     retrain_every: Annotated[
         float, typer.Option(min=0, help="Seconds between looks at whether to retrain. 0: never.")
     ] = 600,
+    push_lead: Annotated[
+        float, typer.Option(min=1, max=720, help="Minutes before an arrival to announce it.")
+    ] = 45,
+    push_probability: Annotated[
+        float, typer.Option(min=0, max=1, help="Announce only arrivals at least this likely.")
+    ] = 0.5,
+    push_contact: Annotated[
+        str | None,
+        typer.Option(
+            envvar="NEXTSTOP_PUSH_CONTACT", metavar="URL", help="A mailto: for push services."
+        ),
+    ] = None,
+    ntfy_url: Annotated[
+        str | None,
+        typer.Option(envvar="NEXTSTOP_NTFY_URL", metavar="URL", help="An ntfy server to push to."),
+    ] = None,
+    webhook_url: Annotated[
+        str | None,
+        typer.Option(
+            envvar="NEXTSTOP_WEBHOOK_URL",
+            metavar="URL",
+            help="Post notifications here, signed with NEXTSTOP_WEBHOOK_SECRET.",
+        ),
+    ] = None,
     home: options.Home = None,
 ) -> None:
     """Serve the HTTP API and the web app."""
     from nextstop.server import app
+    from nextstop.server.push.options import push_settings
     from nextstop.server.settings import Settings
 
+    push = push_settings(push_lead, push_probability, push_contact, ntfy_url, webhook_url)
     settings = Settings(
-        options.checked_url(url), rate_limit, mine_every, retrain_every > 0, retrain_every
+        options.checked_url(url), rate_limit, mine_every, retrain_every > 0, retrain_every, push
     )
     # The server finishes its requests on either signal, and then raises it again.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

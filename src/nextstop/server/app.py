@@ -17,6 +17,7 @@ from nextstop.server import errors
 from nextstop.server.background import Background
 from nextstop.server.context import Service
 from nextstop.server.gate import Gate
+from nextstop.server.push.pusher import Pusher
 from nextstop.server.routes import (
     accounts,
     habits,
@@ -43,12 +44,14 @@ TOPICS = (
 )
 
 
-def create_app(engine: Engine, settings: Settings | None = None) -> FastAPI:
+def create_app(
+    engine: Engine, settings: Settings | None = None, pusher: Callable[[Service], Pusher] = Pusher
+) -> FastAPI:
     service = Service(engine, settings or Settings())
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        background = Background(service)
+        background = Background(service, pusher(service))
         background.start()
         yield
         await run_in_threadpool(background.stop)

@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 
 from nextstop.server.context import Service
 from nextstop.server.errors import log_fault
+from nextstop.server.push.pusher import Pusher
 from nextstop.server.workers import NOT_BETTER
 
 log = logging.getLogger("nextstop")
@@ -16,8 +17,8 @@ MIN_NEW_SHARE = 0.1
 
 
 class Background:
-    def __init__(self, service: Service) -> None:
-        self._service, self._engine = service, service.engine
+    def __init__(self, service: Service, pusher: Pusher) -> None:
+        self._service, self._engine, self._pusher = service, service.engine, pusher
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
         self._last_attempt_visits = 0
@@ -25,6 +26,7 @@ class Background:
     def start(self) -> None:
         settings = self._service.settings
         self.every(settings.mine_every_s, "mining", self._refresh)
+        self.every(min(settings.mine_every_s, 15), "push", self._pusher.round)
         self.every(15, "jobs", self._service.workers.renew)
         if settings.retrain:
             self.every(settings.retrain_every_s, "retraining", self._retrain)

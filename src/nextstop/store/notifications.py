@@ -89,7 +89,9 @@ def forget_announcements(connection: Connection, before_s: int) -> None:
 
 
 def server_key(connection: Connection, name: str) -> bytes | None:
-    return connection.scalar(select(server_keys.c.secret).where(server_keys.c.name == name))
+    query = select(server_keys.c.secret).where(server_keys.c.name == name)
+    secret: bytes | None = connection.scalar(query)
+    return secret
 
 
 def offer_server_key(connection: Connection, name: str, secret: bytes) -> None:

@@ -1,0 +1,138 @@
+"""A round of pushing: look at the forecasts that are due, claim arrivals, and deliver them."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from nextstop.core.local_time import HOUR_S
+from nextstop.core.records import Arrival
+from nextstop.engine.notifications import Recipient, Subscription, quiet_ends
+from nextstop.server.context import Service
+from nextstop.server.errors import log_fault
+from nextstop.server.push import keys, letters
+from nextstop.server.push.agenda import Agenda
+from nextstop.server.push.courier import Courier
+
+Target = Subscription | Literal["ntfy", "webhook"]
+
+LOOKING_S = 5  # in one round, so that what has been claimed goes out soon
+LONGEST_SLEEP_S = 12 * HOUR_S  # with the longest lead, the one day that a look covers
+RETRY_S = 60  # doubled for each further attempt
+
+
+@dataclass(frozen=True, repr=False)
+class Delivery:
+    user_key: int
+    arrival: Arrival
+    target: Target
+    due_s: float = 0
+    attempts: int = 0
+
+
+class Pusher:
+    def __init__(
+        self,
+        service: Service,
+        courier: Courier | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._engine, self._notifications = service.engine, service.engine.notifications
+        self._settings, self._metrics = service.settings, service.metrics
+        self._courier, self._clock = courier or Courier(), clock
+        self._agenda = Agenda()
+        self._waiting: list[Delivery] = []
+
+    def round(self) -> None:
+        recipients = [r for r in self._notifications.opted_in() if r.subscriptions or self._shared]
+        deadline = time.monotonic() + LOOKING_S
+        for recipient in self._agenda.due(recipients, self._clock()):
+            now_s = self._clock()
+            next_s = now_s + RETRY_S
+            with self._contained():
+                next_s = self._look(recipient, now_s)
+            self._agenda.looked(recipient, now_s, next_s)
+            if time.monotonic() > deadline:
+                break
+        if self._waiting:
+            self._deliver(self._clock())
+
+    def _look(self, recipient: Recipient, now_s: float) -> float:
+        """Claim the arrivals that are near, and say when to look again."""
+        push, next_s = self._settings.push, now_s + LONGEST_SLEEP_S
+        now = datetime.fromtimestamp(now_s, UTC)
+        for arrival in self._engine.forecast(recipient.user, 1, now=now):
+            if arrival.probability < push.min_probability:
+                continue
+            if (due_s := arrival.time.timestamp() - push.lead_s) > now_s:
+                return min(next_s, due_s)
+            local = self._local(recipient, now_s)
+            if (end := quiet_ends(recipient.preferences, local)) is not None:
+                return min(next_s, end.timestamp())
+            targets = self._targets(recipient)
+            if targets and self._notifications.claim(recipient.user, arrival, local):
+                self._waiting += [Delivery(recipient.key, arrival, to) for to in targets]
+        return next_s
+
+    def _deliver(self, now_s: float) -> None:
+        # Read afresh: since the claim, a user may have opted out or been erased.
+        recipients = {recipient.key: recipient for recipient in self._notifications.opted_in()}
+        due = [one for one in self._waiting if one.due_s <= now_s]
+        self._waiting = [one for one in self._waiting if one.due_s > now_s]
+        ready = []
+        for one in due:
+            with self._contained():
+                if (recipient := recipients.get(one.user_key)) and self._wanted(recipient, one):
+                    ready.append((one, self._letter(recipient, one, now_s)))
+        outcomes = self._courier.post([letter for _, letter in ready])
+        for (one, _), outcome in zip(ready, outcomes, strict=True):
+            channel = one.target if isinstance(one.target, str) else "web_push"
+            self._metrics.pushes.labels(channel, outcome).inc()
+            if outcome == "deferred":
+                due_s = now_s + RETRY_S * 2**one.attempts
+                self._waiting.append(replace(one, due_s=due_s, attempts=one.attempts + 1))
+            elif outcome == "gone" and isinstance(one.target, Subscription):
+                with self._contained():
+                    user = recipients[one.user_key].user
+                    self._notifications.unsubscribe(user, one.target.endpoint)
+
+    def _wanted(self, recipient: Recipient, one: Delivery) -> bool:
+        now_s = self._clock()
+        if one.attempts and quiet_ends(recipient.preferences, self._local(recipient, now_s)):
+            return False
+        return now_s < one.arrival.time.timestamp() and one.target in self._targets(recipient)
+
+    def _letter(self, recipient: Recipient, one: Delivery, now_s: float) -> letters.Letter:
+        if isinstance(one.target, Subscription):
+            key = keys.vapid_key(self._notifications)
+            return letters.web_push(self._settings, key, one.target, one.arrival, now_s)
+        if one.target == "ntfy":
+            topic = keys.ntfy_topic(self._notifications, recipient)
+            return letters.ntfy(self._settings, topic, one.arrival)
+        return letters.webhook(self._settings, recipient.user, one.arrival, now_s)
+
+    @property
+    def _shared(self) -> list[Target]:
+        """The operator's channels, which every user has."""
+        push = self._settings.push
+        urls: dict[Target, str | None] = {"ntfy": push.ntfy_url, "webhook": push.webhook_url}
+        return [channel for channel, url in urls.items() if url]
+
+    def _targets(self, recipient: Recipient) -> list[Target]:
+        return [*self._notifications.subscriptions(recipient), *self._shared]
+
+    def _local(self, recipient: Recipient, now_s: float) -> datetime:
+        zone = self._engine.days.overview(recipient.user).zone
+        return datetime.fromtimestamp(now_s, ZoneInfo(zone or "UTC"))
+
+    @contextmanager
+    def _contained(self) -> Iterator[None]:
+        """One user's trouble must not stop the others' pushes."""
+        try:
+            yield
+        except Exception as error:
+            self._metrics.faults.labels("push").inc()
+            log_fault("A push", error)
