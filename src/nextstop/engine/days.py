@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from typing import Annotated
 
 import numpy as np
+from pydantic import WithJsonSchema
 
 from nextstop.core.geo import Position
 from nextstop.core.local_time import DAY_S, EPOCH, date_of
@@ -14,6 +16,11 @@ from nextstop.store import fixes, users
 MAX_TRACK_POINTS = 3000
 MAX_DRAWN_ACCURACY_M = 100
 TRACK_BREAK_MS = 30 * 60_000
+# In the API's schema a plain array, which more tools understand than a tuple's `prefixItems`.
+LatLon = Annotated[
+    Position,
+    WithJsonSchema({"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}),
+]
 
 
 @dataclass(frozen=True)
@@ -23,7 +30,7 @@ class Overview:
     fixes: int
     first_day: date | None
     last_day: date | None
-    position: Position | None  # of the last visit
+    position: LatLon | None  # of the last visit
     zone: str | None
 
 

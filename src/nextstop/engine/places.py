@@ -59,7 +59,10 @@ class Places:
         for place in offered:
             merged[place.id] = place.merged_with(merged.get(place.id, place))
         with self._live.database.write() as connection:
-            return places.put(connection, list(merged.values()), replace=True)
+            added, updated = places.put(connection, list(merged.values()), replace=True)
+            if added or updated:
+                users.catalogue_changed(connection)
+        return added, updated
 
     def get(self, place_id: str, viewer: str | None = None) -> Place:
         with self._live.database.read() as connection:
@@ -126,14 +129,13 @@ class Places:
 
     def dismiss(self, user: str, place_id: str, dismissed: bool = True) -> None:
         """Stop suggesting a place to a user, from the very next answer; or start again."""
-        user = checks.identifier("user", user)
+        user, place_id = checks.identifier("user", user), checks.identifier("place_id", place_id)
         with self._live.database.write() as connection:
             if dismissed:
                 require(connection, [place_id], user)
-            user_key = users.ensure(connection, [user])[user]
-            edits.set_dismissed(
-                connection, user_key, checks.identifier("place_id", place_id), dismissed
-            )
+                users.ensure(connection, [user])
+            if (user_key := users.key_of(connection, user)) is not None:
+                edits.set_dismissed(connection, user_key, place_id, dismissed)
 
     def dismissed(self, user: str) -> list[Place]:
         with self._live.world() as world:

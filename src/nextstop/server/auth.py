@@ -1,5 +1,6 @@
 """Who is calling, and whether they may. Every route but a few takes one of these guards."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -31,17 +32,27 @@ class Subject:
         return self.token.user
 
 
-def identify(request: Request, secret: str | None, busy_status: int = 429) -> Token:
-    service = service_of(request)
-    token = service.engine.access.check(secret) if secret else None
+def _known(request: Request, secret: str | None) -> Token:
+    token = service_of(request).engine.access.check(secret) if secret else None
     if token is None:
         message = "The token is unknown, revoked or expired." if secret else "A token is needed."
         raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+    return token
+
+
+def refuse_strangers(request: Request) -> None:
+    """A first look, for before a route's own guard has run."""
+    bearer = request.headers.get("authorization", "").partition(" ")[2].strip()
+    _known(request, bearer or request.cookies.get(SESSION_COOKIE))
+
+
+def identify(request: Request, secret: str | None, busy_status: int = 429) -> Token:
+    service, token = service_of(request), _known(request, secret)
     per_s = service.settings.requests_per_s * (10 if token.user is None else 1)
     # By user, or making more tokens would get round it. Trackers get an allowance of their own.
     if not service.rate_limit.allows((token.user or token, token.kind == "device"), per_s):
         message = f"Over the limit of {per_s:g} requests a second."
-        raise HTTPException(busy_status, message, {"Retry-After": "1"})
+        raise HTTPException(busy_status, message, {"Retry-After": str(math.ceil(1 / per_s))})
     return token
 
 
@@ -76,7 +87,8 @@ async def _uploader(user: PathId, token: AnyToken) -> Subject:
     return Subject(user, token)
 
 
-async def _user(user: PathId, token: AnyToken) -> Subject:
+async def _user(user: PathId, request: Request, bearer: Bearer, cookie: Cookie) -> Subject:
+    token = await _any_token(request, bearer, cookie)  # called, as that is cheaper than `Depends`
     _refuse_devices(token)
     return await _uploader(user, token)
 

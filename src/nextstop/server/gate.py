@@ -6,9 +6,10 @@ import time
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from nextstop.server import errors, settings
+from nextstop.server import auth, errors, settings
 from nextstop.server.metrics import Metrics
 
 log = logging.getLogger("nextstop")
@@ -19,7 +20,8 @@ SAFE_HEADERS = {
     "x-content-type-options": "nosniff",
 }
 UPLOADS = re.compile(r"/v1/(users/[^/]+/)?imports")
-BATCHES = re.compile(r"/v1/(places|trackers/.*|users/[^/]+/(fixes|visits))")
+BATCHES = re.compile(r"/v1/(places|users/[^/]+/(fixes|visits))")
+TRACKERS = "/v1/trackers/"
 METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
 
 
@@ -57,10 +59,10 @@ class Gate:
 
 
 def _limited(scope: Scope, receive: Receive) -> Receive:
-    most = settings.MAX_BODY_BYTES
+    most, is_batch = settings.MAX_BODY_BYTES, BATCHES.fullmatch(scope["path"])
     if UPLOADS.fullmatch(scope["path"]):
         most = settings.MAX_UPLOAD_BYTES
-    elif BATCHES.fullmatch(scope["path"]):
+    elif is_batch or scope["path"].startswith(TRACKERS):
         most = settings.MAX_BATCH_BYTES
     declared, seen = int(Headers(scope=scope).get("content-length", 0)), 0
 
@@ -68,7 +70,10 @@ def _limited(scope: Scope, receive: Receive) -> Receive:
         nonlocal seen
         if declared <= most:
             message = await receive()
-            seen += len(message.get("body", b""))
+            before, seen = seen, seen + len(message.get("body", b""))
+            # FastAPI parses a body before it runs the guards, which holds up every other request.
+            if is_batch and before <= settings.MAX_BODY_BYTES < seen:
+                auth.refuse_strangers(Request(scope))
             if seen <= most:
                 return message
         raise HTTPException(413, f"The body is over this route's limit of {most // 2**20:,} MiB.")

@@ -1,10 +1,14 @@
 """The OsmAnd protocol, which Traccar Client and GPSLogger speak too. Nothing here raises."""
 
+import re
 import time
 from typing import Any
 
 from nextstop.formats.fields import Clock, as_dict, as_number, as_text, first_of
 from nextstop.formats.gps.fix import RawFix, check_fix
+
+# The plus of an offset such as +01:00 arrives as a space if the app did not escape it.
+LOST_PLUS = re.compile(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)")
 
 
 def decode_osmand(fields: dict[str, Any]) -> RawFix | str:
@@ -20,6 +24,8 @@ def decode_osmand(fields: dict[str, Any]) -> RawFix | str:
     lat = as_number(first_of(fields, "lat", "latitude"))
     lon = as_number(first_of(fields, "lon", "lng", "longitude"))
     stamp = first_of(fields, "timestamp", "time", "tst")
+    if isinstance(stamp, str):
+        stamp = LOST_PLUS.sub(r"\1+", stamp)
     # A report with no time is of this moment, and one with no zone is in UTC.
     time_ms = time.time() * 1000 if stamp is None else Clock("UTC").time_ms(stamp, lat, lon)
     return check_fix(fields.get("device"), time_ms, lat, lon, first_of(fields, "accuracy", "acc"))

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Path
 from pydantic import Field
 
 from nextstop.core.errors import InputError
-from nextstop.core.geo import Position
 from nextstop.core.records import Fix, Stay, Visit
 from nextstop.engine import checks
+from nextstop.engine.days import LatLon
 from nextstop.formats import RawFix, check_fix
 from nextstop.server import auth, settings
 from nextstop.server.context import TheEngine, TheService
@@ -47,7 +47,7 @@ class NewFix(Body):
 @dataclass(frozen=True)
 class Day:
     day: date
-    track: list[list[Position]]
+    track: list[list[LatLon]]
     stays: list[Stay]
     visits: list[Visit]
     previous_day: date | None

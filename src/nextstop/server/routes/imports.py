@@ -8,9 +8,9 @@ import anyio
 from fastapi import APIRouter, Depends, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 
-from nextstop.core.errors import NotFoundError
+from nextstop.core.errors import InputError, NotFoundError
 from nextstop.engine.jobs import INTERRUPTED, Job
-from nextstop.formats import ReadOptions
+from nextstop.formats.options import is_zone
 from nextstop.server import auth, settings
 from nextstop.server.context import Service, TheEngine, TheService
 from nextstop.server.fields import Id, PathId, Text
@@ -61,7 +61,8 @@ async def _start(
 ) -> Job:
     jobs = service.engine.jobs
     options = {key: value for key, value in vars(upload).items() if key != "name"}
-    ReadOptions(**options)  # refuses a bad option before the upload, not after
+    if upload.timezone is not None and not is_zone(upload.timezone):  # now, not after the upload
+        raise InputError("timezone must be a name such as Europe/Paris or UTC.", "timezone")
     waiting = [job for job in await run_in_threadpool(jobs.unfinished) if job.user == user]
     if len(waiting) >= settings.MAX_WAITING_IMPORTS:
         raise HTTPException(429, f"{len(waiting)} imports are waiting. Let one finish first.")

@@ -4,12 +4,12 @@ import asyncio
 from functools import partial
 from typing import Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import Field
 
 from nextstop.core.records import Recommendation
 from nextstop.server import auth, settings
-from nextstop.server.context import TheEngine, TheService
+from nextstop.server.context import TheEngine, service_of
 from nextstop.server.fields import (
     Body,
     Id,
@@ -43,9 +43,10 @@ class Dismissal(Body):
 
 @router.post("/recommendations")
 async def recommend(
-    user: auth.User, service: TheService, question: Question | None = None
+    user: auth.User, request: Request, question: Question | None = None
 ) -> Items[Recommendation]:
     """The places where the user is likeliest to go next. A POST, to keep positions out of URLs."""
+    service = service_of(request)
     answer = partial(service.engine.recommend, user.id, **vars(question or Question()))
     return Items(items=await asyncio.wrap_future(service.recommender.submit(answer)))
 

@@ -6,7 +6,6 @@ since sending it again would not help. Temporary trouble is 503, which every app
 """
 
 import base64
-import binascii
 import json
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -17,7 +16,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from nextstop.engine.access import Token
 from nextstop.formats import RawFix, decode_overland, decode_owntracks
-from nextstop.formats.fields import as_dict, as_list, as_text, first_of
+from nextstop.formats.fields import as_dict, as_text, first_of
 from nextstop.formats.gps.osmand import decode_osmand
 from nextstop.server import auth
 from nextstop.server.context import service_of
@@ -26,6 +25,7 @@ from nextstop.server.uploads import store_fixes
 router = APIRouter(prefix="/v1/trackers", tags=["Trackers"])
 JSON_BODY: dict[str, Any] = {"requestBody": {"content": {"application/json": {"schema": {}}}}}
 EMPTY: dict[str, Any] = {"response_class": Response}
+MAX_ONE_POINT_BYTES = 65_536
 
 
 async def _report(request: Request) -> object:
@@ -34,30 +34,37 @@ async def _report(request: Request) -> object:
     try:
         return json.loads(body)
     except (ValueError, RecursionError):
-        return dict(parse_qsl(body[:65_536].decode(errors="replace")))
+        return dict(parse_qsl(body[:MAX_ONE_POINT_BYTES].decode(errors="replace")))
 
 
-Report = Annotated[object, Depends(_report)]
-
-
-async def _sender(request: Request, bearer: auth.Bearer, report: Report) -> Token:
-    """Apps carry the token as a bearer, as the Basic password, or as the device's id."""
-    fields = {**request.query_params, **as_dict(report)}
-    secret = as_text(first_of(fields, "token", "id", "deviceid", "device_id"))
+def _basic_password(request: Request) -> str | None:
     scheme, _, encoded = request.headers.get("authorization", "").partition(" ")
-    if bearer:
-        secret = bearer.credentials
-    elif scheme.lower() == "basic":
-        try:
-            secret = base64.b64decode(encoded).decode(errors="replace").rpartition(":")[2]
-        except (binascii.Error, ValueError):
-            secret = None
+    if scheme.lower() != "basic":
+        return None
+    try:
+        return base64.b64decode(encoded).decode(errors="replace").rpartition(":")[2]
+    except ValueError:
+        return None
+
+
+def _as_device_id(fields: object) -> str | None:
+    return as_text(first_of(as_dict(fields), "token", "id", "deviceid", "device_id"))
+
+
+async def _sender(request: Request, bearer: auth.Bearer) -> Token:
+    """Apps carry the token as a bearer, as the Basic password, or as the device's id."""
+    secret = bearer.credentials if bearer else _basic_password(request)
+    secret = secret or _as_device_id(dict(request.query_params))
+    # Parsing a large body holds up every other request, so it is never done for a stranger.
+    if not secret and len(await request.body()) <= MAX_ONE_POINT_BYTES:
+        secret = _as_device_id(await _report(request))
     token = auth.identify(request, secret, busy_status=503)
     if token.user is None:
         raise HTTPException(403, "A tracker needs a token of one user, not an operator key.")
     return token
 
 
+Report = Annotated[object, Depends(_report)]  # goes after `Sender`, to be parsed after it
 Sender = Annotated[Token, Depends(_sender)]
 
 
@@ -69,7 +76,7 @@ async def _store(request: Request, token: Token, points: Sequence[RawFix | str])
 @router.post("/owntracks", openapi_extra=JSON_BODY)
 async def owntracks(request: Request, token: Sender, report: Report) -> list[str]:
     """OwnTracks in HTTP mode. The token is the password."""
-    messages = report if isinstance(report, list) else [report] if report else []
+    messages = report if isinstance(report, list) else [report] if await request.body() else []
     await _store(request, token, await run_in_threadpool(list, map(decode_owntracks, messages)))
     return []
 
@@ -77,7 +84,9 @@ async def owntracks(request: Request, token: Sender, report: Report) -> list[str
 @router.post("/overland", openapi_extra=JSON_BODY)
 async def overland(request: Request, token: Sender, report: Report) -> dict[str, str]:
     """Overland. The token is the access token."""
-    features = as_list(as_dict(report).get("locations"))
+    features = as_dict(report).get("locations")
+    if not isinstance(features, list):
+        features = [None]  # counts as one skipped
     await _store(request, token, await run_in_threadpool(list, map(decode_overland, features)))
     return {"result": "ok"}
 

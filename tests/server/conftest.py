@@ -1,0 +1,25 @@
+import pytest
+
+from nextstop.server import worker
+from nextstop.server.workers import Workers
+from tests.server.calling import Api
+
+
+@pytest.fixture
+def api(engine):
+    """A server in this process, with no background work, and three public places in a row."""
+    engine.add_place("cafe", 40.730, -73.99, "Corner Cafe", "Café")
+    engine.add_place("bar", 40.735, -73.99, "Corner Bar", "Bar")
+    engine.add_place("park", 40.800, -73.99, "Long Park", "Park")
+    return Api(engine)
+
+
+@pytest.fixture
+def quick_workers(monkeypatch):
+    """Workers' tasks run in this process, which saves starting Python for each."""
+
+    def run(workers, task, **arguments):
+        work = {"import": worker.import_file, "retrain": worker.retrain}[task]
+        return work(workers._engine, **arguments)
+
+    monkeypatch.setattr(Workers, "run", run)

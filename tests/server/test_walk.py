@@ -1,0 +1,75 @@
+"""Every route of the app is tried by those who must not get in, so none can be left open."""
+
+import re
+
+import pytest
+from fastapi.routing import iter_route_contexts
+
+from tests.server.calling import refusal
+
+OPEN = {"GET /health", "GET /openapi.json", "HEAD /openapi.json", "POST /v1/session"}
+FOR_ANY_USER = {
+    "GET /v1/session",
+    "DELETE /v1/session",
+    "POST /v1/place-search",
+    "GET /v1/places/{place_id}",
+}
+FOR_DEVICES = {"POST /v1/users/{user}/fixes"}
+TRACKERS = "/v1/trackers/"  # they name no user, and write to the token's own
+
+
+def routes(app):
+    """All but the web app's static files, which lie outside /v1 and outside the schema."""
+    for route in iter_route_contexts(app.routes):
+        if route.path.startswith("/v1") or getattr(route, "include_in_schema", False):
+            assert route.methods, f"{route.path} is mounted, and cannot be walked"
+            yield from (f"{method} {route.path}" for method in sorted(route.methods))
+
+
+@pytest.fixture
+def let_in(api):
+    """The routes that do not turn a client away, when asked about ada and her things."""
+    known = {"user": "ada", "place_id": "cafe", "job_id": api.engine.jobs.create("ada").id}
+
+    def walk(client):
+        found = set()
+        for route in set(routes(api.app)) - OPEN:
+            method, path = re.sub(r"\{(\w+).*?\}", lambda m: known.get(m[1], "1"), route).split()
+            reply = client.request(method, path, headers={"X-Requested-With": "app"})
+            if reply.status_code in (401, 403) or ("{job_id}" in route and reply.is_client_error):
+                refusal(reply)
+            else:
+                found.add(route)
+        return found
+
+    return walk
+
+
+def trackers(api):
+    return {route for route in routes(api.app) if TRACKERS in route}
+
+
+def test_the_walk_covers_the_schema(api):
+    paths = api.app.openapi()["paths"]
+    described = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
+    assert len(described) > 40 and described <= set(routes(api.app))
+
+
+def test_without_a_good_token(api, let_in):
+    assert let_in(api.client()) == set()
+    assert let_in(api.client("ns_made_up")) == set()
+    assert let_in(api.holding("link", "ada")) == set()
+
+
+def test_with_another_users_token(api, let_in):
+    assert let_in(api.bob) == FOR_ANY_USER | trackers(api)
+
+
+def test_with_a_device_token(api, let_in):
+    assert let_in(api.holding("device", "ada", "phone")) == FOR_DEVICES | trackers(api)
+    assert let_in(api.holding("device", "bob", "phone")) == trackers(api)
+
+
+def test_the_walk_notices_an_open_route(api, let_in):
+    api.app.get("/v1/users/{user}/secrets", include_in_schema=False)(lambda user: user)
+    assert let_in(api.client()) == {"GET /v1/users/{user}/secrets"}
