@@ -22,6 +22,8 @@ def measure(given: argparse.Namespace, file: Path) -> Iterator[list[object]]:
         tasks = [(board, None) for board in BOARDS] + [("time-not-given", "new")]
         if not fitted.models[0].uses_target_time and name != "counting":
             tasks = tasks[-1:] if name in ("nearby-popular", "item-cf") else tasks[:1]
+        if given.board:
+            tasks = [("time-not-given", "new") if b == "new" else (b, None) for b in given.board]
         for board, only in tasks:
             result = experiment.score(fitted, board, given.part, only)
             figures = [with_interval(result, key) for key in MEASURES]
@@ -40,6 +42,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--model", action="append", help="NAME or NAME:KEY=VALUE:...")
+    parser.add_argument("--board", action="append", choices=[*BOARDS, "new"])
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--part", choices=["valid", "test"], default="test")
     given = parser.parse_args()

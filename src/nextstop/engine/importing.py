@@ -108,7 +108,7 @@ def _store_places(
         part = places_in(batch.places.slice(start, ROWS_PER_TRANSACTION))
         with database.write() as connection:
             added, updated = places.put(connection, part, replace=batch.is_catalogue)
-            if added or updated:
+            if (added or updated) and not all(place.private for place in part):
                 users.catalogue_changed(connection)
         report.places_added += added
         report.places_updated += updated

@@ -19,7 +19,7 @@ NEARBY_PLACES = 200
 
 class PeriodicConfig(Config):
     half_appeal_m: float = Field(default=300, gt=0)  # the distance at which a place's appeal halves
-    category_weight: float = Field(default=0.2, ge=0)
+    category_weight: float = Field(default=1.0, ge=0)
     elsewhere: float = Field(default=0.3, gt=0)  # the weight left for places far from the area
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from pydantic import Field, field_validator
 
 from nextstop.core.errors import ModelError
 from nextstop.core.world import World
-from nextstop.models.base import Config, Lesson, Model, State
+from nextstop.models.base import Lesson, Model, State
 from nextstop.models.fusion import calibration, examples, scorer, signals
+from nextstop.models.fusion.config import FusionConfig
 from nextstop.models.fusion.scene import scene_of
 from nextstop.models.query import BOARDS, NO_PLACES, Query, Scores, ask_before
 from nextstop.models.registry import create
@@ -20,24 +20,6 @@ HELD_OUT_EXAMPLES = 3000
 CALIBRATION_TARGETS = 1500
 QUERIES_AT_ONCE = 16  # their signals then stay in the processor's cache
 JANICP_CANDIDATES = 20
-
-
-class FusionConfig(Config):
-    examples: int = Field(default=160_000, ge=100)  # at most; this bounds time and memory
-    epochs: int = Field(default=3, ge=1)
-    width: int = Field(default=96, ge=2)
-    learning_rate: float = Field(default=0.005, gt=0)
-    without: tuple[str, ...] = ()  # groups of signals to leave out
-    janicp: bool = False
-    routines: bool = False
-
-    @field_validator("without", mode="before")
-    @classmethod
-    def _known_groups(cls, value: str | Sequence[str]) -> Sequence[str]:
-        groups = value.split(",") if isinstance(value, str) else value
-        if not {*groups, "routines"} < set(signals.NAMES):
-            raise ValueError(f"choose some, but not all, of {', '.join(signals.NAMES)}")
-        return groups
 
 
 class Fusion(Model):
