@@ -7,6 +7,7 @@ import numpy as np
 from nextstop.core.records import Place
 from nextstop.core.world import World
 from nextstop.models.query import ask
+from nextstop.models.ranking import Wish, best
 
 HOUR, DAY = 3600, 86_400
 MONDAY = int(datetime(2024, 3, 4, tzinfo=UTC).timestamp())
@@ -36,6 +37,10 @@ def world_of(places, visits=()):
 
 def query(world, user, now_s=MONDAY + 1000 * DAY, **options):
     return ask(world, world.users.find(user), now_s, **options)
+
+
+def top(model, world, asked, filters, length):
+    return best(model, world, [Wish(asked, filters, length)])[0]
 
 
 def named(world, scores):

@@ -7,9 +7,9 @@ from nextstop.evaluation.split import by_time
 from nextstop.models import folder
 from nextstop.models.metrics import replay
 from nextstop.models.query import BOARDS, ask_before
-from nextstop.models.ranking import Filters, allowed_scores, top
+from nextstop.models.ranking import Filters, allowed_scores
 from nextstop.models.registry import MODELS, create
-from tests.worlds import DAY, MONDAY, add, named, place, planted, query, world_of
+from tests.worlds import DAY, MONDAY, add, named, place, planted, query, top, world_of
 
 PLACES, VISITS = planted()
 LAST_S = VISITS[-1][2]

@@ -12,10 +12,10 @@ from nextstop.models.fusion.candidates import Sampling, candidates_for
 from nextstop.models.fusion.scene import scene_of
 from nextstop.models.metrics import replay
 from nextstop.models.query import ask_before
-from nextstop.models.ranking import Filters, top
+from nextstop.models.ranking import Filters
 from nextstop.models.registry import create
 from nextstop.models.routine_book import RoutineBook
-from tests.worlds import DAY, HOUR, MONDAY, named, place, planted, query, world_of
+from tests.worlds import DAY, HOUR, MONDAY, named, place, planted, query, top, world_of
 
 GROUPS = create("fusion").groups
 

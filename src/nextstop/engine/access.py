@@ -5,6 +5,7 @@ import secrets
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Literal, cast
 
 from nextstop.core.errors import InputError, NotFoundError
@@ -12,6 +13,7 @@ from nextstop.core.local_time import DAY_S
 from nextstop.engine import checks
 from nextstop.store import tokens, users
 from nextstop.store.database import Connection, Database
+from nextstop.store.tokens import StoredToken
 
 Kind = Literal["operator", "user", "device", "session", "link"]
 LIFETIME_S = {"session": 180 * DAY_S, "link": DAY_S}
@@ -34,6 +36,8 @@ class Token:
 class Access:
     def __init__(self, database: Database) -> None:
         self._database = database
+        # Looked up afresh after any write, so a revocation by any process holds at once.
+        self._look_up = lru_cache(4096)(self._stored)
 
     def issue(self, kind: Kind, user: str | None = None, label: str = "") -> tuple[Token, str]:
         """A new token and its secret. The user is added if they are new."""
@@ -46,8 +50,7 @@ class Access:
 
     def check(self, secret: str) -> Token | None:
         """The token that a secret stands for. A sign-in code is good only for `sign_in`."""
-        with self._database.glance() as connection:
-            found = _live(tokens.with_hash(connection, _hashed(secret)))
+        found = _live(self._look_up(_hashed(secret), self._database.revision()))
         return found if found and found.kind != "link" else None
 
     def sign_in(self, code: str, label: str = "") -> tuple[Token, str] | None:
@@ -71,6 +74,10 @@ class Access:
         with self._database.write() as connection:
             if not tokens.remove(connection, checks.identifier("token_id", token_id), user):
                 raise NotFoundError(f"There is no token {token_id!r}.", "token_id")
+
+    def _stored(self, hashed: str, revision: int) -> StoredToken | None:
+        with self._database.glance() as connection:
+            return tokens.with_hash(connection, hashed)
 
     def users(self, limit: int | None = None, offset: int = 0) -> list[str]:
         with self._database.read() as connection:
@@ -108,7 +115,7 @@ def _hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _live(stored: tokens.StoredToken | None) -> Token | None:
+def _live(stored: StoredToken | None) -> Token | None:
     if stored is None or (stored.expires_s is not None and stored.expires_s <= time.time()):
         return None
     expires, reported = ((t and datetime.fromtimestamp(t, UTC)) or None for t in stored[-2:])

@@ -23,8 +23,7 @@ from nextstop.engine.live import Live
 from nextstop.engine.notifications import Notifications
 from nextstop.engine.places import Places, checked_place
 from nextstop.formats import ReadOptions, catalogues_first
-from nextstop.models.counting import Counting
-from nextstop.models.ranking import Only, top
+from nextstop.models.ranking import Only
 from nextstop.models.registry import DEFAULT_MODEL
 from nextstop.store.counts import counts
 
@@ -143,8 +142,7 @@ class Engine:
     def prepare(self, users: int = 200) -> None:
         """Load the data and the model, and compute ahead for the users who were active last."""
         with self._live.world() as world:
-            trained = self._live.shelf.current()
-            recommending.prepare(trained.model if trained else Counting(), world, users)
+            recommending.prepare(self._live.model(), world, users)
 
     def recommend(
         self,
@@ -164,13 +162,13 @@ class Engine:
         happen. Either, without a zone, is local time where the user is. `near` is where they are,
         if not at their last visit. Only `radius_km` filters by distance.
         """
-        n = checks.count("n", n, MAX_RECOMMENDATIONS)
+        where = {"near": near, "radius_km": radius_km, "category": category, "only": only}
+        return self.recommend_many([{"user": user, "n": n, "now": now, "at": at, **where}])[0]
+
+    def recommend_many(self, questions: Sequence[Mapping[str, Any]]) -> list[list[Recommendation]]:
+        """`recommend` for each mapping of its arguments. The same answers, in less time."""
         with self._live.world() as world:
-            trained = self._live.shelf.current()
-            query = recommending.query_for(world, user, now, at, near)
-            filters = recommending.filters_for(world, query, radius_km, category, only)
-            best = top(trained.model if trained else Counting(), world, query, filters, n)
-            return recommending.explained(world, query, best)
+            return recommending.answer(self._live.model(), world, questions)
 
     def stays(
         self, user: str, *, since: datetime | None = None, until: datetime | None = None

@@ -36,6 +36,8 @@ class History:
         user = checks.identifier("user", user)
         timed = [(place_id, checks.moment_s("time", when)) for place_id, when in checkins]
         with self._database.write() as connection:
+            if viewer is not None and users.key_of(connection, viewer) is None:
+                return 0  # a check-in in flight must not bring back a user who was just erased
             known = require(connection, [place_id for place_id, _ in timed], viewer)
             rows = [(user, p, t, offset_at(known[p].zone, t), None) for p, t in timed]
             added = visits.add(connection, rows)

@@ -8,6 +8,8 @@ from pathlib import Path
 from nextstop.core.errors import StoreError
 from nextstop.core.records import Place
 from nextstop.core.world import World
+from nextstop.models.base import Model
+from nextstop.models.counting import Counting
 from nextstop.models.folder import Shelf
 from nextstop.store.database import Database
 from nextstop.store.migrate import migrate
@@ -33,6 +35,10 @@ class Live:
         """Up to date, and this thread's alone meanwhile, since it changes in place."""
         with self._lock:
             yield self._mirror.current()
+
+    def model(self) -> Model:
+        trained = self.shelf.current()
+        return trained.model if trained else Counting()
 
     def snapshot(self) -> World:
         """A world of the caller's own, for long work."""

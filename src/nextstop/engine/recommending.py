@@ -1,58 +1,71 @@
 """From a caller's question to a list of recommendations."""
 
 import time
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
 from nextstop.core.errors import InputError
 from nextstop.core.geo import Position, distance_m
+from nextstop.core.limits import MAX_RECOMMENDATIONS
 from nextstop.core.local_time import zone_at
 from nextstop.core.records import Recommendation
 from nextstop.core.world import World
 from nextstop.engine import checks
 from nextstop.models.base import Model
 from nextstop.models.query import Query, Scores, ask
-from nextstop.models.ranking import Filters, Only, top
+from nextstop.models.ranking import Filters, Only, Wish, best
 from nextstop.models.reasons import Reasons
 
 
-def query_for(
-    world: World, user: str, now: datetime | None, at: datetime | None, near: Position | None
-) -> Query:
+def answer(
+    model: Model, world: World, questions: Sequence[Mapping[str, Any]]
+) -> list[list[Recommendation]]:
+    wishes = [_wish(world, **question) for question in questions]
+    pairs = zip(wishes, best(model, world, wishes), strict=True)
+    return [explained(world, wish.query, scores) for wish, scores in pairs]
+
+
+def _wish(
+    world: World,
+    user: str,
+    n: int = 10,
+    now: datetime | None = None,
+    at: datetime | None = None,
+    near: Position | None = None,
+    radius_km: float | None = None,
+    category: str | None = None,
+    only: Only | None = None,
+) -> Wish:
     row = world.users.find(checks.identifier("user", user))
     near = None if near is None else checks.position("near", near)
-
     now_s = seconds(world, user, near, "now", now)
     at_s = None if at is None else seconds(world, user, near, "at", at)
     # A question about a past moment is asked from that moment.
-    return ask(world, row, now_s if at_s is None else min(now_s, at_s), at_s=at_s, near=near)
-
-
-def filters_for(
-    world: World, query: Query, radius_km: float | None, category: str | None, only: Only | None
-) -> Filters:
+    query = ask(world, row, now_s if at_s is None else min(now_s, at_s), at_s=at_s, near=near)
     if only not in (None, "new", "known"):
-        raise InputError('only must be "new" or "known".')
-    if radius_km is not None and query.near is None and not len(query.history):
-        raise InputError(
-            "radius_km needs near, since this user has no visit to measure from.", "radius_km"
-        )
-    return Filters(
+        raise InputError('only must be "new" or "known".', "only")
+    if radius_km is not None and near is None and not len(query.history):
+        message = "radius_km needs near, since this user has no visit to measure from."
+        raise InputError(message, "radius_km")
+    filters = Filters(
         radius_m=None if radius_km is None else checks.positive("radius_km", radius_km) * 1000,
         category=None if category is None else checks.text("category", category),
         only=only,
-        dismissed=world.dismissed.get(query.user, ()),
+        dismissed=world.dismissed.get(row, ()),
     )
+    return Wish(query, filters, checks.count("n", n, MAX_RECOMMENDATIONS))
 
 
-def explained(world: World, query: Query, best: Scores) -> list[Recommendation]:
-    reasons = Reasons(world, query, best.places)
-    spots, position = world.places.table[best.places], query.position(world)
+def explained(world: World, query: Query, scores: Scores) -> list[Recommendation]:
+    reasons = Reasons(world, query, scores.places)
+    spots, position = world.places.table[scores.places], query.position(world)
     distances = [None] * len(spots)
     if position is not None:
         distances = distance_m(*position, spots["lat"], spots["lon"]).round(1).tolist()
     items = []
     for row, score, away_m in zip(
-        best.places.tolist(), best.values.tolist(), distances, strict=True
+        scores.places.tolist(), scores.values.tolist(), distances, strict=True
     ):
         place = world.places[row]
         items.append(
@@ -66,7 +79,7 @@ def explained(world: World, query: Query, best: Scores) -> list[Recommendation]:
                 distance_m=away_m,
                 is_new=reasons.is_new(row),
                 reasons=reasons.of(row, away_m),
-                probability=score if best.are_probabilities else None,
+                probability=score if scores.are_probabilities else None,
             )
         )
     return items
@@ -92,5 +105,5 @@ def prepare(model: Model, world: World, users: int) -> None:
     latest = world.visits["user"][world.in_time_order()[-users:]]
     queries = [ask(world, user, int(time.time())) for user in set(latest.tolist())]
     model.prepare(world, queries)
-    for query in queries[:1]:  # loads or compiles all that an answer needs
-        explained(world, query, top(model, world, query, Filters(), 1))
+    # One answer loads or compiles all that the next will need.
+    answer(model, world, [{"user": world.users[query.user]} for query in queries[:1]])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -25,33 +25,58 @@ class Filters:
     only: Only | None = None
     dismissed: Sequence[int] = ()
 
+    @property
+    def narrow(self) -> bool:
+        """Whether a model's own candidates are likely to hold too few that pass."""
+        return self.category is not None or self.radius_m is not None
+
+
+class Wish(NamedTuple):
+    query: Query
+    filters: Filters
+    length: int
+
 
 def allowed_scores(
     model: Model, world: World, queries: Sequence[Query], filters: Filters
 ) -> list[Scores]:
     """Each query's candidates that pass privacy and the filters, in no order."""
+    pairs = zip(queries, _scores(model, world, queries), strict=True)
+    return [scores.take(_allowed(world, query, scores.places, filters)) for query, scores in pairs]
+
+
+def best(model: Model, world: World, wishes: Sequence[Wish]) -> list[Scores]:
+    """For each wish, its best places, best first."""
+    queries = [
+        _widened(world, query, filters, max(length, FILTERED_CANDIDATES))
+        if filters.narrow
+        else query
+        for query, filters, length in wishes
+    ]
+    lists = []
+    for (query, filters, length), scores in zip(
+        wishes, _scores(model, world, queries), strict=True
+    ):
+        scores = scores.take(_allowed(world, query, scores.places, filters))
+        if len(scores.places) < length and not filters.narrow:
+            scores = allowed_scores(
+                model, world, [_widened(world, query, filters, length)], filters
+            )[0]
+        lists.append(scores.take(np.lexsort((scores.places, -scores.values))[:length]))
+    return lists
+
+
+def _scores(model: Model, world: World, queries: Sequence[Query]) -> list[Scores]:
+    """The model's, with `counting` standing in wherever the model cannot answer."""
     answerable = [model.can_answer(world, query) for query in queries]
     asked = [query for query, can in zip(queries, answerable, strict=True) if can]
     answers = iter(model.score(world, asked) if asked else [])
-    results = []
-    for query, can in zip(queries, answerable, strict=True):
-        if can:
-            scores = _with_unknown_places(model, world, query, next(answers))
-        else:
-            scores = Counting().score(world, [query])[0]
-        results.append(scores.take(_allowed(world, query, scores.places, filters)))
-    return results
-
-
-def top(model: Model, world: World, query: Query, filters: Filters, count: int) -> Scores:
-    """The best `count` places, best first."""
-    narrowed = filters.category is not None or filters.radius_m is not None
-    if narrowed:
-        query = _widened(world, query, filters, max(count, FILTERED_CANDIDATES))
-    scores = allowed_scores(model, world, [query], filters)[0]
-    if len(scores.places) < count and not narrowed:
-        scores = allowed_scores(model, world, [_widened(world, query, filters, count)], filters)[0]
-    return scores.take(np.lexsort((scores.places, -scores.values))[:count])
+    return [
+        _with_unknown_places(model, world, query, next(answers))
+        if can
+        else Counting().score(world, [query])[0]
+        for query, can in zip(queries, answerable, strict=True)
+    ]
 
 
 def _widened(world: World, query: Query, filters: Filters, count: int) -> Query:

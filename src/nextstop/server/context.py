@@ -1,6 +1,5 @@
 """What the routes of one server share."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -8,6 +7,7 @@ from fastapi import Depends, Request
 from nextstop.engine.engine import Engine
 from nextstop.server.metrics import Metrics
 from nextstop.server.rate_limit import RateLimit
+from nextstop.server.recommender import Recommender
 from nextstop.server.settings import Settings
 from nextstop.server.workers import Workers
 
@@ -17,9 +17,7 @@ class Service:
         self.engine, self.settings = engine, settings
         self.metrics, self.rate_limit = Metrics(), RateLimit()
         self.workers = Workers(engine)
-        # Answers take turns anyway. In one thread they do so in order, and cannot tie up the
-        # threads that other routes need.
-        self.recommender = ThreadPoolExecutor(1, "recommend")
+        self.recommender = Recommender(engine)
 
     def url(self, request: Request) -> str:
         return (self.settings.url or str(request.base_url)).rstrip("/")

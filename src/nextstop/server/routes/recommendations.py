@@ -1,7 +1,5 @@
 """Where to go next, and "not interested"."""
 
-import asyncio
-from functools import partial
 from typing import Literal
 
 from fastapi import APIRouter, Request
@@ -46,9 +44,8 @@ async def recommend(
     user: auth.User, request: Request, question: Question | None = None
 ) -> Items[Recommendation]:
     """The places where the user is likeliest to go next. A POST, to keep positions out of URLs."""
-    service = service_of(request)
-    answer = partial(service.engine.recommend, user.id, **vars(question or Question()))
-    return Items(items=await asyncio.wrap_future(service.recommender.submit(answer)))
+    asked = {"user": user.id, **vars(question or Question())}
+    return Items(items=await service_of(request).recommender.answer(asked))
 
 
 @router.post("/dismissals", status_code=204)
