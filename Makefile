@@ -1,15 +1,28 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+APP := src/nextstop/server/static/worker.js
+LIBRARIES := web/node_modules/.package-lock.json
+# The Node.js in .venv, so that none need be installed.
+NPM := cd web && PATH="$(CURDIR)/$(BIN):$$PATH" npm
 
-.PHONY: install demo test lint lock clean-cache
+.PHONY: install web demo test lint lock clean-cache
 
-install: $(INSTALLED)
+install: $(INSTALLED) web
+
+web: $(APP)
 
 $(INSTALLED): pyproject.toml requirements.lock
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
 	touch $@
+
+$(LIBRARIES): web/package.json web/package-lock.json | $(INSTALLED)
+	$(NPM) ci --ignore-scripts
+
+# Folders are listed too, so that removing a file counts as a change.
+$(APP): $(LIBRARIES) $(shell find web/src web/worker web/public web/build) | $(INSTALLED)
+	$(NPM) run --silent build
 
 demo: install
 	$(BIN)/nextstop demo
@@ -22,6 +35,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(NPM) run --silent lint
 
 # Records what .venv holds. The build label is dropped, so that any build of PyTorch satisfies it.
 lock:

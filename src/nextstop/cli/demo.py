@@ -1,6 +1,8 @@
 """`demo`."""
 
 import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -50,7 +52,23 @@ def demo(
     _heading("How often is each model right on this simulated town?")
     print_results(results, apart=False)
     _heading("Go on from here")
-    say(f"  nextstop recommend {user} --only new --home {shlex.quote(str(folder))}")
+    program, where = _program(), f"--home {shlex.quote(str(folder))}"
+    say(f"  {program} recommend {user} --only new {where}")
+    say()
+    say(f"Open the app as {user}, who is simulated:")
+    say(f"  {program} serve {where} --sign-in {user}")
+
+
+def _program() -> str:
+    """How to run this program again. After `make demo` it is not on the PATH."""
+    started = Path(sys.argv[0])
+    if started.stem != "nextstop":
+        return f"{shlex.quote(sys.executable)} -m nextstop"
+    found = shutil.which("nextstop")
+    if found and Path(found).resolve() == started.resolve():
+        return "nextstop"
+    here = Path.cwd()
+    return shlex.quote(str(started.relative_to(here) if here in started.parents[1:] else started))
 
 
 def _heading(text: str) -> None:

@@ -1,6 +1,10 @@
 """`serve`."""
 
+import os
 import signal
+import sys
+import threading
+import webbrowser
 from contextlib import suppress
 from typing import Annotated
 
@@ -17,6 +21,20 @@ def serve(
     sign_in: Annotated[
         str | None,
         typer.Option(metavar="USER", help="Print a link that opens the app as this user."),
+    ] = None,
+    browser: Annotated[
+        bool, typer.Option(help="With --sign-in at a terminal, open the link in a browser too.")
+    ] = True,
+    tiles: Annotated[
+        str | None,
+        typer.Option(
+            envvar="NEXTSTOP_TILES",
+            metavar="URL",
+            help="Street tiles, with {z}, {x} and {y}. Default: OpenStreetMap's.",
+        ),
+    ] = None,
+    tiles_credit: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Whom the map credits for the tiles.")
     ] = None,
     rate_limit: Annotated[
         float, typer.Option(min=0.01, help="Requests a second for each user.")
@@ -56,11 +74,17 @@ def serve(
     """Serve the HTTP API and the web app."""
     from nextstop.server import app
     from nextstop.server.push.options import push_settings
-    from nextstop.server.settings import Settings
+    from nextstop.server.settings import Settings, Tiles
 
     push = push_settings(push_lead, push_probability, push_contact, ntfy_url, webhook_url)
     settings = Settings(
-        options.checked_url(url), rate_limit, mine_every, retrain_every > 0, retrain_every, push
+        options.checked_url(url),
+        rate_limit,
+        mine_every,
+        retrain_every > 0,
+        retrain_every,
+        push,
+        Tiles(tiles or Tiles.url, tiles_credit or Tiles.credit),
     )
     # The server finishes its requests on either signal, and then raises it again.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -71,7 +95,19 @@ def serve(
             warn(f"Serving {engine.home} on {address}")
             if sign_in is not None:
                 accounts.print_sign_in(accounts.new_link(engine, sign_in, url or address))
+                if browser and _has_desktop():
+                    # A link works once, so the printed one is left for a phone.
+                    link = accounts.new_link(engine, sign_in, url or address)
+                    threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
             elif not engine.access.tokens():
                 warn("Nobody has a token yet. Make one with `nextstop users add ID`.")
 
         app.serve(engine, settings, host, port, ready)
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would start a text browser in the server's own terminal."""
+    has_screen = sys.platform in ("darwin", "win32") or any(
+        os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY")
+    )
+    return has_screen and sys.stdout.isatty() and "SSH_CONNECTION" not in os.environ

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 import nextstop
 from nextstop.core.errors import InputError
 from nextstop.engine.engine import Engine
-from nextstop.server import errors
+from nextstop.server import errors, web
 from nextstop.server.background import Background
 from nextstop.server.context import Service
 from nextstop.server.gate import Gate
@@ -73,6 +73,7 @@ def create_app(
     errors.install(app)
     for topic in TOPICS:
         app.include_router(topic.router)
+    web.install(app, service.settings)
     return app
 
 

@@ -1,6 +1,9 @@
 """What the operator can set, and the limits that they cannot."""
 
+import re
 from dataclasses import dataclass, field
+
+from nextstop.core.errors import InputError
 
 MAX_BODY_BYTES = 2**20
 MAX_BATCH_BYTES = 16 * 2**20  # for fixes and places; Overland's largest batch is under 1 MiB
@@ -26,6 +29,24 @@ class PushSettings:
 
 
 @dataclass(frozen=True)
+class Tiles:
+    """Where the web app gets street tiles, once a user asks for them."""
+
+    url: str = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
+    credit: str = "© OpenStreetMap contributors"
+
+    def __post_init__(self) -> None:
+        # The origin goes into the content security policy, so it must be one plain host.
+        is_plain = re.fullmatch(r"https?://[A-Za-z0-9.-]+(:[0-9]{1,5})?/\S+", self.url)
+        if not is_plain or set(re.findall(r"\{(.*?)\}", self.url)) - {"r"} != {"z", "x", "y"}:
+            raise InputError("--tiles takes an address like https://example.org/{z}/{x}/{y}.png.")
+
+    @property
+    def origin(self) -> str:
+        return "/".join(self.url.split("/")[:3])
+
+
+@dataclass(frozen=True)
 class Settings:
     url: str | None = None  # as users reach the server; by default, as each request did
     requests_per_s: float = 200  # for each user; an operator key gets ten times as many
@@ -33,3 +54,4 @@ class Settings:
     retrain: bool = True
     retrain_every_s: float = 600  # at most
     push: PushSettings = PushSettings()
+    tiles: Tiles = Tiles()

@@ -1,0 +1,62 @@
+// Bundles the app and its libraries into the folder that the server serves.
+import { createHash } from "node:crypto";
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { iconPng, iconSvg } from "./icons.js";
+
+const out = process.argv[2] ?? "../src/nextstop/server/static";
+const SWAGGER = "node_modules/swagger-ui-dist";
+const SHELL = ["index.html", "app.js", "app.css", "icon.svg", "icon-192.png", "app.webmanifest"];
+const NOTICES = [
+  "preact/LICENSE",
+  "leaflet/LICENSE",
+  "uqr/LICENSE",
+  "swagger-ui-dist/LICENSE",
+  "swagger-ui-dist/NOTICE",
+  "swagger-ui-dist/swagger-ui-bundle.js.LICENSE.txt",
+];
+const banner = "/*! The licences of the bundled libraries are in licences.txt. */";
+const options = {
+  bundle: true,
+  minify: true,
+  target: ["es2022", "safari16"],
+  outdir: out,
+  logLevel: "warning",
+};
+
+rmSync(out, { recursive: true, force: true });
+mkdirSync(join(out, "docs"), { recursive: true });
+cpSync("public", out, { recursive: true });
+for (const name of ["swagger-ui-bundle.js", "swagger-ui.css"]) {
+  cpSync(join(SWAGGER, name), join(out, "docs", name));
+}
+writeFileSync(
+  join(out, "licences.txt"),
+  NOTICES.map((path) => `== ${path} ==\n\n${readFileSync(join("node_modules", path))}`).join("\n"),
+);
+writeFileSync(join(out, "icon.svg"), iconSvg());
+for (const size of [180, 192, 512]) writeFileSync(join(out, `icon-${size}.png`), iconPng(size));
+
+await build({
+  ...options,
+  entryPoints: [
+    { in: "src/main.tsx", out: "app" },
+    { in: "src/styles/index.css", out: "app" },
+    { in: "src/docs.ts", out: "docs/start" },
+  ],
+  banner: { js: banner, css: banner },
+  loader: { ".png": "empty" }, // Leaflet's own markers, which the app does not use
+});
+
+// A browser installs a new worker only when its text changes, so the text names the shell's hash.
+const hash = createHash("sha256");
+for (const name of SHELL) hash.update(readFileSync(join(out, name)));
+await build({
+  ...options,
+  entryPoints: [{ in: "worker/index.ts", out: "worker" }],
+  define: {
+    VERSION: JSON.stringify(hash.digest("hex").slice(0, 16)),
+    SHELL: JSON.stringify(SHELL.map((name) => `/${name.replace("index.html", "")}`)),
+  },
+});

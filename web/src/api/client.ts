@@ -1,0 +1,77 @@
+/** Requests to the server, with every failure turned into a plain sentence. */
+import { connected, expired, user } from "../lib/state";
+
+const UNREACHABLE = "The server cannot be reached. Check your connection.";
+const PATIENCE_MS = 60_000;
+
+export class Refusal extends Error {
+  /** `status` is 0 when no reply came. */
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const messageOf = (error: unknown) =>
+  error instanceof Error ? error.message : "Something went wrong.";
+
+export const pathOf = (id: string) => `/users/${encodeURIComponent(id)}`;
+
+export async function call<T = void>(method: string, path: string, body?: unknown): Promise<T> {
+  const asker = user.value;
+  const [status, text] = await fetch(`/v1${path}`, {
+    method,
+    headers: { "X-Requested-With": "app", "Content-Type": "application/json" },
+    body: body === undefined ? null : JSON.stringify(body),
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  })
+    .then(async (reply) => [reply.status, await reply.text()] as const)
+    .catch(() => [0, ""] as const);
+  const isSignIn = method === "POST" && path === "/session";
+  if (status === 401 && !isSignIn && asker !== null && asker === user.value) expired.set(true);
+  return outcome(status, text);
+}
+
+/** Every page of a list. */
+export async function all<T>(path: string): Promise<T[]> {
+  const items: T[] = [];
+  for (let offset: number | null = 0; offset !== null; ) {
+    const url: string = `${path}${path.includes("?") ? "&" : "?"}limit=1000&offset=${offset}`;
+    const page = await call<{ items: T[]; next_offset: number | null }>("GET", url);
+    items.push(...page.items);
+    offset = page.next_offset;
+  }
+  return items;
+}
+
+/** Uses XMLHttpRequest, since `fetch` reports no progress. */
+export async function upload<T>(path: string, file: File, sent: (share: number) => void) {
+  const request = new XMLHttpRequest();
+  request.open("POST", `/v1${path}`);
+  request.setRequestHeader("X-Requested-With", "app");
+  request.setRequestHeader("Content-Type", "application/octet-stream");
+  request.upload.onprogress = (event) => sent(event.loaded / (event.total || 1));
+  await new Promise((resolve) => {
+    request.onloadend = resolve;
+    request.send(file);
+  });
+  if (request.status === 401) expired.set(true);
+  return outcome<T>(request.status, request.responseText);
+}
+
+function outcome<T>(status: number, text: string): T {
+  const reached = ![0, 502, 504].includes(status); // the last two are a proxy's
+  connected.set(reached);
+  if (!reached) throw new Refusal(0, UNREACHABLE);
+  let body: { error?: { message: string } } | undefined;
+  try {
+    body = text ? JSON.parse(text) : undefined;
+  } catch {
+    // Such as a Wi-Fi sign-in page, whose 200 must not count as the server's.
+    throw new Refusal(0, `The reply (status ${status}) did not come from nextstop.`);
+  }
+  if (status < 300) return body as T;
+  throw new Refusal(status, body?.error?.message ?? `The server refused (status ${status}).`);
+}

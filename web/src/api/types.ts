@@ -1,0 +1,138 @@
+/** The API's records. Times are ISO 8601 with the offset of the place. */
+export type LatLon = [lat: number, lon: number];
+
+export interface Spot {
+  lat: number;
+  lon: number;
+}
+
+export interface Named extends Spot {
+  name: string | null;
+  category: string | null;
+}
+
+export interface Place extends Named {
+  id: string;
+  private: boolean;
+}
+
+export interface Recommendation extends Named {
+  place_id: string;
+  distance_m: number | null;
+  is_new: boolean;
+  reasons: string[];
+  probability: number | null;
+}
+
+export interface Question {
+  at?: string;
+  near?: LatLon;
+  radius_km?: number;
+  category?: string;
+  only?: "new" | "known";
+}
+
+export interface Overview {
+  visits: number;
+  fixes: number;
+  first_day: string | null;
+  last_day: string | null;
+  position: LatLon | null;
+  zone: string | null;
+}
+
+export interface Visit extends Named {
+  id: string;
+  place_id: string;
+  time: string;
+  end: string | null;
+  mined: boolean;
+}
+
+export interface Stay extends Spot {
+  start: string;
+  end: string;
+  ongoing: boolean;
+}
+
+export interface Day {
+  day: string;
+  track: LatLon[][];
+  stays: Stay[];
+  visits: Visit[];
+  previous_day: string | null;
+  next_day: string | null;
+}
+
+export interface Area extends Spot {
+  id: string;
+  name: string;
+  visits: number;
+  last_visit: string;
+  hidden: boolean;
+}
+
+export interface Habit extends Spot {
+  area_id: string;
+  area_name: string;
+  description: string;
+  probability: number;
+  stay_minutes: number | null;
+}
+
+export interface Routine extends Habit {
+  until: string;
+  ended: boolean;
+  next_arrival: string | null;
+  calendar: Record<string, "hit" | "miss" | "unobserved">;
+}
+
+export interface Arrival extends Habit {
+  time: string;
+  places: Recommendation[];
+}
+
+export interface Fix extends Spot {
+  time: string;
+  accuracy_m: number;
+  device: string;
+}
+
+export interface Token {
+  id: string;
+  user: string;
+  kind: "user" | "device" | "session" | "link";
+  label: string;
+  created: string;
+  last_report: string | null;
+}
+
+export interface Issued {
+  token: Token;
+  secret: string;
+  link: string | null;
+}
+
+export interface Job {
+  id: string;
+  state: "waiting" | "running" | "done" | "failed";
+  step: string;
+  progress: number | null;
+  added: number;
+  duplicate: number;
+  skipped: number;
+  notes: string[];
+  error: string | null;
+}
+
+export interface Choices {
+  enabled: boolean;
+  quiet_from: string;
+  quiet_until: string;
+  daily_cap: number;
+}
+
+export interface Notifications extends Choices {
+  public_key: string;
+  ntfy_url: string | null;
+}

@@ -1,0 +1,61 @@
+/** The frame around the screens. */
+import { useEffect } from "preact/hooks";
+import { useAtom } from "./lib/atom";
+import { recordingFor } from "./lib/recorder";
+import { connected, expired, route, user } from "./lib/state";
+import { Collect } from "./screens/collect";
+import { History } from "./screens/history";
+import { Next } from "./screens/next";
+import { Routines } from "./screens/routines";
+import { Settings } from "./screens/settings";
+import { SignIn } from "./screens/sign-in";
+import { Icon } from "./ui/icon";
+import { Toasts } from "./ui/toast";
+
+const TABS = [
+  { path: "next", name: "Next", Screen: Next },
+  { path: "routines", name: "Routines", Screen: Routines },
+  { path: "history", name: "History", Screen: History },
+  { path: "collect", name: "Collect", Screen: Collect },
+  { path: "settings", name: "Settings", Screen: Settings },
+] as const;
+
+export function App() {
+  const [who, isExpired, isConnected] = [useAtom(user), useAtom(expired), useAtom(connected)];
+  const isRecording = useAtom(recordingFor) === who;
+  const [path] = useAtom(route);
+  const tab = TABS.find((one) => one.path === path) ?? TABS[0];
+  const isOut = who === null || isExpired;
+  useEffect(() => {
+    document.title = `${isOut ? "Sign in" : tab.name} · nextstop`;
+  }, [tab, isOut]);
+
+  if (isOut) return <SignIn />;
+  return (
+    <div class="app" key={who}>
+      <nav class="tabs" aria-label="Screens">
+        <img src="/icon.svg" alt="" width="44" height="44" />
+        {TABS.map((one) => (
+          <a key={one.path} href={`#/${one.path}`} aria-current={one === tab ? "page" : undefined}>
+            <span class="tab-icon">
+              <Icon name={one.path} />
+              {one.path === "collect" && isRecording && (
+                <span class="live" role="img" aria-label="Recording" />
+              )}
+            </span>
+            {one.name}
+          </a>
+        ))}
+      </nav>
+      <main>
+        <div role="status">
+          {!isConnected && (
+            <p class="offline">No connection. Recorded fixes are kept, and sent when it is back.</p>
+          )}
+        </div>
+        <tab.Screen />
+        <Toasts />
+      </main>
+    </div>
+  );
+}

@@ -1,0 +1,20 @@
+/** Catalogues name their categories freely, so words decide a place's icon and colour. */
+const WORDS = {
+  home: /^home$|private|residential/,
+  coffee: /caf[eé]\b|café|coffee|\btea\b|bakery|bagel|donut/,
+  drink: /\bbar\b|\bpub\b|beer|brew|wine|night|lounge/,
+  food: /restaurant|food|pizza|noodle|sandwich|burger|deli\b|diner|joint|ice.cream|steak|taco|salad|burrito|dessert|breakfast/,
+  travel: /station|subway|train|\bbus\b|airport|ferry|road|bridge|rail|parking|hotel|travel/,
+  sport: /gym|fitness|sport|stadium|pool|yoga|athletic/,
+  outdoors: /park|garden|outdoor|beach|plaza|playground|scenic|trail|river/,
+  culture: /museum|cinema|theat|music|\barts?\b|gallery|library|entertainment|concert/,
+  shop: /store|shop|market|mall|grocer|pharmacy/,
+  work: /office|^work$|building|school|college|universit|bank|factory/,
+};
+
+export type Kind = keyof typeof WORDS | "pin";
+
+export function kindOf(words: string | null): Kind {
+  const text = words?.toLowerCase() ?? "";
+  return (Object.entries(WORDS).find(([, pattern]) => pattern.test(text))?.[0] ?? "pin") as Kind;
+}

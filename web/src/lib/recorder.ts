@@ -1,0 +1,76 @@
+/** Records GPS into the queue for as long as the app is on screen. */
+import { latLng } from "leaflet";
+import type { Fix, LatLon } from "../api/types";
+import { Atom, remembered } from "./atom";
+import { enqueue, flush } from "./queue";
+import { user } from "./state";
+
+const MOVED_M = 25;
+const STILL_MS = 30_000;
+const PRECISE = { enableHighAccuracy: true, timeout: 30_000 };
+const INSECURE =
+  "A browser shares your location only over HTTPS. Open the app by an https address.";
+
+/** Whose fixes are being recorded. Remembered, so that recording resumes when the app reopens. */
+export const recordingFor = remembered("recording");
+export const lastFix = new Atom<Fix | null>(null);
+export const trouble = new Atom<string | null>(null);
+
+let stopWatching: (() => void) | undefined;
+
+function explain(error: GeolocationPositionError): string {
+  if (!isSecureContext) return INSECURE;
+  return error.code === error.PERMISSION_DENIED
+    ? "Location is blocked for this app. Allow it in your browser's settings, then try again."
+    : "Your location is not available just now.";
+}
+
+export function locate(): Promise<LatLon> {
+  return new Promise((resolve, reject) =>
+    navigator.geolocation.getCurrentPosition(
+      ({ coords }) => resolve([coords.latitude, coords.longitude]),
+      (error) => reject(new Error(explain(error))),
+      { ...PRECISE, maximumAge: STILL_MS },
+    ),
+  );
+}
+
+/** Starts or stops the watch, to match what the user chose. */
+export function syncRecorder(): void {
+  stopWatching?.();
+  stopWatching = undefined;
+  lastFix.set(null);
+  const owner = user.value;
+  if (owner === null || recordingFor.value !== owner || document.hidden) return;
+
+  trouble.set(null);
+  const watch = navigator.geolocation.watchPosition((at) => keep(owner, at), fail, PRECISE);
+  // A watch is silent while the phone lies still, and a stay is made of just such fixes.
+  const timer = setInterval(
+    () => navigator.geolocation.getCurrentPosition((at) => keep(owner, at), fail, PRECISE),
+    2 * STILL_MS,
+  );
+  const awake = navigator.wakeLock?.request("screen").catch(() => null);
+  stopWatching = () => {
+    navigator.geolocation.clearWatch(watch);
+    clearInterval(timer);
+    awake?.then((lock) => lock?.release());
+  };
+}
+
+function keep(owner: string, { coords, timestamp }: GeolocationPosition): void {
+  if (recordingFor.value !== owner) return;
+  trouble.set(null);
+  const [lat, lon, last] = [coords.latitude, coords.longitude, lastFix.value];
+  const isNear = last && latLng(lat, lon).distanceTo([last.lat, last.lon]) < MOVED_M;
+  if (isNear && timestamp - Date.parse(last.time) < STILL_MS) return;
+  const time = new Date(timestamp).toISOString();
+  const fix = { time, lat, lon, accuracy_m: coords.accuracy, device: "browser" };
+  lastFix.set(fix);
+  enqueue(owner, fix).then(flush, () => trouble.set("This device has no room to keep fixes."));
+}
+
+function fail(error: GeolocationPositionError): void {
+  if (error.code === error.PERMISSION_DENIED) recordingFor.set(null);
+  trouble.set(explain(error));
+}

@@ -1,0 +1,62 @@
+/** Times are shown by the clock of the place, which is the one written in the API's text. */
+const MINUTE_MS = 60_000;
+const DAY_MS = 86_400_000;
+
+/** The wall-clock reading as if it were UTC, which keeps the browser's zone out of it. */
+const wall = (iso: string) => new Date(`${iso.slice(0, 10)}T${iso.slice(11, 16) || "00:00"}Z`);
+const format = (iso: string, options: Intl.DateTimeFormatOptions) =>
+  wall(iso).toLocaleString(undefined, { ...options, timeZone: "UTC" });
+
+export const clock = (iso: string) => iso.slice(11, 16);
+export const dayOf = (iso: string) => iso.slice(0, 10);
+export const weekday = (iso: string) => format(iso, { weekday: "short" });
+export const minutesBetween = (from: string, until: string) =>
+  (Date.parse(until) - Date.parse(from)) / MINUTE_MS;
+export const addDays = (day: string, days: number) =>
+  dayOf(new Date(wall(day).getTime() + days * DAY_MS).toISOString());
+
+export function shortDate(iso: string): string {
+  const thisYear = iso.startsWith(String(new Date().getFullYear()));
+  return format(iso, { day: "numeric", month: "short", year: thisYear ? undefined : "numeric" });
+}
+
+/** In minutes east of UTC. */
+export function offsetOf(iso: string): number {
+  const [, sign, hours, minutes] = /([+-])(\d\d):(\d\d)$/.exec(iso) ?? [];
+  return sign ? Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) : 0;
+}
+
+/** What the clocks of a zone show, as `2026-05-08T19:00`. With no zone, the browser's. */
+export function clockIn(zone: string | null | undefined, atMs = Date.now()): string {
+  const text = new Date(atMs).toLocaleString("sv-SE", { timeZone: zone ?? undefined });
+  return text.replace(" ", "T").slice(0, 16);
+}
+
+/** The moment when clocks show `local`, in a named zone or at an offset in minutes. */
+export function momentOf(local: string, zone: string | number | null): string {
+  const wallMs = wall(local).getTime();
+  if (typeof zone === "number") return new Date(wallMs - zone * MINUTE_MS).toISOString();
+  const corrected = (ms: number) => ms + wallMs - wall(clockIn(zone, ms)).getTime();
+  return new Date(corrected(corrected(wallMs))).toISOString(); // twice, for a change of clocks
+}
+
+/** Today's date at the place where `iso` was written. */
+export const todayAt = (iso: string) =>
+  dayOf(new Date(Date.now() + offsetOf(iso) * MINUTE_MS).toISOString());
+
+export function dayName(iso: string, today = todayAt(iso)): string {
+  const ahead = (wall(dayOf(iso)).getTime() - wall(today).getTime()) / DAY_MS;
+  return ["Yesterday", "Today", "Tomorrow"][ahead + 1] ?? `${weekday(iso)}, ${shortDate(iso)}`;
+}
+
+export function duration(minutes: number): string {
+  const [hours, rest] = [Math.floor(Math.round(minutes) / 60), Math.round(minutes) % 60];
+  if (hours >= 48) return `${Math.round(hours / 24)} days`;
+  return hours ? `${hours} h${rest ? ` ${rest} min` : ""}` : `${rest} min`;
+}
+
+export function ago(iso: string): string {
+  const minutes = (Date.now() - Date.parse(iso)) / MINUTE_MS;
+  if (minutes < 1) return "just now";
+  return `${duration(minutes < 60 ? minutes : Math.round(minutes / 60) * 60)} ago`;
+}

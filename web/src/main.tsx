@@ -1,0 +1,51 @@
+/** Starts the app, and ties it to the address bar, the connection and the page's visibility. */
+import { render } from "preact";
+import { messageOf } from "./api/client";
+import { App } from "./app";
+import { flush } from "./lib/queue";
+import { recordingFor, syncRecorder } from "./lib/recorder";
+import { confirmSession, signIn } from "./lib/session";
+import { connected, expired, refresh, route, user } from "./lib/state";
+import { linkProblem } from "./screens/sign-in";
+import { toast } from "./ui/toast";
+
+const RETRY_MS = 15_000;
+
+async function followAddress(): Promise<void> {
+  const address = location.hash;
+  if (address.startsWith("#sign-in=")) {
+    history.replaceState(null, "", "/");
+    await signIn(address).catch((error) =>
+      user.value === null || expired.value
+        ? linkProblem.set(messageOf(error))
+        : toast(messageOf(error)),
+    );
+  }
+  route.set(location.hash.split("/").slice(1));
+}
+
+function catchUp(): void {
+  if (document.hidden || user.value === null || expired.value) return;
+  flush();
+  if (!connected.value && navigator.onLine) confirmSession();
+}
+
+addEventListener("hashchange", followAddress);
+addEventListener("offline", () => connected.set(false));
+addEventListener("online", catchUp);
+setInterval(catchUp, RETRY_MS);
+connected.follow((isConnected) => isConnected && refresh());
+document.addEventListener("visibilitychange", () => {
+  syncRecorder();
+  catchUp();
+  if (!document.hidden) refresh();
+});
+user.follow(syncRecorder);
+recordingFor.follow(syncRecorder);
+
+followAddress().then(() => {
+  render(<App />, document.body);
+  confirmSession().then(catchUp);
+  syncRecorder();
+  navigator.serviceWorker?.register("/worker.js").catch(() => {}); // the app works without it
+});

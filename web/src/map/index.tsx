@@ -1,0 +1,124 @@
+/** A screen with a map: above the list on a phone, and beside it on a desktop. */
+import { control, Map as LeafletMap, latLngBounds, layerGroup, polyline } from "leaflet";
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { LatLon, Overview } from "../api/types";
+import { Icon } from "../ui/icon";
+import { addBackdrop } from "./backdrop";
+import { type Pin, pinMarker, youMarker } from "./pins";
+import { streetLayer, tileHost, useTiles } from "./tiles";
+
+// Leaflet's zoom animation outlives a map that is removed during it, and then throws.
+const OPTIONS = {
+  zoomControl: false,
+  fadeAnimation: false,
+  zoomAnimation: false,
+  minZoom: 2,
+  maxZoom: 19,
+};
+
+interface Props {
+  me: Overview | undefined;
+  pins: Pin[];
+  track?: LatLon[][];
+  you?: LatLon;
+  selected: string | undefined;
+  onSelect: (id: string) => void;
+  children: ComponentChildren;
+}
+
+export function MapScreen({ me, pins, track, you, selected, onSelect, children }: Props) {
+  const [element, panel] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
+  const [map, setMap] = useState<LeafletMap>();
+  const [hasTiles, setTiles] = useTiles();
+  const points = [...pins.map((pin): LatLon => [pin.lat, pin.lon]), ...(track?.flat() ?? [])];
+  if (you) points.push(you);
+  if (!points.length && me?.position) points.push(me.position);
+  const bounds = points.length ? latLngBounds(points) : undefined;
+  const lastTrackedDay = me?.fixes && !track ? me.last_day : null;
+
+  useEffect(() => {
+    if (!element.current) return;
+    const made = new LeafletMap(element.current, OPTIONS).setView([20, 0], 2);
+    made.attributionControl.setPrefix(false);
+    made.addControl(control.zoom({ position: "bottomright" }));
+    made.addControl(control.scale({ imperial: false }));
+    const watcher = new ResizeObserver(() => made.invalidateSize());
+    watcher.observe(element.current);
+    setMap(made);
+    return () => {
+      watcher.disconnect();
+      made.remove();
+    };
+  }, []);
+
+  useEffect(() => {
+    if (!bounds) return;
+    map?.fitBounds(bounds, {
+      paddingTopLeft: [44, 58],
+      paddingBottomRight: [44, 52],
+      maxZoom: 16,
+      animate: false,
+    });
+  }, [map, bounds?.toBBoxString()]);
+
+  useEffect(() => {
+    if (!map || !bounds) return;
+    if (!hasTiles) return addBackdrop(map, lastTrackedDay);
+    const streets = streetLayer().addTo(map);
+    return () => void streets.remove();
+  }, [map, hasTiles, lastTrackedDay, !bounds]);
+
+  useEffect(() => {
+    if (!map || !track) return;
+    const line = polyline(track, { className: "track", interactive: false }).addTo(map);
+    return () => void line.remove();
+  }, [map, track]);
+
+  useEffect(() => {
+    if (!map) return;
+    const markers = pins.map((pin) =>
+      pinMarker(pin, pin.id === selected).on("click", () => reveal(pin.id)),
+    );
+    if (you) markers.push(youMarker({ lat: you[0], lon: you[1] }));
+    const group = layerGroup(markers).addTo(map);
+    const chosen = pins.find((pin) => pin.id === selected);
+    if (chosen) map.panInside([chosen.lat, chosen.lon], { padding: [40, 44] });
+    return () => void group.remove();
+  }, [map, selected, JSON.stringify([pins, you])]);
+
+  function reveal(id: string) {
+    onSelect(id);
+    panel.current
+      ?.querySelector(`[data-pin="${CSS.escape(id)}"]`)
+      ?.scrollIntoView({ block: "nearest" });
+  }
+
+  // Whatever in the list is touched or reached by keyboard is picked out on the map.
+  function pickOut({ target }: Event) {
+    const id = target instanceof Element && target.closest<HTMLElement>("[data-pin]")?.dataset.pin;
+    if (id) onSelect(id);
+  }
+
+  return (
+    <div class={`map-screen ${me && !bounds ? "bare" : ""}`}>
+      <div class="panel stack" ref={panel} onPointerUp={pickOut} onFocusIn={pickOut}>
+        {children}
+      </div>
+      <section class="map-frame" aria-label="Map">
+        <div class="map" ref={element} />
+        {bounds ? (
+          <button type="button" class="tiles-offer" onClick={() => setTiles(!hasTiles)}>
+            <Icon name="map" />
+            <span class="lines">
+              {hasTiles ? "Hide streets" : "Show streets"}
+              {!hasTiles && <small>{tileHost} will see this area</small>}
+            </span>
+          </button>
+        ) : (
+          me && <p class="map-note soft">Your places will appear here.</p>
+        )}
+      </section>
+    </div>
+  );
+}

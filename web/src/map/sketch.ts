@@ -1,0 +1,100 @@
+/** The map without street tiles: the catalogue's places and the user's own tracks, drawn here. */
+import { type Coords, CRS, GridLayer, latLng } from "leaflet";
+import type { LatLon, Place } from "../api/types";
+import { type Kind, kindOf } from "../lib/kinds";
+import { nameOf } from "../lib/words";
+
+const TILE = 256;
+const LABEL = { width: 130, height: 44, letters: 22, fromZoom: 14 };
+
+type Dot = { x: number; y: number; kind: Kind; label?: string };
+type Layout = { dots: Dot[]; lines: { x: number; y: number }[][] };
+
+export class Sketch extends GridLayer {
+  private places: Place[] = [];
+  private tracks: LatLon[][] = [];
+  private readonly layouts = new Map<number, Layout>();
+
+  show(places = this.places, tracks = this.tracks): void {
+    [this.places, this.tracks] = [places, tracks];
+    this.layouts.clear();
+    this.redraw();
+  }
+
+  protected override createTile({ x, y, z }: Coords): HTMLElement {
+    const canvas = document.createElement("canvas");
+    canvas.width = canvas.height = TILE * devicePixelRatio;
+    const pen = canvas.getContext("2d");
+    if (pen) {
+      pen.scale(devicePixelRatio, devicePixelRatio);
+      pen.translate(-x * TILE, -y * TILE);
+      const { dots, lines } = this.layout(z);
+      const reach = TILE / 2 + LABEL.width;
+      const isNear = (dot: Dot) =>
+        Math.abs(dot.x - (x + 0.5) * TILE) < reach && Math.abs(dot.y - (y + 0.5) * TILE) < reach;
+      draw(pen, { dots: dots.filter(isNear), lines }, z);
+    }
+    return canvas;
+  }
+
+  /** Made once for a zoom level, so that tiles agree on the labels that cross their edges. */
+  private layout(zoom: number): Layout {
+    const known = this.layouts.get(zoom);
+    if (known) return known;
+    const project = (at: LatLon) => CRS.EPSG3857.latLngToPoint(latLng(at), zoom);
+    const labelled: Dot[] = [];
+    const dots = this.places.map((place) => {
+      const dot: Dot = { ...project([place.lat, place.lon]), kind: kindOf(place.category) };
+      const crowds = (other: Dot) =>
+        Math.abs(other.x - dot.x) < LABEL.width && Math.abs(other.y - dot.y) < LABEL.height;
+      if (zoom >= LABEL.fromZoom && !labelled.some(crowds)) {
+        const name = nameOf(place);
+        dot.label = name.length > LABEL.letters ? `${name.slice(0, LABEL.letters - 1)}…` : name;
+        labelled.push(dot);
+      }
+      return dot;
+    });
+    const layout = { dots, lines: this.tracks.map((line) => line.map(project)) };
+    this.layouts.set(zoom, layout);
+    return layout;
+  }
+}
+
+function draw(pen: CanvasRenderingContext2D, { dots, lines }: Layout, zoom: number): void {
+  const style = getComputedStyle(document.body);
+  const colour = (name: string) => style.getPropertyValue(`--${name}`);
+  const disc = ({ x, y }: Dot, radius: number, fill: string) => {
+    pen.fillStyle = colour(fill);
+    pen.beginPath();
+    pen.arc(x, y, radius, 0, 2 * Math.PI);
+    pen.fill();
+  };
+  // Discs of about a block merge into the shape of the town.
+  const block = Math.min(90, Math.max(7, 2 ** (zoom - 9.3)));
+  for (const dot of dots) disc(dot, block, "map-town");
+  for (const dot of dots) if (dot.kind === "outdoors") disc(dot, block / 2.5, "map-park");
+
+  pen.lineJoin = pen.lineCap = "round";
+  pen.lineWidth = 2;
+  pen.strokeStyle = colour("map-way");
+  pen.beginPath();
+  for (const line of lines) {
+    for (const [i, { x, y }] of line.entries()) i ? pen.lineTo(x, y) : pen.moveTo(x, y);
+  }
+  pen.stroke();
+
+  pen.globalAlpha = 0.5;
+  for (const dot of dots) disc(dot, zoom < LABEL.fromZoom ? 1.6 : 2.5, dot.kind);
+  pen.globalAlpha = 1;
+
+  pen.font = `500 10.5px ${style.fontFamily}`;
+  pen.textAlign = "center";
+  pen.lineWidth = 3;
+  pen.strokeStyle = colour("map-town");
+  pen.fillStyle = colour("map-label");
+  for (const { x, y, label } of dots) {
+    if (!label) continue;
+    pen.strokeText(label, x, y + 14);
+    pen.fillText(label, x, y + 14);
+  }
+}

@@ -1,0 +1,50 @@
+/** Imports run outside the screen, so they go on while the user looks at another. */
+import { api } from "../../api";
+import { messageOf, Refusal } from "../../api/client";
+import type { Job } from "../../api/types";
+import { Atom } from "../../lib/atom";
+import { refresh, user } from "../../lib/state";
+
+const POLL_MS = 500;
+
+export interface Upload extends Partial<Job> {
+  file: File;
+  state: Job["state"];
+}
+
+export const uploads = new Atom<Upload[]>([]);
+user.follow(() => uploads.set([]));
+
+let turn = Promise.resolve();
+
+/** One at a time, since the server lets only a few wait. */
+export function importFiles(files: File[]): void {
+  uploads.set([...files.map((file): Upload => ({ file, state: "waiting" })), ...uploads.value]);
+  for (const file of files) turn = turn.then(() => importFile(file));
+}
+
+async function importFile(file: File): Promise<void> {
+  const isWanted = () => uploads.value.some((upload) => upload.file === file);
+  const show = (change: Omit<Upload, "file">) =>
+    uploads.set(
+      uploads.value.map((upload) => (upload.file === file ? { file, ...change } : upload)),
+    );
+  if (!isWanted()) return; // someone else has signed in
+  try {
+    let job = await api.startImport(file, (progress) =>
+      show({ state: "running", step: "Uploading", progress }),
+    );
+    while (isWanted() && job.state !== "done" && job.state !== "failed") {
+      show(job);
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      job = await api.job(job.id).catch((error) => {
+        if (error instanceof Refusal && [0, 429, 503].includes(error.status)) return job;
+        throw error;
+      });
+    }
+    show(job);
+    refresh();
+  } catch (error) {
+    show({ state: "failed", error: messageOf(error) });
+  }
+}

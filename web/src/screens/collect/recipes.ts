@@ -1,0 +1,60 @@
+/** How each tracker app is pointed at this server. */
+export interface Recipe {
+  steps: string;
+  /** What the QR code holds. */
+  code: string;
+  /** Whether that is also a link that opens the app. */
+  opensApp: boolean;
+  fields: Record<string, string>;
+}
+
+export const APPS = ["OwnTracks", "Overland", "Traccar Client", "GPSLogger"] as const;
+export type TrackerApp = (typeof APPS)[number];
+
+export const SYSTEMS: Record<TrackerApp, string> = {
+  OwnTracks: "iPhone, Android",
+  Overland: "iPhone",
+  "Traccar Client": "iPhone, Android",
+  GPSLogger: "Android",
+};
+
+export function recipe(app: TrackerApp, server: string, token: string): Recipe {
+  const url = `${server}/v1/trackers/${app.replace(" Client", "").toLowerCase()}`;
+  switch (app) {
+    case "OwnTracks": {
+      const login = { auth: true, username: "nextstop", password: token, deviceId: "phone" };
+      const settings = JSON.stringify({ _type: "configuration", mode: 3, url, ...login });
+      return {
+        steps:
+          "First allow configuration by link in OwnTracks' settings. Then scan the code or open the link. By hand, choose HTTP mode and enter these.",
+        code: `owntracks:///config?inline=${encodeURIComponent(btoa(settings))}`,
+        opensApp: true,
+        fields: { URL: url, Username: login.username, Password: token },
+      };
+    }
+    case "Overland":
+      return {
+        steps: "Scan the code or open the link, then turn tracking on. By hand, enter these.",
+        code: `overland://setup?${new URLSearchParams({ url, token, device_id: "phone" })}`,
+        opensApp: true,
+        fields: { Endpoint: url, "Access token": token },
+      };
+    case "Traccar Client":
+      return {
+        steps:
+          "Scan the code from Traccar Client's settings, or enter these. Then turn tracking on.",
+        code: `${url}?id=${token}`,
+        opensApp: false,
+        fields: { "Server URL": url, "Device identifier": token },
+      };
+    case "GPSLogger": {
+      const code = `${url}?id=${token}&lat=%LAT&lon=%LON&timestamp=%TIMESTAMP&accuracy=%ACC`;
+      return {
+        steps: "Turn on “Log to custom URL” and paste this address. The code holds the same text.",
+        code,
+        opensApp: false,
+        fields: { URL: code },
+      };
+    }
+  }
+}

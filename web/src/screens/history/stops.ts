@@ -1,0 +1,35 @@
+/** A day's visits and stays, merged into one timeline. */
+import type { Day, Spot, Stay, Visit } from "../../api/types";
+import { nameOf } from "../../lib/words";
+
+export interface Stop extends Spot {
+  id: string;
+  title: string;
+  words: string | null;
+  mark: number;
+  start: string;
+  end: string | null;
+  ongoing: boolean;
+  /** Missing for a stay whose visit was deleted. */
+  visit?: Visit;
+}
+
+const holds = (stay: Stay, visit: Visit) =>
+  Date.parse(stay.start) <= Date.parse(visit.end ?? visit.time) &&
+  Date.parse(visit.time) <= Date.parse(stay.end);
+
+export function stopsOf({ visits, stays }: Day): Stop[] {
+  const visited = visits.map((visit) => {
+    const stay = stays.findLast((one) => holds(one, visit));
+    const { id, lat, lon, time: start } = visit;
+    const [end, ongoing] = [visit.end ?? stay?.end ?? null, stay?.ongoing ?? false];
+    const words = visit.category ?? visit.name;
+    return { id, lat, lon, start, end, ongoing, title: nameOf(visit), words, visit };
+  });
+  const others = stays
+    .filter((stay) => !visits.some((visit) => holds(stay, visit)))
+    .map((stay) => ({ ...stay, id: stay.start, title: "A stay with no visit", words: null }));
+  return [...visited, ...others]
+    .sort((a, b) => Date.parse(a.start) - Date.parse(b.start))
+    .map((stop, index) => ({ ...stop, mark: index + 1 }));
+}

@@ -1,0 +1,53 @@
+import type { Recommendation } from "../../api/types";
+import { categoryOf, distance, dotted, nameOf, percent } from "../../lib/words";
+import { Directions } from "../../ui/directions";
+import { Badge, Icon } from "../../ui/icon";
+
+interface Props {
+  place: Recommendation;
+  rank: number;
+  isSelected: boolean;
+  onCheckIn: () => void;
+  onDismiss: () => void;
+}
+
+export function Card({ place, rank, isSelected, onCheckIn, onDismiss }: Props) {
+  const away =
+    place.distance_m !== null && (place.distance_m < 5 ? "Right here" : distance(place.distance_m));
+  return (
+    <li class={`card suggestion ${isSelected ? "selected" : ""}`} data-pin={place.place_id}>
+      <div class="row">
+        <Badge words={place.category ?? place.name} mark={rank} />
+        <div class="lines grow">
+          <h2>{nameOf(place)}</h2>
+          <span class="soft">{dotted(categoryOf(place), away)}</span>
+        </div>
+        {place.is_new && <span class="tag new">New</span>}
+        {place.probability !== null && place.probability >= 0.01 && (
+          <span class="chance">
+            {percent(place.probability)} <small>likely</small>
+          </span>
+        )}
+      </div>
+      <ul class="reasons">
+        {place.reasons.map((reason) => (
+          <li key={reason}>{reason}</li>
+        ))}
+      </ul>
+      <div class="buttons">
+        <button
+          type="button"
+          class={`button small ${rank === 1 ? "primary" : "tinted"}`}
+          onClick={onCheckIn}
+        >
+          <Icon name="check" />
+          I'm here
+        </button>
+        <Directions to={place} />
+        <button type="button" class="button small quiet" onClick={onDismiss}>
+          Not interested
+        </button>
+      </div>
+    </li>
+  );
+}

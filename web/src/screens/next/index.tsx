@@ -1,0 +1,142 @@
+/** Where to go next. */
+import { useRef, useState } from "preact/hooks";
+import { api } from "../../api";
+import type { Question, Recommendation } from "../../api/types";
+import { useAction, useLoad } from "../../lib/hooks";
+import { locate } from "../../lib/recorder";
+import { clock, clockIn, dayName, dayOf } from "../../lib/time";
+import { dotted, nameOf } from "../../lib/words";
+import { MapScreen } from "../../map";
+import { Icon } from "../../ui/icon";
+import { Await, Empty, Heading, StartCollecting } from "../../ui/parts";
+import { PlacePicker } from "../../ui/place-picker";
+import { toast } from "../../ui/toast";
+import { Card } from "./card";
+import { Filters } from "./filters";
+
+export function Next() {
+  const [question, setQuestion] = useState<Question>({});
+  const [selected, setSelected] = useState<string>();
+  const [isPicking, setPicking] = useState(false);
+  const list = useRef<HTMLOListElement>(null);
+  const me = useLoad(api.overview).data;
+  const answer = useLoad(() => api.recommend(question), question);
+  const { run } = useAction(toast);
+  const [finding, origin] = [useAction(toast), question.near ?? me?.position ?? undefined];
+  const ask = (change: Question) => setQuestion((asked) => ({ ...asked, ...change }));
+  const pins = (answer.data ?? []).map((place, index) => ({
+    ...place,
+    id: place.place_id,
+    title: nameOf(place),
+    words: place.category ?? place.name,
+    mark: index + 1,
+  }));
+
+  async function checkIn(placeId: string, name: string) {
+    const time = `${new Date().toISOString().slice(0, 19)}Z`;
+    await api.checkIn(placeId, time);
+    ask({ near: undefined });
+    setSelected(undefined);
+    list.current?.focus({ preventScroll: true }); // the card that had the focus may go
+    list.current?.closest(".panel")?.scrollTo(0, 0);
+    toast(`Checked in at ${name}.`, async () => {
+      const visit = (await api.visitsSince(time)).find((one) => one.place_id === placeId);
+      if (visit) await api.deleteVisit(visit.id);
+    });
+  }
+
+  async function dismiss(place: Recommendation) {
+    await api.dismiss(place.place_id);
+    list.current?.focus({ preventScroll: true });
+    toast(`${nameOf(place)} will not be suggested again.`, () => api.undismiss(place.place_id));
+  }
+
+  const when =
+    question.at && `${dayName(question.at, dayOf(clockIn(me?.zone)))} at ${clock(question.at)}`;
+  const from = question.near ? "From where you are" : origin && "From your last stop";
+  return (
+    <MapScreen
+      me={me}
+      pins={pins}
+      you={origin}
+      selected={selected ?? pins[0]?.id}
+      onSelect={setSelected}
+    >
+      <Heading title="Where next?" about={finding.busy ? "Finding you…" : dotted(when, from)}>
+        <button
+          type="button"
+          class="round"
+          aria-label="Use my location"
+          title="Use my location"
+          onClick={() => finding.run(async () => ask({ near: await locate() }))}
+        >
+          <Icon name="locate" />
+        </button>
+        <button
+          type="button"
+          class="round"
+          aria-label="Check in somewhere else"
+          title="Check in somewhere else"
+          onClick={() => setPicking(true)}
+        >
+          <Icon name="plus" />
+        </button>
+      </Heading>
+      <Filters question={question} ask={ask} zone={me?.zone} hasOrigin={Boolean(origin)} />
+      {me?.visits === 0 && pins.length > 0 && (
+        <p class="note">
+          These are just popular places. Check in, or <a href="#/collect">add your history</a>, to
+          get suggestions of your own.
+        </p>
+      )}
+      <Await loaded={answer}>
+        {(places) =>
+          places.length ? (
+            <ol class="stack" aria-label="Suggestions" ref={list} tabIndex={-1}>
+              {places.map((place, index) => (
+                <Card
+                  key={place.place_id}
+                  place={place}
+                  rank={index + 1}
+                  isSelected={place.place_id === selected}
+                  onCheckIn={() => run(() => checkIn(place.place_id, nameOf(place)))}
+                  onDismiss={() => run(() => dismiss(place))}
+                />
+              ))}
+            </ol>
+          ) : question.only || question.category || question.radius_km ? (
+            <Empty
+              icon="next"
+              title="Nothing matches"
+              text="Try a wider distance or another category."
+            >
+              <button
+                type="button"
+                class="button"
+                onClick={() => setQuestion({ near: question.near })}
+              >
+                Clear filters
+              </button>
+            </Empty>
+          ) : (
+            <Empty
+              icon="next"
+              title="No suggestions yet"
+              text="Import your location history or start recording, and nextstop will learn where you like to go."
+            >
+              <StartCollecting />
+            </Empty>
+          )
+        }
+      </Await>
+      {isPicking && (
+        <PlacePicker
+          title="Where are you?"
+          near={origin}
+          pick={(place) => checkIn(place.id, nameOf(place))}
+          onClose={() => setPicking(false)}
+        />
+      )}
+    </MapScreen>
+  );
+}

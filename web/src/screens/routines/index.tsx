@@ -1,0 +1,90 @@
+/** The user's routines, and the week that they predict. */
+import { useState } from "preact/hooks";
+import { api } from "../../api";
+import type { Arrival, Habit } from "../../api/types";
+import { useAtom } from "../../lib/atom";
+import { useLoad } from "../../lib/hooks";
+import { route } from "../../lib/state";
+import { dayOf } from "../../lib/time";
+import { areaName, nameOf } from "../../lib/words";
+import { MapScreen } from "../../map";
+import type { Pin } from "../../map/pins";
+import { Await, Empty, Heading, StartCollecting, Views } from "../../ui/parts";
+import { Legend, RoutineCard } from "./routine";
+import { Week } from "./week";
+
+const VIEWS = { "Your routines": "#/routines", "The coming week": "#/routines/week" };
+
+export function Routines() {
+  const isWeek = useAtom(route)[1] === "week";
+  const [selected, setSelected] = useState<string>();
+  const [chosenDay, setDay] = useState<string>();
+  const me = useLoad(api.overview).data;
+  const routines = useLoad(api.routines);
+  const forecast = useLoad(async () => (isWeek ? api.forecast() : undefined), isWeek);
+  const day = chosenDay ?? dayOf(forecast.data?.[0]?.time ?? "");
+  const arrivals = forecast.data?.filter(({ time }) => dayOf(time) === day) ?? [];
+  const areas = areaPins(isWeek ? arrivals : (routines.data ?? []));
+  const markOf = (habit: Habit) => areas.find((pin) => pin.id === habit.area_id)?.mark;
+  const pins = isWeek ? [...areas, ...placePins(arrivals)] : areas;
+  return (
+    <MapScreen me={me} pins={pins} selected={selected ?? pins[0]?.id} onSelect={setSelected}>
+      <Heading title="Routines" />
+      <Views links={VIEWS} current={Number(isWeek)} />
+      {isWeek ? (
+        <Await loaded={forecast}>
+          {(week) => <Week week={week} day={day} onDay={setDay} markOf={markOf} />}
+        </Await>
+      ) : (
+        <Await loaded={routines}>
+          {(found) =>
+            found.length ? (
+              <>
+                <Legend />
+                <ul class="stack" aria-label="Routines">
+                  {found.map((routine) => (
+                    <RoutineCard
+                      key={routine.area_id + routine.description}
+                      routine={routine}
+                      mark={markOf(routine)}
+                    />
+                  ))}
+                </ul>
+              </>
+            ) : (
+              <Empty
+                icon="routines"
+                title="No routines yet"
+                text="A routine shows once you have come back to a spot on a regular beat for a few weeks. Importing your past is the quickest way."
+              >
+                <StartCollecting />
+              </Empty>
+            )
+          }
+        </Await>
+      )}
+    </MapScreen>
+  );
+}
+
+function areaPins(habits: Habit[]): Pin[] {
+  const distinct = new Map(habits.map((habit) => [habit.area_id, habit]));
+  return [...distinct.values()].map(({ area_id, area_name, lat, lon }, index) => ({
+    id: area_id,
+    title: areaName(area_name),
+    words: area_name,
+    lat,
+    lon,
+    mark: index + 1,
+  }));
+}
+
+function placePins(arrivals: Arrival[]): Pin[] {
+  const distinct = new Map(arrivals.flatMap(({ places }) => places).map((p) => [p.place_id, p]));
+  return [...distinct].map(([id, place]) => ({
+    ...place,
+    id,
+    title: nameOf(place),
+    words: place.category,
+  }));
+}

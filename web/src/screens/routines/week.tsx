@@ -1,0 +1,96 @@
+import { api } from "../../api";
+import type { Arrival } from "../../api/types";
+import { addDays, clock, dayName, dayOf, duration, todayAt, weekday } from "../../lib/time";
+import { areaName, categoryOf, count, distance, dotted, nameOf, percent } from "../../lib/words";
+import { Directions } from "../../ui/directions";
+import { Badge, Icon } from "../../ui/icon";
+import { Empty, Lines, StartCollecting } from "../../ui/parts";
+
+interface Props {
+  week: Arrival[];
+  day: string;
+  onDay: (day: string) => void;
+  markOf: (arrival: Arrival) => number | undefined;
+}
+
+export function Week({ week, day, onDay, markOf }: Props) {
+  if (!week[0]) {
+    return (
+      <Empty
+        icon="routines"
+        title="Nothing forecast this week"
+        text="The forecast comes from routines that you still keep. It needs your recent history."
+      >
+        <StartCollecting />
+      </Empty>
+    );
+  }
+  const today = todayAt(week[0].time);
+  const on = (date: string) => week.filter(({ time }) => dayOf(time) === date);
+  return (
+    <>
+      <fieldset class="days" aria-label="Day">
+        {Array.from({ length: 8 }, (_, ahead) => addDays(today, ahead)).map((date) => (
+          <button
+            key={date}
+            type="button"
+            aria-pressed={date === day}
+            title={count(on(date).length, "arrival")}
+            onClick={() => onDay(date)}
+          >
+            <small>{weekday(date)}</small>
+            <strong>{Number(date.slice(8))}</strong>
+            <span aria-hidden="true">{"•".repeat(Math.min(4, on(date).length))}</span>
+          </button>
+        ))}
+      </fieldset>
+      <h2>{dayName(day, today)}</h2>
+      {on(day).length === 0 && <p class="soft">No arrival is forecast for this day.</p>}
+      {on(day).map((arrival) => (
+        <ArrivalCard
+          key={arrival.area_id + arrival.time}
+          arrival={arrival}
+          mark={markOf(arrival)}
+        />
+      ))}
+      <a class="button" href={api.calendarUrl()} download="nextstop.ics">
+        <Icon name="download" />
+        Save the week to a calendar
+      </a>
+    </>
+  );
+}
+
+function ArrivalCard({ arrival, mark }: { arrival: Arrival; mark?: number }) {
+  const stay = arrival.stay_minutes ? `for about ${duration(arrival.stay_minutes)}` : null;
+  return (
+    <article class="card arrival" data-pin={arrival.area_id}>
+      <div class="row">
+        <Badge words={arrival.area_name} mark={mark} />
+        <Lines
+          title={areaName(arrival.area_name)}
+          about={dotted(`${percent(arrival.probability)} likely`, stay)}
+        />
+        <time class="chance" dateTime={arrival.time}>
+          {clock(arrival.time)}
+        </time>
+      </div>
+      {arrival.places.length > 0 && <h3>Worth a try nearby</h3>}
+      <ul class="rows">
+        {arrival.places.map((place) => (
+          <li key={place.place_id} class="row" data-pin={place.place_id}>
+            <Badge words={place.category} />
+            <Lines
+              title={nameOf(place)}
+              about={dotted(
+                categoryOf(place),
+                place.distance_m !== null && distance(place.distance_m),
+              )}
+            />
+            <Directions to={place} brief />
+          </li>
+        ))}
+      </ul>
+    </article>
+  );
+}

@@ -1,0 +1,62 @@
+import { api } from "../../api";
+import { useAction, useLoad } from "../../lib/hooks";
+import { user } from "../../lib/state";
+import { categoryOf, nameOf } from "../../lib/words";
+import { tileHost, useTiles } from "../../map/tiles";
+import { Heading, Lines, Section, Switch } from "../../ui/parts";
+import { toast } from "../../ui/toast";
+import { Data } from "./data";
+import { Devices } from "./devices";
+import { Notifications } from "./notifications";
+
+export function Settings() {
+  const [hasTiles, setTiles] = useTiles();
+  return (
+    <div class="page">
+      <Heading title="Settings" about={`Signed in as ${user.value}`} />
+      <div class="columns">
+        <div class="stack">
+          <Notifications />
+          <Section icon="map" title="Map">
+            <Switch label="Show streets" on={hasTiles} onChange={setTiles} />
+            <p class="soft">
+              Streets come from {tileHost}, which then sees the areas that you look at. Without
+              them, the app talks to this server alone.
+            </p>
+          </Section>
+          <Dismissed />
+        </div>
+        <div class="stack">
+          <Devices />
+          <Data />
+        </div>
+      </div>
+      <p class="footer soft">
+        <a href="/docs">API reference</a> · <a href="/licences.txt">Licences</a>
+      </p>
+    </div>
+  );
+}
+
+function Dismissed() {
+  const places = useLoad(api.dismissed).data;
+  const { run } = useAction(toast);
+  return places?.length ? (
+    <Section icon="close" title="Not interested">
+      <ul class="rows">
+        {places.map((place) => (
+          <li key={place.id} class="row">
+            <Lines title={nameOf(place)} about={categoryOf(place)} />
+            <button
+              type="button"
+              class="button small"
+              onClick={() => run(() => api.undismiss(place.id))}
+            >
+              Suggest again
+            </button>
+          </li>
+        ))}
+      </ul>
+    </Section>
+  ) : null;
+}

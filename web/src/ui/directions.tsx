@@ -1,0 +1,25 @@
+/** A link to a maps app. Nothing leaves the device until it is tapped. */
+import type { Named } from "../api/types";
+import { nameOf } from "../lib/words";
+import { Icon } from "./icon";
+
+function address({ lat, lon }: Named): string {
+  if (/iPhone|iPad/.test(navigator.userAgent)) return `https://maps.apple.com/?daddr=${lat},${lon}`;
+  if (/Android/.test(navigator.userAgent)) return `geo:${lat},${lon}?q=${lat},${lon}`;
+  return `https://www.openstreetmap.org/directions?route=%3B${lat}%2C${lon}`;
+}
+
+export function Directions({ to, brief }: { to: Named; brief?: boolean }) {
+  return (
+    <a
+      class={brief ? "round" : "button small"}
+      href={address(to)}
+      target="_blank"
+      rel="noreferrer"
+      aria-label={`Directions to ${nameOf(to)}`}
+    >
+      <Icon name="directions" />
+      {!brief && "Directions"}
+    </a>
+  );
+}

@@ -1,0 +1,61 @@
+/** Finds a place by name or nearness. */
+import { latLng } from "leaflet";
+import { useState } from "preact/hooks";
+import { api } from "../api";
+import type { LatLon, Place } from "../api/types";
+import { useAction, useLoad } from "../lib/hooks";
+import { categoryOf, distance, dotted, nameOf } from "../lib/words";
+import { Dialog } from "./dialog";
+import { Badge } from "./icon";
+import { Await, Lines, Problem } from "./parts";
+
+interface Props {
+  title: string;
+  near?: LatLon;
+  pick: (place: Place) => Promise<unknown>;
+  onClose: () => void;
+}
+
+export function PlacePicker({ title, near, pick, onClose }: Props) {
+  const [text, setText] = useState("");
+  const found = useLoad(() => api.search({ text, near, limit: 20 }), text);
+  const { run, error } = useAction();
+  const away = (place: Place) => near && distance(latLng(near).distanceTo([place.lat, place.lon]));
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <label class="field">
+        Name or category
+        <input
+          type="search"
+          maxLength={100}
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
+      </label>
+      <Problem text={error} />
+      <div class="results">
+        <Await loaded={found}>
+          {(places) =>
+            places.length ? (
+              <ul class="rows">
+                {places.map((place) => (
+                  <li key={place.id}>
+                    <button
+                      type="button"
+                      class="row"
+                      onClick={() => run(() => pick(place).then(onClose))}
+                    >
+                      <Badge words={place.category ?? place.name} />
+                      <Lines title={nameOf(place)} about={dotted(categoryOf(place), away(place))} />
+                    </button>
+                  </li>
+                ))}
+              </ul>
+            ) : (
+              <p class="soft">No place matches.</p>
+            )
+          }
+        </Await>
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,47 @@
+/** Ways to get a secret onto another device. */
+import { useState } from "preact/hooks";
+import { encode } from "uqr";
+
+export function QrCode({ text, label }: { text: string; label: string }) {
+  const { data, size } = encode(text, { border: 4 });
+  const squares = data.flatMap((row, y) =>
+    row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")),
+  );
+  return (
+    <svg class="qr" viewBox={`0 0 ${size} ${size}`} role="img" aria-label={label}>
+      <path d={squares.join("")} />
+    </svg>
+  );
+}
+
+export function Copyable({ label, text }: { label: string; text: string }) {
+  const [said, setSaid] = useState("Copy");
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(text);
+      setSaid("Copied");
+    } catch {
+      setSaid("Copy by hand"); // there is no clipboard without HTTPS
+    }
+  }
+  return (
+    <div class="copyable">
+      <label class="field grow">
+        {label}
+        <input readOnly value={text} onFocus={(event) => event.currentTarget.select()} />
+      </label>
+      <button type="button" class="button" aria-label={`${said}: ${label}`} onClick={copy}>
+        {said}
+      </button>
+    </div>
+  );
+}
+
+export function LoopbackWarning({ address }: { address: string }) {
+  return /^(localhost$|127\.|\[::1\])/.test(new URL(address).hostname) ? (
+    <p class="note">
+      This address works only on this computer. For a phone, serve over HTTPS and pass{" "}
+      <code>--url</code>.
+    </p>
+  ) : null;
+}

@@ -1,0 +1,43 @@
+/** A short message that goes away by itself, with a way to undo what it reports. */
+import { useEffect, useState } from "preact/hooks";
+import { Atom, useAtom } from "../lib/atom";
+import { useAction } from "../lib/hooks";
+
+const SHOWN_MS = 8000;
+const current = new Atom<{ text: string; undo?: () => Promise<unknown> } | null>(null);
+
+export const toast = (text: string, undo?: () => Promise<unknown>) => current.set({ text, undo });
+
+export function Toasts() {
+  const shown = useAtom(current);
+  const [held, setHeld] = useState<typeof shown>(null);
+  const { run } = useAction(toast);
+  useEffect(() => {
+    const timer = setTimeout(() => held === shown || current.set(null), SHOWN_MS);
+    return () => clearTimeout(timer);
+  }, [shown, held]);
+  const undo = () =>
+    run(async () => {
+      await shown?.undo?.();
+      toast("Undone.");
+    });
+  return (
+    <div class="toasts" role="status">
+      {shown && (
+        <p class="toast">
+          <span>{shown.text}</span>
+          {shown.undo && (
+            <button
+              type="button"
+              onClick={undo}
+              onFocus={() => setHeld(shown)}
+              onBlur={() => setHeld(null)}
+            >
+              Undo
+            </button>
+          )}
+        </p>
+      )}
+    </div>
+  );
+}
