@@ -92,3 +92,11 @@ def test_bad_visits_are_refused(engine):
     with pytest.raises(nextstop.InputError, match="time zone"):
         engine.add_visit("007", "bar", START.replace(tzinfo=None))
     assert engine.status()["visits"] == 5
+
+
+def test_a_nameless_private_place_is_named_after_what_is_near_it(engine):
+    for place, lat in (("close", 40.7305), ("remote", 41.5)):
+        engine.add_place(place, lat, -73.99, private=True)
+        engine.add_visit("walker", place, START)
+    names = {item.place_id: item.name for item in engine.recommend("walker", only="known")}
+    assert names == {"close": "near Corner Cafe", "remote": "the spot first seen on 1 May 2012"}

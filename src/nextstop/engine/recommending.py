@@ -8,10 +8,11 @@ from typing import Any
 from nextstop.core.errors import InputError
 from nextstop.core.geo import Position, distance_m
 from nextstop.core.limits import MAX_RECOMMENDATIONS
-from nextstop.core.local_time import zone_at
+from nextstop.core.local_time import DAY_S, zone_at
 from nextstop.core.records import Recommendation
 from nextstop.core.world import World
 from nextstop.engine import checks
+from nextstop.mining.naming import NEAR_M, name_from_places
 from nextstop.models.base import Model
 from nextstop.models.query import Query, Scores, ask
 from nextstop.models.ranking import Filters, Only, Wish, best
@@ -71,7 +72,7 @@ def explained(world: World, query: Query, scores: Scores) -> list[Recommendation
         items.append(
             Recommendation(
                 place_id=place.id,
-                name=place.name,
+                name=place.name or _stand_in_name(world, query, row),
                 category=place.category,
                 lat=place.lat,
                 lon=place.lon,
@@ -83,6 +84,16 @@ def explained(world: World, query: Query, scores: Scores) -> list[Recommendation
             )
         )
     return items
+
+
+def _stand_in_name(world: World, query: Query, row: int) -> str | None:
+    """For one of the user's own places that has nothing else to go by, as in Google's exports."""
+    place = world.places[row]
+    if place.category or not place.private:
+        return None
+    own = world.visits[query.history[world.visits["place"][query.history] == row][0]]
+    around = [world.places[r] for r in world.places.nearest((place.lat, place.lon), 10, NEAR_M)]
+    return name_from_places([], around, int(own["time_s"] + own["offset_s"]) // DAY_S)
 
 
 def seconds(

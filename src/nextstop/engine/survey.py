@@ -20,7 +20,7 @@ from nextstop.store.areas import StoredArea
 from nextstop.store.database import Connection
 
 AREA_PLACE_PREFIX = "area:"
-AROUND_M, AROUND_PLACES = 250, 100
+AROUND_PLACES = 100
 SETTLED_M = 5  # a centre that has moved less than this is not stored again
 
 
@@ -74,7 +74,7 @@ def survey(live: Live, connection: Connection, user_key: int) -> Survey:
     for label, area in enumerate(found):
         members = np.flatnonzero(clusters.labels == label)
         mined = members[presences["visit"][members] < 0]
-        around = live.public_near(area.lat, area.lon, AROUND_M, AROUND_PLACES)
+        around = live.public_near(area.lat, area.lon, naming.NEAR_M, AROUND_PLACES)
         if len(mined):
             starts_s = presences["start_s"][mined].tolist()
             presences["offset_s"][mined] = [offset_at(zones[label], time_s) for time_s in starts_s]

@@ -9,6 +9,7 @@ from nextstop.core.local_time import DAY_S, EPOCH_WEEKDAY, HOUR_S, date_of
 from nextstop.core.privacy import is_residential
 from nextstop.core.records import Place
 
+NEAR_M = 250
 MIN_NIGHTS = 2
 MIN_WORKDAYS = 4
 MIN_SHIFT_S = 2 * HOUR_S
