@@ -37,6 +37,13 @@ def test_stays_and_days(ada):
     assert [len(line) for line in day["track"]] == [288]
 
 
+def test_a_days_track_leaves_out_spikes(api):
+    fixes = life(1)[:12]
+    fixes[5] = (fixes[5][0], HOME[0] + 1, HOME[1])
+    ok(api.bob.post("/v1/users/bob/fixes", json=as_fixes(fixes)))
+    assert ok(api.bob.get("/v1/users/bob/days/2024-02-05"))["track"] == [[list(HOME)] * 11]
+
+
 def test_a_deleted_visit_stays_deleted(api, ada):
     before, path = visits(ada), f"{ADA}/visits/{items(ada.get(f'{ADA}/visits'), 'id')[1]}"
     assert refusal(api.bob.delete(path.replace("ada", "bob"))) == (404, "visit_id")

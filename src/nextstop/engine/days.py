@@ -11,6 +11,7 @@ from nextstop.core.geo import Position
 from nextstop.core.local_time import DAY_S, EPOCH, date_of
 from nextstop.core.records import Fix
 from nextstop.engine.live import Live
+from nextstop.mining.cleaning import clean
 from nextstop.store import fixes, users
 
 MAX_TRACK_POINTS = 3000
@@ -76,7 +77,7 @@ class Days:
         )
 
     def track(self, user: str, start_s: int, end_s: int) -> list[list[Position]]:
-        """Lines to draw: thinned, one for each device, and broken at silences."""
+        """Lines to draw: cleaned and thinned, one for each device, and broken at silences."""
         with self._live.database.read() as connection:
             key = users.key_of(connection, user)
             chunks = (
@@ -90,6 +91,7 @@ class Days:
         step, lines = len(points) // MAX_TRACK_POINTS + 1, []
         for device in np.unique(devices):
             own = points[(devices == device) & ~(points["accuracy_m"] > MAX_DRAWN_ACCURACY_M)]
+            own = own[np.isin(own["time_ms"], clean(own).time_ms)]
             breaks = np.flatnonzero(np.diff(own["time_ms"]) > TRACK_BREAK_MS) + 1
             lines += [
                 line[::step][["lat", "lon"]].tolist() for line in np.split(own, breaks) if len(line)

@@ -39,6 +39,7 @@ async function recount(): Promise<void> {
 }
 
 export async function enqueue(owner: string, fix: Fix): Promise<void> {
+  waiting.set(waiting.value + 1); // at once, or it would seem for a moment to have been sent
   await transact((store) => store.put(fix, [owner, fix.time]));
   await recount();
 }

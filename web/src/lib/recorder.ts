@@ -66,8 +66,8 @@ function keep(owner: string, { coords, timestamp }: GeolocationPosition): void {
   if (isNear && timestamp - Date.parse(last.time) < STILL_MS) return;
   const time = new Date(timestamp).toISOString();
   const fix = { time, lat, lon, accuracy_m: coords.accuracy, device: "browser" };
-  lastFix.set(fix);
   enqueue(owner, fix).then(flush, () => trouble.set("This device has no room to keep fixes."));
+  lastFix.set(fix);
 }
 
 function fail(error: GeolocationPositionError): void {

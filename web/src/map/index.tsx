@@ -1,5 +1,12 @@
 /** A screen with a map: above the list on a phone, and beside it on a desktop. */
-import { control, Map as LeafletMap, latLngBounds, layerGroup, polyline } from "leaflet";
+import {
+  control,
+  type FitBoundsOptions,
+  Map as LeafletMap,
+  latLngBounds,
+  layerGroup,
+  polyline,
+} from "leaflet";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { LatLon, Overview } from "../api/types";
@@ -13,8 +20,15 @@ const OPTIONS = {
   zoomControl: false,
   fadeAnimation: false,
   zoomAnimation: false,
+  zoomSnap: 0.25,
   minZoom: 2,
   maxZoom: 19,
+};
+const FIT: FitBoundsOptions = {
+  paddingTopLeft: [48, 68],
+  paddingBottomRight: [48, 44],
+  maxZoom: 16,
+  animate: false,
 };
 
 interface Props {
@@ -53,13 +67,10 @@ export function MapScreen({ me, pins, track, you, selected, onSelect, children }
   }, []);
 
   useEffect(() => {
-    if (!bounds) return;
-    map?.fitBounds(bounds, {
-      paddingTopLeft: [44, 58],
-      paddingBottomRight: [44, 52],
-      maxZoom: 16,
-      animate: false,
-    });
+    if (!map || !bounds) return;
+    const fit = () => map.fitBounds(bounds, FIT);
+    fit().on("resize", fit);
+    return () => void map.off("resize", fit);
   }, [map, bounds?.toBBoxString()]);
 
   useEffect(() => {

@@ -5,7 +5,7 @@ import { type Kind, kindOf } from "../lib/kinds";
 import { nameOf } from "../lib/words";
 
 const TILE = 256;
-const LABEL = { width: 130, height: 44, letters: 22, fromZoom: 14 };
+const LABEL = { width: 130, height: 44, letters: 22, fromZoom: 13.5 };
 
 type Dot = { x: number; y: number; kind: Kind; label?: string };
 type Layout = { dots: Dot[]; lines: { x: number; y: number }[][] };
@@ -23,16 +23,19 @@ export class Sketch extends GridLayer {
 
   protected override createTile({ x, y, z }: Coords): HTMLElement {
     const canvas = document.createElement("canvas");
-    canvas.width = canvas.height = TILE * devicePixelRatio;
+    // Between whole zoom levels Leaflet stretches the tiles, so they are drawn at the size shown.
+    const zoom = this._map.getZoom();
+    const size = TILE * 2 ** (zoom - z);
+    canvas.width = canvas.height = Math.ceil(size * devicePixelRatio);
     const pen = canvas.getContext("2d");
     if (pen) {
-      pen.scale(devicePixelRatio, devicePixelRatio);
-      pen.translate(-x * TILE, -y * TILE);
-      const { dots, lines } = this.layout(z);
-      const reach = TILE / 2 + LABEL.width;
+      pen.scale(canvas.width / size, canvas.width / size);
+      pen.translate(-x * size, -y * size);
+      const { dots, lines } = this.layout(zoom);
+      const reach = size / 2 + LABEL.width;
       const isNear = (dot: Dot) =>
-        Math.abs(dot.x - (x + 0.5) * TILE) < reach && Math.abs(dot.y - (y + 0.5) * TILE) < reach;
-      draw(pen, { dots: dots.filter(isNear), lines }, z);
+        Math.abs(dot.x - (x + 0.5) * size) < reach && Math.abs(dot.y - (y + 0.5) * size) < reach;
+      draw(pen, { dots: dots.filter(isNear), lines }, zoom);
     }
     return canvas;
   }

@@ -28,8 +28,7 @@ export function Trackers() {
   return (
     <Section icon="phone" title="Track all day">
       <p class="soft">
-        A tracker app keeps reporting while your phone is locked. Install one, then pick it here to
-        connect it.
+        A tracker app keeps reporting while your phone is locked. Install one, then pick it here.
       </p>
       <div class="choices">
         {APPS.map((app) => (

@@ -7,6 +7,9 @@ import { FormDialog } from "../../ui/dialog";
 import { Badge, Icon } from "../../ui/icon";
 import { Empty, Lines, StartCollecting, Switch } from "../../ui/parts";
 
+/** Only the most visited are numbered, or their pins would bury the map. */
+export const markOf = (index: number) => (index < 10 ? index + 1 : undefined);
+
 export function Areas({ areas }: { areas: Area[] }) {
   const [editing, setEditing] = useState<Area>();
   if (!areas.length) {
@@ -25,7 +28,7 @@ export function Areas({ areas }: { areas: Area[] }) {
       <ul class="card rows" aria-label="Areas">
         {areas.map((area, index) => (
           <li key={area.id} class="row" data-pin={area.id}>
-            <Badge words={area.name} mark={index + 1} />
+            <Badge words={area.name} mark={markOf(index)} />
             <Lines
               title={areaName(area.name)}
               about={dotted(count(area.visits, "visit"), `last on ${shortDate(area.last_visit)}`)}

@@ -7,7 +7,7 @@ import { route } from "../../lib/state";
 import { areaName } from "../../lib/words";
 import { MapScreen } from "../../map";
 import { Await, Empty, Heading, StartCollecting, Views } from "../../ui/parts";
-import { Areas } from "./areas";
+import { Areas, markOf } from "./areas";
 import { stopsOf } from "./stops";
 import { Timeline } from "./timeline";
 
@@ -28,7 +28,7 @@ export function History() {
     ...area,
     title: areaName(area.name),
     words: area.name,
-    mark: index + 1,
+    mark: markOf(index),
   }));
   return (
     <MapScreen

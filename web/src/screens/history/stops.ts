@@ -14,8 +14,11 @@ export interface Stop extends Spot {
   visit?: Visit;
 }
 
+// People check in as they walk up, a little before the fixes settle.
+const EARLY_MS = 5 * 60_000;
+
 const holds = (stay: Stay, visit: Visit) =>
-  Date.parse(stay.start) <= Date.parse(visit.end ?? visit.time) &&
+  Date.parse(stay.start) <= Date.parse(visit.end ?? visit.time) + (visit.end ? 0 : EARLY_MS) &&
   Date.parse(visit.time) <= Date.parse(stay.end);
 
 export function stopsOf({ visits, stays }: Day): Stop[] {

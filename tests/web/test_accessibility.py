@@ -1,0 +1,91 @@
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.web.browsing import SCREENS
+
+AXE = Path(__file__).parents[2] / "web/node_modules/axe-core/axe.min.js"
+DIALOGS = {
+    "next": "Check in somewhere else",
+    "history": "Delete a span of time",
+    "history/areas": "Edit Work",
+    "collect": "OwnTracks",
+    "settings": "Erase account",
+}
+
+
+def violations(page):
+    """Of any impact, and not only the serious ones."""
+    return page.evaluate(
+        """async () => (await axe.run({resultTypes: ["violations"], preload: false})).violations
+            .flatMap(({id, nodes}) => nodes.map(node => `${id}: ${node.html}`))"""
+    )
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 390), ("dark", 1280)])
+def test_axe_finds_nothing(app, tmp_path, scheme, width):
+    app.live(tmp_path, days=28)
+    app.page.emulate_media(color_scheme=scheme)
+    app.page.set_viewport_size({"width": width, "height": 844})
+    app.page.add_init_script(path=AXE)
+    app.page.goto(app.url)
+    app.sees("Sign in")
+    found = {"sign-in": violations(app.page)}
+    app.paste(app.link())
+    for screen in SCREENS:
+        app.open(screen)
+        found[screen] = violations(app.page)
+        if screen in DIALOGS:
+            app.page.get_by_role("button", name=DIALOGS[screen]).click()
+            expect(app.dialog).to_be_visible()
+            app.settle()
+            found[DIALOGS[screen]] = violations(app.page)
+            app.button("Close").click()
+    assert {where: what for where, what in found.items() if what} == {}
+
+
+def tab_to(page, target, key="Tab"):
+    target.wait_for()
+    for _ in range(80):
+        if target.evaluate("element => element === document.activeElement"):
+            return
+        page.keyboard.press(key)
+    pytest.fail(f"The keyboard does not reach {target}.")
+
+
+def test_by_keyboard_alone(app):
+    page, keys = app.page, app.page.keyboard
+
+    def press(target, key="Tab"):
+        tab_to(page, target, key)
+        keys.press("Enter")
+
+    app.visit("cafe", hours_ago=50)
+    app.visit("cafe", hours_ago=3)
+    page.goto(app.url)
+    tab_to(page, page.get_by_label("Sign-in link or code"))
+    keys.insert_text(app.link())
+    keys.press("Enter")
+
+    press(app.button("I'm here", app.card("Long Park")))
+    app.sees("Checked in at Long Park.")
+    expect(page.get_by_role("list", name="Suggestions")).to_be_focused()
+
+    press(page.get_by_role("link", name="History", exact=True), "Shift+Tab")
+    press(page.get_by_role("link", name="Areas"))
+    press(app.button("Edit Corner Cafe"))
+    expect(page.get_by_label("Name")).to_be_focused()
+    keys.press("Escape")
+    expect(app.dialog).to_have_count(0)
+    expect(app.button("Edit Corner Cafe")).to_be_focused()
+    keys.press("Enter")
+    expect(page.get_by_label("Name")).to_be_focused()
+    keys.press("ControlOrMeta+A")
+    keys.type("My table\n")
+    expect(app.button("Edit My table")).to_be_focused()
+
+    press(page.get_by_role("link", name="Collect"), "Shift+Tab")
+    with page.expect_file_chooser():
+        tab_to(page, page.get_by_label("Choose a file"))
+        keys.press("Space")
