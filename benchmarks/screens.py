@@ -44,7 +44,7 @@ window.opened = new Promise(done => (function look() {
 
 
 def fill(home: Path, count: int) -> tuple[str, dict[str, float]]:
-    """Returns the user's token and last position."""
+    """Returns the user's session and last position."""
     town = simulate(people=10, days=count // 2200 + 30, until=datetime.now(UTC))
     track = town.track(USER, phone=Phone(30))[-count:]
     columns = {"timestamp": "time_ms", "lat": "lat", "lon": "lon", "accuracy": "accuracy_m"}
@@ -56,9 +56,9 @@ def fill(home: Path, count: int) -> tuple[str, dict[str, float]]:
         engine.import_files([home / "places.csv", home / "checkins.csv"])
         engine.import_file(home / "track.csv", user=USER)
         engine.train(settings={"examples": 4000})
-        print(engine.days.overview(USER))
+        print(f"{engine.days.overview(USER).fixes:,} simulated fixes")
         last = {name: float(track[name][-1]) for name in ("lat", "lon")}
-        return engine.access.issue("user", USER)[1], last
+        return engine.access.issue("session", USER)[1], last
 
 
 def opening(page: Page, address: str) -> str:

@@ -11,6 +11,19 @@ def suggested(api, **question):
     return items(api.ada.post(f"{ADA}/recommendations", json=question), "place_id")
 
 
+def test_a_sample_has_public_places_from_all_over_the_view(api):
+    def sample(**asked):
+        view = {"near": [40.73, -73.99], **asked}
+        return items(api.ada.post("/v1/place-sample", json=view), "id")
+
+    api.engine.add_place("flat", 40.731, -73.99, private=True)
+    assert sorted(sample(radius_km=1)) == ["bar", "cafe"]
+    for step in range(100):
+        api.engine.add_place(f"{step:02}", 10 + step / 1000, 20)
+    spread = sample(near=[10, 20], radius_km=12, limit=20)
+    assert len(spread) == 20 and {int(step) // 25 for step in spread} == {0, 1, 2, 3}
+
+
 def test_places_are_added_updated_and_found(api):
     def search(**asked):
         return items(api.ada.post("/v1/place-search", json=asked), "id")

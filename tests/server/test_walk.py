@@ -12,6 +12,7 @@ FOR_ANY_USER = {
     "GET /v1/session",
     "DELETE /v1/session",
     "POST /v1/place-search",
+    "POST /v1/place-sample",
     "GET /v1/places/{place_id}",
 }
 FOR_DEVICES = {"POST /v1/users/{user}/fixes"}

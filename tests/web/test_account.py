@@ -57,7 +57,7 @@ def test_exporting_and_erasing(app):
     app.button("Erase everything").click()
     app.sees("Your account and all its data have been erased.")
     assert app.user not in app.engine.access.users()
-    assert app.held() == [[], 0]
+    assert app.held() == [[], 0] and app.context.cookies() == []
 
 
 def test_notification_settings(app):

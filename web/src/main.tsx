@@ -33,6 +33,13 @@ function catchUp(): void {
 addEventListener("hashchange", followAddress);
 addEventListener("offline", () => connected.set(false));
 addEventListener("online", catchUp);
+// A file dropped beside its target would otherwise replace the app.
+for (const type of ["dragover", "drop"] as const) {
+  addEventListener(
+    type,
+    (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault(),
+  );
+}
 setInterval(catchUp, RETRY_MS);
 connected.follow((isConnected) => isConnected && refresh());
 document.addEventListener("visibilitychange", () => {

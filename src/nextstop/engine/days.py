@@ -16,6 +16,7 @@ from nextstop.store import fixes, users
 
 MAX_TRACK_POINTS = 3000
 MAX_DRAWN_ACCURACY_M = 100
+WIDEST_OFFSETS_H = 27  # the first and last local days lie within so many tracked hours of the ends
 TRACK_BREAK_MS = 30 * 60_000
 # In the API's schema a plain array, which more tools understand than a tuple's `prefixItems`.
 LatLon = Annotated[
@@ -48,7 +49,7 @@ class Days:
         self._live = live
 
     def overview(self, user: str) -> Overview:
-        days = self._times(user)[0]
+        days = self._times(user, WIDEST_OFFSETS_H)[0]
         first, last = (date_of(int(days[i])) if len(days) else None for i in (0, -1))
         with self._live.database.read() as connection:
             key = users.key_of(connection, user)
@@ -116,12 +117,14 @@ class Days:
                     break
         return found
 
-    def _times(self, user: str) -> tuple[np.ndarray, np.ndarray]:
+    def _times(self, user: str, ends: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The local day and the offset of each visit and each tracked hour, in local order."""
         with self._live.database.read() as connection:
             key = users.key_of(connection, user)
             tracked = (
-                np.zeros((0, 2), np.int64) if key is None else fixes.tracked_hours(connection, key)
+                np.zeros((0, 2), np.int64)
+                if key is None
+                else fixes.tracked_hours(connection, key, ends)
             )
         with self._live.world() as world:
             row = world.users.find(user)

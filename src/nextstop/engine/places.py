@@ -119,6 +119,16 @@ class Places:
         with self._live.world():
             return [catalogue[row] for row in page]
 
+    def sample(self, near: Position, radius_km: float, limit: int) -> list[Place]:
+        """Public places from all over a box that holds the circle: enough to sketch a map."""
+        near = checks.position("near", near)
+        km_per_deg = 111 * max(0.1, math.cos(math.radians(near[0])))  # of longitude
+        with self._live.world() as world:
+            rows = world.places.in_box(near, checks.positive("radius_km", radius_km) / km_per_deg)
+            # A fixed shuffle, so that the same places are chosen as the map moves.
+            order = np.argsort(rows.astype(np.int64) * 2654435761 % 2**32)
+            return [world.places[row] for row in rows[order[:limit]].tolist()]
+
     def categories(self, near: Position | None = None) -> list[str]:
         """Of public places, the commonest first."""
         with self._live.world() as world:

@@ -9,10 +9,12 @@ from string import Template
 
 from fastapi import FastAPI, Request, Response
 
+from nextstop.engine.engine import Engine
 from nextstop.server import errors
 from nextstop.server.settings import Settings
 
 STATIC = Path(__file__).parent / "static"
+PREPARED_USERS = 5
 TYPES = {
     ".css": "text/css",
     ".html": "text/html",
@@ -67,6 +69,14 @@ def install(app: FastAPI, settings: Settings, folder: Path = STATIC) -> None:
         if path == "/":
             body, policy = _filled(body, settings), f"{POLICY} {settings.tiles.origin}"
         app.add_route(path, Asset(body, TYPES[file.suffix], policy).reply, include_in_schema=False)
+
+
+def prepare(engine: Engine) -> None:
+    """Load what the screens need, for those who signed in last, so a restart does not slow them."""
+    sessions = [token for token in engine.access.tokens() if token.kind == "session"]
+    sessions.sort(key=lambda token: token.created)
+    for user in {token.user for token in sessions[-PREPARED_USERS:] if token.user}:
+        engine.forecast(user)
 
 
 def _filled(page: bytes, settings: Settings) -> bytes:

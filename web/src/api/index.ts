@@ -24,6 +24,8 @@ export const api = {
     }).then(itemsOf),
   categories: () => all<string>(own("/categories")),
   search: (search: Search) => call<Items<T.Place>>("POST", "/place-search", search).then(itemsOf),
+  sample: (near: T.LatLon, radius_km: number) =>
+    call<Items<T.Place>>("POST", "/place-sample", { near, radius_km }).then(itemsOf),
   dismiss: (place_id: string) => call("POST", own("/dismissals"), { place_id }),
   undismiss: (place: string) => call("DELETE", own(`/dismissals/${id(place)}`)),
   dismissed: () => all<T.Place>(own("/dismissals")),

@@ -4,11 +4,11 @@ const WORDS = {
   coffee: /caf[eé]\b|café|coffee|\btea\b|bakery|bagel|donut|bakehouse|roaster/,
   drink: /\bbar\b|\bpub\b|beer|brew|wine|night|lounge|tavern|taproom/,
   food: /restaurant|food|pizza|noodle|sandwich|burger|deli\b|diner|joint|ice.cream|steak|taco|salad|burrito|dessert|breakfast|bistro|grill|kitchen|ramen|pizzeria|gelato|creamery/,
+  shop: /store|shop|market|mall|grocer|pharmacy|books/,
   travel: /station|subway|train|\bbus\b|airport|ferry|road|bridge|rail|parking|hotel|travel/,
   sport: /gym|fitness|sport|stadium|pool|yoga|athletic/,
   outdoors: /park|garden|outdoor|beach|plaza|playground|scenic|trail|river/,
   culture: /museum|cinema|theat|music|\barts?\b|gallery|library|entertainment|concert|picturehouse/,
-  shop: /store|shop|market|mall|grocer|pharmacy|books/,
   work: /office|^work$|building|school|college|universit|bank|factory/,
 };
 

@@ -9,7 +9,8 @@ const format = (iso: string, options: Intl.DateTimeFormatOptions) =>
 
 export const clock = (iso: string) => iso.slice(11, 16);
 export const dayOf = (iso: string) => iso.slice(0, 10);
-export const weekday = (iso: string) => format(iso, { weekday: "short" });
+export const weekday = (iso: string, length: "short" | "long" = "short") =>
+  format(iso, { weekday: length });
 export const minutesBetween = (from: string, until: string) =>
   (Date.parse(until) - Date.parse(from)) / MINUTE_MS;
 export const addDays = (day: string, days: number) =>
@@ -44,10 +45,14 @@ export function momentOf(local: string, zone: string | number | null): string {
 export const todayAt = (iso: string) =>
   dayOf(new Date(Date.now() + offsetOf(iso) * MINUTE_MS).toISOString());
 
-export function dayName(iso: string, today = todayAt(iso)): string {
+/** Nothing for a day that is further off. */
+export function nearDay(iso: string, today: string): string | undefined {
   const ahead = (wall(dayOf(iso)).getTime() - wall(today).getTime()) / DAY_MS;
-  return ["Yesterday", "Today", "Tomorrow"][ahead + 1] ?? `${weekday(iso)}, ${shortDate(iso)}`;
+  return ["Yesterday", "Today", "Tomorrow"][ahead + 1];
 }
+
+export const dayName = (iso: string, today = todayAt(iso)) =>
+  nearDay(iso, today) ?? `${weekday(iso)}, ${shortDate(iso)}`;
 
 export function duration(minutes: number): string {
   const [hours, rest] = [Math.floor(Math.round(minutes) / 60), Math.round(minutes) % 60];

@@ -2,10 +2,23 @@
 import type { Map as LeafletMap } from "leaflet";
 import { api } from "../api";
 import type { LatLon } from "../api/types";
+import { revision, user } from "../lib/state";
 import { Sketch } from "./sketch";
 
 const TRACKED_DAYS = 7;
+const MARGIN = 1.2;
+const MAX_RADIUS_KM = 1000;
 const SETTLE_MS = 150;
+
+/** Kept from one screen to the next. */
+let latest = { key: "", tracks: [] as LatLon[][] };
+
+/** The backdrop is decoration, so it lets the screen's own requests go first. */
+async function screenLoaded(): Promise<void> {
+  while (document.querySelector("[aria-busy=true]")) {
+    await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
+  }
+}
 
 /** Returns the function that removes it. A failure only leaves the map barer, so none is shown. */
 export function addBackdrop(map: LeafletMap, lastTrackedDay: string | null): () => void {
@@ -17,19 +30,30 @@ export function addBackdrop(map: LeafletMap, lastTrackedDay: string | null): () 
 
   async function loadPlaces() {
     const asked = timer;
+    await screenLoaded();
+    if (!isShown || asked !== timer) return;
     const { lat, lng } = map.getCenter().wrap();
-    const places = await api.search({ near: [lat, lng], limit: 1000 });
+    const size = map.getSize();
+    const edge = map.containerPointToLatLng(size.x > size.y ? [0, size.y / 2] : [size.x / 2, 0]);
+    const reachKm = (map.getCenter().distanceTo(edge) / 1000) * MARGIN;
+    const places = await api.sample([lat, lng], Math.min(MAX_RADIUS_KM, Math.max(0.1, reachKm)));
     if (isShown && asked === timer) sketch.show(places);
   }
 
   async function loadTracks() {
-    const tracks: LatLon[][] = [];
-    for (let day = lastTrackedDay, n = 0; day && isShown && n < TRACKED_DAYS; n++) {
-      const found = await api.day(day);
-      tracks.push(...found.track);
-      day = found.previous_day;
+    const key = JSON.stringify([user.value, lastTrackedDay, revision.value]);
+    if (latest.key !== key) {
+      const tracks: LatLon[][] = [];
+      for (let day = lastTrackedDay, n = 0; day && n < TRACKED_DAYS; n++) {
+        await screenLoaded();
+        if (!isShown) return;
+        const found = await api.day(day);
+        tracks.push(...found.track);
+        day = found.previous_day;
+      }
+      latest = { key, tracks };
     }
-    if (isShown && tracks.length) sketch.show(undefined, tracks);
+    if (isShown && latest.tracks.length) sketch.show(undefined, latest.tracks);
   }
 
   function moved() {
@@ -40,7 +64,7 @@ export function addBackdrop(map: LeafletMap, lastTrackedDay: string | null): () 
   map.on("moveend", moved);
   scheme.addEventListener("change", repaint);
   moved();
-  loadTracks().catch(() => {});
+  if (lastTrackedDay) loadTracks().catch(() => {});
   return () => {
     isShown = false;
     clearTimeout(timer);

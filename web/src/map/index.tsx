@@ -1,35 +1,21 @@
 /** A screen with a map: above the list on a phone, and beside it on a desktop. */
-import {
-  control,
-  type FitBoundsOptions,
-  Map as LeafletMap,
-  latLngBounds,
-  layerGroup,
-  polyline,
-} from "leaflet";
+import { type FitBoundsOptions, latLngBounds, layerGroup, polyline } from "leaflet";
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import type { LatLon, Overview } from "../api/types";
 import { Icon } from "../ui/icon";
 import { addBackdrop } from "./backdrop";
 import { type Pin, pinMarker, youMarker } from "./pins";
 import { streetLayer, tileHost, useTiles } from "./tiles";
+import { useMap } from "./use-map";
 
-// Leaflet's zoom animation outlives a map that is removed during it, and then throws.
-const OPTIONS = {
-  zoomControl: false,
-  fadeAnimation: false,
-  zoomAnimation: false,
-  zoomSnap: 0.25,
-  minZoom: 2,
-  maxZoom: 19,
-};
 const FIT: FitBoundsOptions = {
   paddingTopLeft: [48, 68],
   paddingBottomRight: [48, 44],
   maxZoom: 16,
   animate: false,
 };
+const CLOSE_ZOOM = 15;
 
 interface Props {
   me: Overview | undefined;
@@ -43,28 +29,13 @@ interface Props {
 
 export function MapScreen({ me, pins, track, you, selected, onSelect, children }: Props) {
   const [element, panel] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
-  const [map, setMap] = useState<LeafletMap>();
+  const map = useMap(element);
   const [hasTiles, setTiles] = useTiles();
   const points = [...pins.map((pin): LatLon => [pin.lat, pin.lon]), ...(track?.flat() ?? [])];
   if (you) points.push(you);
   if (!points.length && me?.position) points.push(me.position);
   const bounds = points.length ? latLngBounds(points) : undefined;
   const lastTrackedDay = me?.fixes && !track ? me.last_day : null;
-
-  useEffect(() => {
-    if (!element.current) return;
-    const made = new LeafletMap(element.current, OPTIONS).setView([20, 0], 2);
-    made.attributionControl.setPrefix(false);
-    made.addControl(control.zoom({ position: "bottomright" }));
-    made.addControl(control.scale({ imperial: false }));
-    const watcher = new ResizeObserver(() => made.invalidateSize());
-    watcher.observe(element.current);
-    setMap(made);
-    return () => {
-      watcher.disconnect();
-      made.remove();
-    };
-  }, []);
 
   useEffect(() => {
     if (!map || !bounds) return;
@@ -106,9 +77,15 @@ export function MapScreen({ me, pins, track, you, selected, onSelect, children }
   }
 
   // Whatever in the list is touched or reached by keyboard is picked out on the map.
-  function pickOut({ target }: Event) {
-    const id = target instanceof Element && target.closest<HTMLElement>("[data-pin]")?.dataset.pin;
-    if (id) onSelect(id);
+  function pickOut({ target, type }: Event) {
+    if (!(target instanceof Element)) return;
+    const id = target.closest<HTMLElement>("[data-pin]")?.dataset.pin;
+    const pin = pins.find((one) => one.id === id);
+    if (!pin) return;
+    onSelect(pin.id);
+    if (type === "pointerup" && !target.closest(".button, .round")) {
+      map?.setView([pin.lat, pin.lon], Math.max(map.getZoom(), CLOSE_ZOOM), { animate: false });
+    }
   }
 
   return (
@@ -118,6 +95,17 @@ export function MapScreen({ me, pins, track, you, selected, onSelect, children }
       </div>
       <section class="map-frame" aria-label="Map">
         <div class="map" ref={element} />
+        {bounds && (
+          <button
+            type="button"
+            class="round fit"
+            aria-label="Show everything"
+            title="Show everything"
+            onClick={() => map?.fitBounds(bounds, FIT)}
+          >
+            <Icon name="fit" />
+          </button>
+        )}
         {bounds ? (
           <button type="button" class="tiles-offer" onClick={() => setTiles(!hasTiles)}>
             <Icon name="map" />

@@ -14,6 +14,7 @@ from nextstop.server.fields import (
     Body,
     Flag,
     Id,
+    Items,
     Latitude,
     Longitude,
     Near,
@@ -61,6 +62,12 @@ class Search(Paging):
     category: Text | None = None
 
 
+class View(Body):
+    near: Near
+    radius_km: RadiusKm
+    limit: int = Field(default=settings.MAX_PAGE, ge=1, le=settings.MAX_PAGE, strict=True)
+
+
 @router.post("/places")
 def add_places(
     _: auth.Operator,
@@ -79,6 +86,12 @@ def search_places(token: auth.Reader, engine: TheEngine, search: Search) -> Page
         raise InputError("radius_km needs near.", "radius_km")
     found = engine.places.search(token.user, **{**vars(search), "limit": search.limit + 1})
     return search.fetched([PlaceOut(*place) for place in found])
+
+
+@router.post("/place-sample")
+def sample_places(_: auth.Reader, engine: TheEngine, view: View) -> Items[PlaceOut]:
+    """Public places from all over a map's view, where a search would give only its middle."""
+    return Items(items=[PlaceOut(*place) for place in engine.places.sample(**vars(view))])
 
 
 @router.get("/places/{place_id}")

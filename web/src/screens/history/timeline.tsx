@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Day, Visit } from "../../api/types";
-import { clock, clockIn, dayName, dayOf, duration, minutesBetween, weekday } from "../../lib/time";
+import { clock, clockIn, dayOf, duration, minutesBetween, nearDay, weekday } from "../../lib/time";
 import { categoryOf, dotted } from "../../lib/words";
 import { Badge, Icon } from "../../ui/icon";
 import { Lines } from "../../ui/parts";
@@ -27,7 +27,7 @@ export function Timeline({ day, stops, zone }: { day: Day; stops: Stop[]; zone: 
         >
           <Icon name="left" />
         </button>
-        <h2 class="grow">{dayName(day.day, dayOf(clockIn(zone))).split(",")[0]}</h2>
+        <h2 class="grow">{nearDay(day.day, dayOf(clockIn(zone))) ?? weekday(day.day, "long")}</h2>
         <input
           type="date"
           aria-label="Day"

@@ -14,6 +14,9 @@ interface Props {
 export function Card({ place, rank, isSelected, onCheckIn, onDismiss }: Props) {
   const away =
     place.distance_m !== null && (place.distance_m < 5 ? "Right here" : distance(place.distance_m));
+  // The line under the name already gives the distance.
+  const others = place.reasons.filter((reason) => !/^[\d.,]+ k?m (from|away)/.test(reason));
+  const reasons = others.length ? others : place.reasons;
   return (
     <li class={`card suggestion ${isSelected ? "selected" : ""}`} data-pin={place.place_id}>
       <div class="row">
@@ -30,7 +33,7 @@ export function Card({ place, rank, isSelected, onCheckIn, onDismiss }: Props) {
         )}
       </div>
       <ul class="reasons">
-        {place.reasons.map((reason) => (
+        {reasons.map((reason) => (
           <li key={reason}>{reason}</li>
         ))}
       </ul>

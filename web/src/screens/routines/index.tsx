@@ -20,7 +20,7 @@ export function Routines() {
   const [selected, setSelected] = useState<string>();
   const [chosenDay, setDay] = useState<string>();
   const me = useLoad(api.overview).data;
-  const routines = useLoad(api.routines);
+  const routines = useLoad(async () => (isWeek ? undefined : api.routines()), isWeek);
   const forecast = useLoad(async () => (isWeek ? api.forecast() : undefined), isWeek);
   const day = chosenDay ?? dayOf(forecast.data?.[0]?.time ?? "");
   const arrivals = forecast.data?.filter(({ time }) => dayOf(time) === day) ?? [];
