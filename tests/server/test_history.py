@@ -40,8 +40,9 @@ def test_stays_and_days(ada):
 def test_a_days_track_leaves_out_spikes(api):
     fixes = life(1)[:12]
     fixes[5] = (fixes[5][0], HOME[0] + 1, HOME[1])
+    fixes[9] = (fixes[9][0], HOME[0] + 0.005, HOME[1])  # no faster than a walk
     ok(api.bob.post("/v1/users/bob/fixes", json=as_fixes(fixes)))
-    assert ok(api.bob.get("/v1/users/bob/days/2024-02-05"))["track"] == [[list(HOME)] * 11]
+    assert ok(api.bob.get("/v1/users/bob/days/2024-02-05"))["track"] == [[list(HOME)] * 10]
 
 
 def test_a_deleted_visit_stays_deleted(api, ada):

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import WithJsonSchema
 
-from nextstop.core.geo import Position
+from nextstop.core.geo import Position, distance_m
 from nextstop.core.local_time import DAY_S, EPOCH, date_of
 from nextstop.core.records import Fix
 from nextstop.engine.live import Live
@@ -16,6 +16,8 @@ from nextstop.store import fixes, users
 
 MAX_TRACK_POINTS = 3000
 MAX_DRAWN_ACCURACY_M = 100
+STRAY_MS = 10 * 60_000
+STRAY_M = 50
 WIDEST_OFFSETS_H = 27  # the first and last local days lie within so many tracked hours of the ends
 TRACK_BREAK_MS = 30 * 60_000
 # In the API's schema a plain array, which more tools understand than a tuple's `prefixItems`.
@@ -92,7 +94,7 @@ class Days:
         step, lines = len(points) // MAX_TRACK_POINTS + 1, []
         for device in np.unique(devices):
             own = points[(devices == device) & ~(points["accuracy_m"] > MAX_DRAWN_ACCURACY_M)]
-            own = own[np.isin(own["time_ms"], clean(own).time_ms)]
+            own = _without_strays(own[np.isin(own["time_ms"], clean(own).time_ms)])
             breaks = np.flatnonzero(np.diff(own["time_ms"]) > TRACK_BREAK_MS) + 1
             lines += [
                 line[::step][["lat", "lon"]].tolist() for line in np.split(own, breaks) if len(line)
@@ -134,3 +136,12 @@ class Days:
         ).T
         order = np.argsort(times_s + offsets_s)
         return (times_s + offsets_s)[order] // DAY_S, offsets_s[order]
+
+
+def _without_strays(line: np.ndarray) -> np.ndarray:
+    """A lone fix out and straight back can be too slow for cleaning, yet spoil a drawing."""
+    lat, lon, time_ms = line["lat"], line["lon"], line["time_ms"]
+    legs_m = distance_m(lat[:-1], lon[:-1], lat[1:], lon[1:])
+    across_m = distance_m(lat[:-2], lon[:-2], lat[2:], lon[2:])
+    strays = np.minimum(legs_m[:-1], legs_m[1:]) > np.maximum(STRAY_M, 1.5 * across_m)
+    return np.delete(line, 1 + np.flatnonzero(strays & (time_ms[2:] - time_ms[:-2] <= STRAY_MS)))

@@ -3,12 +3,14 @@
 import gzip
 import hashlib
 import html
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from string import Template
 
 from fastapi import FastAPI, Request, Response
 
+from nextstop.core.errors import NextstopError
 from nextstop.engine.engine import Engine
 from nextstop.server import errors
 from nextstop.server.settings import Settings
@@ -76,7 +78,8 @@ def prepare(engine: Engine) -> None:
     sessions = [token for token in engine.access.tokens() if token.kind == "session"]
     sessions.sort(key=lambda token: token.created)
     for user in {token.user for token in sessions[-PREPARED_USERS:] if token.user}:
-        engine.forecast(user)
+        with suppress(NextstopError):  # such as a busy database, which must not stop the start
+            engine.forecast(user)
 
 
 def _filled(page: bytes, settings: Settings) -> bytes:

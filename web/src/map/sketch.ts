@@ -1,11 +1,11 @@
 /** The map without street tiles: the catalogue's places and the user's own tracks, drawn here. */
-import { type Coords, CRS, GridLayer, latLng } from "leaflet";
+import { type Coords, CRS, GridLayer, latLng, Marker } from "leaflet";
 import type { LatLon, Place } from "../api/types";
 import { type Kind, kindOf } from "../lib/kinds";
 import { nameOf } from "../lib/words";
 
 const TILE = 256;
-const LABEL = { width: 130, height: 44, letters: 22, fromZoom: 13.5 };
+const LABEL = { width: 118, height: 42, letters: 22, fromZoom: 13.5 };
 
 type Dot = { x: number; y: number; kind: Kind; label?: string };
 type Layout = { dots: Dot[]; lines: { x: number; y: number }[][] };
@@ -46,6 +46,11 @@ export class Sketch extends GridLayer {
     if (known) return known;
     const project = (at: LatLon) => CRS.EPSG3857.latLngToPoint(latLng(at), zoom);
     const labelled: Dot[] = [];
+    // Pins keep labels away too, or a neighbour's name would read as the pin's.
+    this._map.eachLayer((layer) => {
+      if (!(layer instanceof Marker)) return;
+      labelled.push({ ...CRS.EPSG3857.latLngToPoint(layer.getLatLng(), zoom), kind: "pin" });
+    });
     const dots = this.places.map((place) => {
       const dot: Dot = { ...project([place.lat, place.lon]), kind: kindOf(place.category) };
       const crowds = (other: Dot) =>

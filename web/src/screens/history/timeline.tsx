@@ -95,5 +95,5 @@ export function Timeline({ day, stops, zone }: { day: Day; stops: Stop[]; zone: 
 function about({ visit, start, end, ongoing }: Stop): string {
   const minutes = end ? minutesBetween(start, end) : 0;
   const length = minutes >= 1 ? `${duration(minutes)}${ongoing ? " so far" : ""}` : "Check-in";
-  return dotted(length, visit && categoryOf(visit));
+  return dotted(length, visit && categoryOf(visit)?.replace(" (private)", ""));
 }
