@@ -11,7 +11,7 @@ from nextstop.engine import mining, recommending
 from nextstop.engine.live import Live
 from nextstop.engine.survey import Survey, stays_of, survey
 from nextstop.engine.timetable import Timetable
-from nextstop.mining.forecast import local_days, routines_by_area
+from nextstop.mining.forecast import local_days, remembered_routines, routines_by_area
 from nextstop.models.periodic_cf import worth_trying
 from nextstop.models.query import ask
 from nextstop.store import areas, edits, fixes, users
@@ -28,6 +28,8 @@ class Habits:
     def drop_memory(self) -> None:
         self._survey.cache_clear()
         self._timetable.cache_clear()
+        remembered_routines.cache_clear()
+        self._live.last_mined = None
 
     def stays(self, user: str, start_s: int, end_s: int) -> list[Stay]:
         if (version := self._version(user)) is None:
@@ -104,6 +106,8 @@ class Habits:
         return self._timetable(*version, known, now_s // HOUR_S) if known else None
 
     def _fresh_survey(self, user_key: int, revision: int) -> Survey:
+        if (mined := self._live.last_mined) and mined[:2] == (user_key, revision):
+            return mined[2]
         with self._live.database.read() as connection:
             found = survey(self._live, connection, user_key)
         if set(found.areas) == set(found.stored_areas):

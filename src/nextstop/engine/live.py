@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nextstop.core.errors import StoreError
 from nextstop.core.records import Place
@@ -14,6 +15,9 @@ from nextstop.models.folder import Shelf
 from nextstop.store.database import Database
 from nextstop.store.migrate import migrate
 from nextstop.store.mirror import Mirror
+
+if TYPE_CHECKING:
+    from nextstop.engine.survey import Survey
 
 
 class Live:
@@ -27,6 +31,8 @@ class Live:
         self.database = Database(database_url or home / "nextstop.db")
         migrate(self.database)
         self.shelf = Shelf(home / "models")
+        # The user's key, their revision and their survey: whoever caused the mining asks next.
+        self.last_mined: tuple[int, int, Survey] | None = None
         self._mirror = Mirror(self.database)
         self._lock = threading.RLock()
 

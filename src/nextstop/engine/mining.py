@@ -22,8 +22,11 @@ def mine_due(live: Live, user: str | None = None, progress: Progress = silent) -
         progress("Mining stays", done, len(due))
         with live.database.write() as connection:
             # Another process may have mined or erased them since.
-            if users.mine_from_ms(connection, user_key) is not None:
-                mine(live, connection, user_key)
+            if users.mine_from_ms(connection, user_key) is None:
+                continue
+            found = mine(live, connection, user_key)
+            revision = users.revision_of(connection, user_key)
+        live.last_mined = user_key, revision, found
     return len(due)
 
 

@@ -81,12 +81,8 @@ class Timetable:
         from_usual_s = here["start_s"] + here["offset_s"] - pattern.arrival_minute * 60
         came = set(((from_usual_s + DAY_S // 2) // DAY_S).tolist()) | set(local_days(here).tolist())
         observed, last = set(self.observed.tolist()), int(self.observed[-1])
-        calendar: dict[str, str] = {}
-        for day in range(pattern.last_day if pattern.ended else last, pattern.first_day - 1, -1):
-            # The last observed day may not be over, so it can only be a hit.
-            if pattern.falls_on(day) and (day in came or day < last):
-                state = "hit" if day in came else "miss" if day in observed else "unobserved"
-                calendar[date_of(day).isoformat()] = state
-                if len(calendar) == CALENDAR_DUE_DAYS:
-                    break
-        return dict(reversed(calendar.items()))
+        due = pattern.days_from(pattern.first_day, pattern.last_day if pattern.ended else last)
+        # The last observed day may not be over, so it can only be a hit.
+        shown = [day for day in due if day in came or day < last][-CALENDAR_DUE_DAYS:]
+        states = ("hit" if d in came else "miss" if d in observed else "unobserved" for d in shown)
+        return {date_of(day).isoformat(): state for day, state in zip(shown, states, strict=True)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, time
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -26,9 +27,16 @@ def routines_by_area(
     for label in np.flatnonzero(np.bincount(labels) > 2).tolist():
         here = presences[labels == label]
         stay_s = np.where(here["end_s"] > here["start_s"], here["end_s"] - here["start_s"], np.nan)
-        arrivals = Arrivals(here["start_s"] + here["offset_s"], stay_s)
-        found += [(label, pattern) for pattern in find_routines(arrivals, observed)]
+        inputs = here["start_s"] + here["offset_s"], stay_s, observed.astype(np.int64)
+        found += [(label, p) for p in remembered_routines(*(a.tobytes() for a in inputs))]
     return found, observed
+
+
+@lru_cache(1024)
+def remembered_routines(local_s: bytes, stay_s: bytes, observed: bytes) -> list[Pattern]:
+    """A new fix changes one area at most, so the others need not be searched again."""
+    arrivals = Arrivals(np.frombuffer(local_s, np.int64), np.frombuffer(stay_s))
+    return find_routines(arrivals, np.frombuffer(observed, np.int64))
 
 
 def coming(
@@ -39,8 +47,7 @@ def coming(
     if pattern.ended or today - last_observed_day > STALE_AFTER_DAYS:
         return
     clock = time(*divmod(pattern.arrival_minute % 1440, 60), tzinfo=ZoneInfo(zone))
-    for day in range(today - 1, until_s // DAY_S + 2):
-        if pattern.falls_on(day):
-            moment = datetime.combine(date_of(day), clock)
-            if now_s < moment.timestamp() <= until_s:
-                yield moment
+    for day in pattern.days_from(today - 1, until_s // DAY_S + 1):
+        moment = datetime.combine(date_of(day), clock)
+        if now_s < moment.timestamp() <= until_s:
+            yield moment

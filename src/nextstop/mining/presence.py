@@ -34,10 +34,13 @@ def already_recorded(stays: np.ndarray, visits: np.ndarray) -> np.ndarray:
     ends_s = visits["end_s"] + slack_s
     firsts = np.searchsorted(np.maximum.accumulate(ends_s), stays["start_s"], "right")
     lasts = np.searchsorted(visits["start_s"], stays["end_s"], "right")
-    for i in np.flatnonzero(firsts < lasts).tolist():
-        stay, during = stays[i], slice(firsts[i], lasts[i])
-        apart_m = distance_m(stay["lat"], stay["lon"], visits["lat"][during], visits["lon"][during])
-        covered[i] = np.any((apart_m <= SAME_SPOT_M) & (ends_s[during] > stay["start_s"]))
+    # Every pair of a stay and a visit that may overlap it.
+    counts = np.maximum(lasts - firsts, 0)
+    which = np.repeat(np.arange(len(stays)), counts)
+    during = np.arange(len(which)) + np.repeat(firsts - np.cumsum(counts) + counts, counts)
+    stay, visit = stays[which], visits[during]
+    apart_m = distance_m(stay["lat"], stay["lon"], visit["lat"], visit["lon"])
+    covered[which[(apart_m <= SAME_SPOT_M) & (ends_s[during] > stay["start_s"])]] = True
     return covered
 
 

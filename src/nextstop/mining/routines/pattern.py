@@ -29,6 +29,11 @@ class Pattern(Schedule):
         """Whether an arrival is due on a local day number, regardless of the routine's span."""
         return bool(self.due(np.array([day - self.after_midnight]))[0])
 
+    def days_from(self, first: int, last: int) -> list[int]:
+        """Those of the days, both ends included, that it falls on."""
+        days = np.arange(first, last + 1)
+        return list(days[self.due(days - self.after_midnight)].tolist())
+
     def describe(self) -> str:
         """Plain words without the area, such as "most Tuesdays around 18:30"."""
         if self.punctual:
