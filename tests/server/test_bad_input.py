@@ -118,10 +118,10 @@ def test_the_rate_is_limited_for_each_user(engine, monkeypatch):
 
 
 def test_a_fault_is_a_500_that_quotes_nothing(api, monkeypatch, caplog):
-    def fail(*_, near, **__):
-        raise ValueError(near)
+    def fail(questions):
+        raise ValueError(questions[0]["near"])
 
-    monkeypatch.setattr(api.engine, "recommend", fail)
+    monkeypatch.setattr(api.engine, "recommend_many", fail)
     reply = api.ada.post(f"{ADA}/recommendations", json={"near": [40.7654, -74]})
     assert refusal(reply) == (500, None)
     assert "ValueError" in caplog.text and "40.7654" not in caplog.text + reply.text
