@@ -67,6 +67,8 @@ def create_app(
         redirect_slashes=False,
         docs_url=None,  # FastAPI's own pages load their scripts from a third party
         redoc_url=None,
+        # Its spans and logs would record query strings and bodies, and so positions and tokens.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.service = service
     app.add_middleware(Gate, metrics=service.metrics)

@@ -12,7 +12,7 @@ from typing import Any
 from nextstop.core.records import Recommendation
 from nextstop.engine.engine import Engine
 
-MAX_TOGETHER = 8
+MAX_TOGETHER = 4  # small, so that one batch is scored while the last one's replies are sent
 Answer = list[Recommendation]
 
 

@@ -3,7 +3,8 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, create_engine, event, select, update
@@ -30,7 +31,7 @@ class Database:
             raise StoreError("The database URL cannot be understood.") from None
         except ImportError as error:
             raise StoreError(f"That database needs its driver: pip install {error.name}") from None
-        self._writer = threading.Lock()
+        self._writer, self._watching = threading.Lock(), threading.Lock()
         self.is_sqlite = self._engine.dialect.name == "sqlite"
         if self.is_sqlite:
             event.listen(self._engine, "connect", _set_up_sqlite)
@@ -69,13 +70,18 @@ class Database:
     def revision(self) -> int:
         """Rises with every write, by any process. Every answer asks, so it goes to the driver."""
         try:
-            with closing(self._engine.raw_connection()) as connection:
-                cursor = connection.cursor()
-                cursor.execute("SELECT revision FROM state")
-                return int(cursor.fetchall()[0][0])
-        except self._engine.dialect.loaded_dbapi.Error:
-            with self.glance() as retry:  # this way recovers, or else explains
-                return revision(retry)
+            if self.is_sqlite:
+                with self._watching:
+                    return int(self._watcher.execute("SELECT revision FROM state").fetchall()[0][0])
+        except sqlite3.Error:
+            pass  # the usual way, below, explains it
+        with self.glance() as connection:
+            return revision(connection)
+
+    @cached_property
+    def _watcher(self) -> sqlite3.Connection:
+        path = self._engine.url.database or ""
+        return sqlite3.connect(path, LOCK_WAIT_S, isolation_level=None, check_same_thread=False)
 
     def wipe_free_space(self) -> None:
         """Rewrite the files, so that deleted rows cannot be read from them."""
@@ -95,6 +101,8 @@ class Database:
             raise StoreError(self._explain(error)) from error
 
     def close(self) -> None:
+        if watcher := vars(self).pop("_watcher", None):
+            watcher.close()
         self._engine.dispose()
 
     @contextmanager
