@@ -1,5 +1,7 @@
 """The command line. Results go to stdout; progress and errors go to stderr."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -53,6 +55,10 @@ def before_any_command(
 
 
 def main() -> None:
+    # Libraries and imported rows are many long-lived objects, which the collector would walk
+    # again and again, and once more on exit: a fifth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="nextstop")
     except NextstopError as error:

@@ -60,6 +60,9 @@ class RTree:
             hits = self._around(lat, lon, reach_m)
             if len(hits) >= count or reach_m >= limit_m:
                 apart_m = distance_m(lat, lon, self._lat[hits], self._lon[hits])
+                if len(hits) > count > 0:  # sorting them all would take most of the search
+                    close = apart_m <= np.partition(apart_m, count - 1)[count - 1]
+                    hits, apart_m = hits[close], apart_m[close]
                 order = np.lexsort((hits, apart_m))[:count]
                 farthest_m = float(apart_m[order[-1]]) if len(order) else 0.0
                 if farthest_m <= reach_m or reach_m >= limit_m:

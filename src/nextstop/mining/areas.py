@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # loads its parts on first use, which keeps other commands quick to start
 
 from nextstop.core.geo import EARTH_RADIUS_M, positions_of, unit_vectors
 
@@ -31,7 +31,7 @@ def find_areas(lat: np.ndarray, lon: np.ndarray, radius_m: float = RADIUS_M) -> 
     cells, cell_of, weights = np.unique(
         np.round(points / CELL_M) * CELL_M, axis=0, return_inverse=True, return_counts=True
     )
-    tree = KDTree(cells)
+    tree = scipy.spatial.KDTree(cells)
     pairs = tree.sparse_distance_matrix(tree, radius_m / 2, output_type="ndarray")
     density = np.bincount(pairs["i"], weights[pairs["j"]] * (1 - pairs["v"] / radius_m))
     claimed, seeds = np.zeros(len(cells), bool), []
@@ -39,7 +39,7 @@ def find_areas(lat: np.ndarray, lon: np.ndarray, radius_m: float = RADIUS_M) -> 
         if not claimed[cell]:
             seeds.append(cell)
             claimed[tree.query_ball_point(cells[cell], radius_m)] = True
-    labels = KDTree(cells[seeds]).query(cells)[1][cell_of]
+    labels = scipy.spatial.KDTree(cells[seeds]).query(cells)[1][cell_of]
     sums = np.column_stack([np.bincount(labels, axis) for axis in points.T])
     return Clusters(labels, *positions_of(sums))
 
@@ -54,7 +54,9 @@ def match_areas(
     matches = np.full(len(found.lat), -1)
     if not len(lat) or not len(matches):
         return matches
-    now, before = (KDTree(unit_vectors(*p) * EARTH_RADIUS_M) for p in (found[1:], (lat, lon)))
+    now, before = (
+        scipy.spatial.KDTree(unit_vectors(*p) * EARTH_RADIUS_M) for p in (found[1:], (lat, lon))
+    )
     pairs = now.sparse_distance_matrix(before, RADIUS_M, output_type="ndarray")
     taken = set()
     for new, old, _ in pairs[np.lexsort((pairs["v"], ~edited[pairs["j"]]))].tolist():

@@ -25,11 +25,6 @@ class Filters:
     only: Only | None = None
     dismissed: Sequence[int] = ()
 
-    @property
-    def narrow(self) -> bool:
-        """Whether a model's own candidates are likely to hold too few that pass."""
-        return self.category is not None or self.radius_m is not None
-
 
 class Wish(NamedTuple):
     query: Query
@@ -47,10 +42,11 @@ def allowed_scores(
 
 def best(model: Model, world: World, wishes: Sequence[Wish]) -> list[Scores]:
     """For each wish, its best places, best first."""
+    # A model's own candidates hold few places of any one category.
     queries = [
-        _widened(world, query, filters, max(length, FILTERED_CANDIDATES))
-        if filters.narrow
-        else query
+        query
+        if filters.category is None
+        else _widened(world, query, filters, max(length, FILTERED_CANDIDATES))
         for query, filters, length in wishes
     ]
     lists = []
@@ -58,10 +54,11 @@ def best(model: Model, world: World, wishes: Sequence[Wish]) -> list[Scores]:
         wishes, _scores(model, world, queries), strict=True
     ):
         scores = scores.take(_allowed(world, query, scores.places, filters))
-        if len(scores.places) < length and not filters.narrow:
-            scores = allowed_scores(
-                model, world, [_widened(world, query, filters, length)], filters
-            )[0]
+        if len(scores.places) < length and filters.category is None:
+            wider = _widened(world, query, filters, length)
+            more = np.setdiff1d(wider.extra, scores.places)
+            if _allowed(world, query, more, filters).any():
+                scores = allowed_scores(model, world, [wider], filters)[0]
         lists.append(scores.take(np.lexsort((scores.places, -scores.values))[:length]))
     return lists
 

@@ -20,6 +20,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects import postgresql, sqlite
 
+ROWS_PER_STATEMENT = 1000
+
 
 def insert_new(
     connection: Connection, table: Table, columns: Sequence[str], rows: Sequence[tuple]
@@ -31,8 +33,14 @@ def insert_new(
         statement = sqlite.insert(table).on_conflict_do_nothing()
         sql = statement.compile(connection, column_keys=list(columns))
         assert sql.positiontup == list(columns)
-        # Tuples straight to the driver: three times as fast as a dictionary for each row.
-        return connection.exec_driver_sql(str(sql), list(rows)).rowcount
+        # Straight to the driver and many rows a statement: several times as fast as one by one.
+        added = 0
+        for start in range(0, len(rows), ROWS_PER_STATEMENT):
+            part = rows[start : start + ROWS_PER_STATEMENT]
+            one = f"({', '.join('?' * len(columns))})"
+            many = str(sql).replace(one, ", ".join([one] * len(part)))
+            added += connection.exec_driver_sql(many, tuple(chain.from_iterable(part))).rowcount
+        return added
     values = [dict(zip(columns, row, strict=True)) for row in rows]
     insert = postgresql.insert(table).on_conflict_do_nothing().returning(table.c[columns[0]])
     return len(connection.execute(insert, values).all())

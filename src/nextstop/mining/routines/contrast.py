@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
+import scipy  # loads its parts on first use, which keeps other commands quick to start
 
 from nextstop.mining.routines.candidates import CANDIDATES, counts_before
 from nextstop.mining.routines.schedule import Schedule
@@ -73,7 +73,7 @@ def _log_tail(
     hits: np.ndarray, due: np.ndarray, visits: np.ndarray, days: np.ndarray
 ) -> np.ndarray:
     """A close upper bound on the log chance of at least that many hits, were days exchangeable."""
-    log_factorial = gammaln(np.arange(1, days.max() + 2))
+    log_factorial = scipy.special.gammaln(np.arange(1, days.max() + 2))
     misses, strays = due - hits, visits - hits
     rest = days - due - strays
     margins = sum(log_factorial[count] for count in (due, days - due, visits, days - visits))

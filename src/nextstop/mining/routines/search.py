@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtrc
+import scipy  # loads its parts on first use, which keeps other commands quick to start
 
 from nextstop.mining.routines.activity import active_chances
 from nextstop.mining.routines.candidates import LOG_SHARES, LOG_SHARES_IN_WEEKDAY, labels_of
@@ -109,6 +109,6 @@ class Search:
 
 def _is_lucky_run(kept: np.ndarray, others: np.ndarray) -> bool:
     """Whether the rate of the other days would give so dense a stretch somewhere in the record."""
-    chance = bdtrc(kept.sum() - 1, len(kept), (others.sum() + 1) / (len(others) + 2))
+    chance = scipy.special.bdtrc(kept.sum() - 1, len(kept), (others.sum() + 1) / (len(others) + 2))
     stretches = len(kept) + len(others)
     return bool(chance * stretches > FALSE_ALARMS / 10)
