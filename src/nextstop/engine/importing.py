@@ -1,7 +1,5 @@
 """From files to the store."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from nextstop.core.errors import InputError
 from nextstop.core.progress import Progress
 from nextstop.core.records import Place
 from nextstop.core.tracks import FIX
+from nextstop.engine.confining import confined
 from nextstop.engine.live import Live
 from nextstop.engine.restoring import restore_edits
 from nextstop.formats import Batch, ReadOptions, Skipped, read_file
@@ -52,7 +50,7 @@ def import_file(
     reasons: dict[str, Skipped] = {}
     for batch in read_file(path, options, known_places, progress):
         if viewer is not None:
-            batch = _confined(database, batch, viewer)
+            batch = confined(database, batch, viewer)
         _store_places(database, batch, report, progress)
         _store_visits(database, batch, report, progress)
         _store_fixes(database, batch, report)
@@ -74,31 +72,6 @@ def place_frame(known: Sequence[Place]) -> pl.DataFrame:
 
 def places_in(frame: pl.DataFrame) -> list[Place]:
     return list(map(Place._make, frame.select(Place._fields).iter_rows()))
-
-
-def _confined(database: Database, batch: Batch, user: str) -> Batch:
-    """Places that the user can see stay as they are. Any other becomes a private one of theirs,
-    under an id of its own, so that it can neither claim nor reach someone else's."""
-    if batch.is_catalogue and batch.places.height:
-        raise InputError("This is a catalogue of places, which only the server's operator can add.")
-    ids = batch.places["id"].to_list()
-    with database.read() as connection:
-        visible = places.find(connection, ids, user)
-    own = {
-        place: "own:" + hashlib.sha256(json.dumps([user, place]).encode()).hexdigest()[:20]
-        for place in ids
-        if place not in visible
-    }
-    kept = batch.places.filter(pl.col("id").is_in(list(own)))
-    return replace(
-        batch,
-        places=kept.with_columns(pl.col("id").replace(own), private=True),
-        visits=batch.visits.filter(pl.col("place").is_in(ids)).with_columns(
-            pl.col("place").replace(own), user=pl.lit(user)
-        ),
-        fixes=batch.fixes.with_columns(user=pl.lit(user)),
-        edits=[replace(edit, user=user) for edit in batch.edits],
-    )
 
 
 def _store_places(

@@ -137,13 +137,16 @@ class Places:
             counts = Counter(catalogue.table["category"][rows].tolist())
             return [catalogue.categories[kind] for kind, _ in counts.most_common() if kind]
 
-    def dismiss(self, user: str, place_id: str, dismissed: bool = True) -> None:
+    def dismiss(
+        self, user: str, place_id: str, dismissed: bool = True, viewer: str | None = None
+    ) -> None:
         """Stop suggesting a place to a user, from the very next answer; or start again."""
         user, place_id = checks.identifier("user", user), checks.identifier("place_id", place_id)
         with self._live.database.write() as connection:
             if dismissed:
                 require(connection, [place_id], user)
-                users.ensure(connection, [user])
+                if viewer is None:  # a user's own request must not bring them back once erased
+                    users.ensure(connection, [user])
             if (user_key := users.key_of(connection, user)) is not None:
                 edits.set_dismissed(connection, user_key, place_id, dismissed)
 

@@ -51,7 +51,7 @@ async def recommend(
 @router.post("/dismissals", status_code=204)
 def dismiss(user: auth.User, engine: TheEngine, dismissal: Dismissal) -> None:
     """Not interested: leave this place out of every list from now on."""
-    engine.places.dismiss(user.id, dismissal.place_id)
+    engine.places.dismiss(user.id, dismissal.place_id, viewer=user.viewer)
 
 
 @router.get("/dismissals")
