@@ -6,7 +6,8 @@ from pathlib import Path
 
 from common import table
 
-from nextstop.engine.evaluating import load_experiment
+from nextstop.engine.datasets import load_experiment
+from nextstop.evaluation.task import Task
 from nextstop.models.query import BOARDS
 
 LEARNERS = ("fusion", "janicp")  # the others are the same for any seed
@@ -25,7 +26,7 @@ def measure(given: argparse.Namespace, file: Path) -> Iterator[list[object]]:
         if given.board:
             tasks = [("time-not-given", "new") if b == "new" else (b, None) for b in given.board]
         for board, only in tasks:
-            result = experiment.score(fitted, board, given.part, only)
+            result = experiment.score(fitted, Task(board, given.part, only))
             figures = [with_interval(result, key) for key in MEASURES]
             task = "first visits" if only else board.replace("-", " ")
             ece = f"{result['ece']:.3f} ({result['ece_by_chance']:.3f})" if result["ece"] else ""

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from common import table
 
-from nextstop.engine.evaluating import load_experiment
+from nextstop.engine.datasets import load_experiment
 from nextstop.evaluation.summary import intervals
 from nextstop.models.fusion.model import Fusion
 from nextstop.models.metrics import rank_of, replay

@@ -11,7 +11,7 @@ import polars as pl
 from common import table
 
 import nextstop
-from nextstop.engine.evaluating import load_experiment
+from nextstop.engine.datasets import load_experiment
 
 REQUESTS = 2000
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     )
     from nextstop.core.records import Area, Arrival, Recommendation, Routine, Stay
     from nextstop.engine.engine import Engine, open
-    from nextstop.engine.evaluating import evaluate
+    from nextstop.engine.evaluating import evaluate, reproduce
     from nextstop.mining.periods import Period, find_periods
 
 # Imported on first use, so that `nextstop --help` does not wait for NumPy.
@@ -22,7 +22,7 @@ _HOMES = {
     "core.records": ("Area", "Arrival", "Recommendation", "Routine", "Stay"),
     "mining.periods": ("Period", "find_periods"),
     "engine.engine": ("Engine", "open"),
-    "engine.evaluating": ("evaluate",),
+    "engine.evaluating": ("evaluate", "reproduce"),
 }
 
 __all__ = [
@@ -41,6 +41,7 @@ __all__ = [
     "evaluate",
     "find_periods",
     "open",
+    "reproduce",
 ]
 
 

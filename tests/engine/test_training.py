@@ -5,7 +5,7 @@ import pytest
 
 import nextstop
 from nextstop.engine import training
-from nextstop.engine.evaluating import load_experiment
+from nextstop.engine.datasets import load_experiment
 from nextstop.models.folder import Shelf, Trained
 from nextstop.models.metrics import replay
 

@@ -9,6 +9,7 @@ from nextstop.evaluation.summary import (
     calibration_error,
     chance_calibration_error,
     intervals,
+    measures,
     summarise,
 )
 from nextstop.models.metrics import Outcomes
@@ -18,7 +19,9 @@ from tests.worlds import HOUR, MONDAY, place, world_of
 
 def test_measures_on_a_worked_example():
     ranks = np.array([[1, 3, 8, np.inf]])
-    result = summarise(ranks, np.arange(4), np.array([False, False, True, True]))
+    is_new, history = np.array([False, False, True, True]), np.array([9, 10, 29, 500])
+    result = summarise(measures(ranks[..., None]), np.arange(4), is_new, history)
+    assert [band.get("acc@5") for band in result["by_history"].values()] == [1, 0.5, None, 0]
     assert (result["acc@1"], result["acc@5"], result["acc@10"]) == (0.25, 0.5, 0.75)
     assert result["precision@5"] == pytest.approx(0.1)
     assert result["ndcg@5"] == pytest.approx((1 + 1 / math.log2(4)) / 4)

@@ -13,13 +13,14 @@ from tests.worlds import DAY, MONDAY, add, named, place, planted, query, top, wo
 
 PLACES, VISITS = planted()
 LAST_S = VISITS[-1][2]
+SMALL = {"epochs": 3, "batch_size": 64, "visits": 8, "size": 32}
 IMPERSONAL = {"popular", "nearby-popular"}
 
 
 def fitted(name, world):
     model = create(name)
     if hasattr(model.config, "batch_size"):
-        model = create(name, {"epochs": 3, "batch_size": 64})
+        model = create(name, {k: v for k, v in SMALL.items() if hasattr(model.config, k)})
     model.fit(by_time(world).lesson(world, seed=0))
     return model
 

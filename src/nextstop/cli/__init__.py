@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import nextstop
-from nextstop.cli import accounts, data, demo, habits, learning, recommend, serve
+from nextstop.cli import accounts, data, demo, habits, learning, recommend, research, serve
 from nextstop.cli.options import Home
 from nextstop.cli.terminal import printable
 from nextstop.core.errors import NextstopError
@@ -29,7 +29,8 @@ app.command()(habits.stays)
 app.command()(habits.areas)
 app.command()(habits.routines)
 app.command()(habits.forecast)
-app.command()(learning.evaluate)
+app.command()(research.evaluate)
+app.command()(research.reproduce)
 app.command()(serve.serve)
 app.add_typer(accounts.users, name="users")
 app.add_typer(accounts.tokens, name="tokens")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, Literal
 
 import typer
 
@@ -39,6 +39,9 @@ Columns = Annotated[
 ]
 DateOrder = Annotated[
     Literal["dmy", "mdy"] | None, typer.Option(help="Whether 3/4/2012 has the day or month first.")
+]
+Config = Annotated[
+    Path | None, typer.Option(metavar="FILE.toml", help="Settings, in a table for each model.")
 ]
 Seed = Annotated[int, typer.Option(help="The same seed and data give the same model.")]
 Now = Annotated[
@@ -84,6 +87,12 @@ def pairs(option: str, texts: list[str] | None) -> dict[str, str]:
             raise InputError(f"{option} takes two parts joined by =, not {text!r}.")
         found[key.strip()] = value
     return found
+
+
+def settings_in(config: Path | None) -> dict[str, dict[str, Any]]:
+    from nextstop.engine.settings import read_settings
+
+    return {} if config is None else read_settings(config)
 
 
 def moment(option: str, text: str | None) -> datetime | None:

@@ -3,28 +3,31 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cached_property
+from statistics import fmean
+from typing import Any
 
-import numpy as np
-
-from nextstop.core.errors import InputError
 from nextstop.core.progress import Progress, silent
 from nextstop.core.world import World
+from nextstop.evaluation.checkpoints import Checkpoints
+from nextstop.evaluation.provenance import data_hash, versions
 from nextstop.evaluation.split import Split
-from nextstop.evaluation.summary import calibration_error, chance_calibration_error, summarise
+from nextstop.evaluation.summary import (
+    Measures,
+)
+from nextstop.evaluation.task import Exam, Task
 from nextstop.models.base import Model
-from nextstop.models.metrics import replay
-from nextstop.models.query import Board
-from nextstop.models.ranking import Only
+from nextstop.models.folder import Trained
 from nextstop.models.registry import create
-
-Part = Literal["valid", "test"]
 
 
 @dataclass(frozen=True)
 class Fitted:
+    name: str
+    seeds: Sequence[int]
     models: Sequence[Model]  # one for each seed
     train_s: float  # the mean for one
+    train_cpu_s: float  # summed over threads; other programs' load hardly moves it
 
 
 @dataclass(frozen=True)
@@ -32,38 +35,46 @@ class Experiment:
     world: World
     split: Split
     progress: Progress = silent
+    checkpoints: Checkpoints | None = None
+
+    @cached_property
+    def data_hash(self) -> str:
+        return data_hash(self.world, self.split)
 
     def fit(
         self, name: str, settings: Mapping[str, Any] | None = None, seeds: Sequence[int] = (0,)
     ) -> Fitted:
-        models = [create(name, settings) for _ in seeds]
-        started = time.perf_counter()
-        for model, seed in zip(models, seeds, strict=True):
-            model.fit(self.split.lesson(self.world, seed, self.progress))
-        return Fitted(models, (time.perf_counter() - started) / len(seeds))
+        runs = [self._fit_once(name, create(name, settings), seed) for seed in seeds]
+        spent = (fmean(run.report[clock] for run in runs) for clock in ("seconds", "cpu_seconds"))
+        return Fitted(name, seeds, [run.model for run in runs], *spent)
 
-    def targets(self, part: Part, only: Only | None = None) -> np.ndarray:
-        """With `only`, just the first visits or just the revisits."""
-        rows = self.split.valid if part == "valid" else self.split.test
-        if only is not None:
-            rows = rows[self.world.visits["first"][rows] == (only == "new")]
-        if not len(rows):
-            raise InputError(f"There is nothing to score: the {part} part has no targets.")
-        return rows
+    def score(self, fitted: Fitted, task: Task) -> dict[str, Any]:
+        return self.mark(fitted, Exam(self.world, self.split, task), fitted.name)[0]
 
-    def score(
-        self, fitted: Fitted, board: Board, part: Part = "test", only: Only | None = None
-    ) -> dict[str, Any]:
-        rows = self.targets(part, only)
-        runs = [replay(m, self.world, rows, board, only, self.progress) for m in fitted.models]
-        visits = self.world.visits[rows]
+    def mark(self, fitted: Fitted, exam: Exam, label: str) -> tuple[dict[str, Any], Measures]:
+        figures, each = exam.mark(fitted.models, self._progress_of(label))
         return {
-            "board": board,
-            "part": part,
-            "seeds": len(fitted.models),
+            **figures,
+            "settings": fitted.models[0].config.model_dump(mode="json"),
+            "uses_target_time": fitted.models[0].uses_target_time,
             "train_s": fitted.train_s,
-            **summarise(np.array([run.ranks for run in runs]), visits["user"], visits["first"]),
-            # Probabilities are of any next visit, so they cannot be checked on just one kind.
-            "ece": None if only else calibration_error(runs),
-            "ece_by_chance": None if only else chance_calibration_error(runs),
-        }
+            "train_cpu_s": fitted.train_cpu_s,
+            "seed": fitted.seeds[0],
+            "seeds": len(fitted.seeds),
+            "data_sha256": self.data_hash,
+            "versions": versions(),
+        }, each
+
+    def _fit_once(self, name: str, model: Model, seed: int) -> Trained:
+        if self.checkpoints and (kept := self.checkpoints.find(name, model, seed, self.data_hash)):
+            return kept
+        started, cpu_started = time.perf_counter(), time.process_time()
+        model.fit(self.split.lesson(self.world, seed, self._progress_of(name)))
+        seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
+        trained = Trained(name, model, {"seconds": seconds, "cpu_seconds": cpu_seconds})
+        if self.checkpoints:
+            self.checkpoints.keep(trained, seed, self.data_hash)
+        return trained
+
+    def _progress_of(self, label: str) -> Progress:
+        return lambda task, done, total: self.progress(f"{label}: {task}", done, total)

@@ -1,6 +1,7 @@
 """Which visits a model may fit, make its choices on, and be scored on."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from nextstop.core.progress import Progress, silent
 from nextstop.core.world import World
 from nextstop.models.base import Lesson
 
+Part = Literal["valid", "test"]
 MAX_VALID_TARGETS = 4000  # for choices while training, where it is scored many times over
 
 
@@ -18,6 +20,7 @@ class Split:
     train: np.ndarray
     valid: np.ndarray
     test: np.ndarray
+    steps: dict[Part, np.ndarray]  # each part's visits that follow another, marked or not
 
     def lesson(self, world: World, seed: int, progress: Progress = silent) -> Lesson:
         count = min(len(self.valid), MAX_VALID_TARGETS)
@@ -30,18 +33,20 @@ def by_time(world: World, train: float = 0.8, valid: float = 0.1) -> Split:
     rows = world.in_time_order()
     cuts = round(len(rows) * train), round(len(rows) * (train + valid))
     fitted, held_out, last = np.split(rows, cuts)
-    return Split(fitted.copy(), _steps(world, held_out), _steps(world, last))
+    return _every_step(world, fitted.copy(), held_out, last)
 
 
 def as_marked(world: World, parts: np.ndarray, targets: np.ndarray | None) -> Split:
     """Follow a file's own `split` and `target` columns, given for each row of the world."""
     rows = world.in_time_order()
     train, valid, test = (rows[parts[rows] == name] for name in ("train", "valid", "test"))
+    split = _every_step(world, train, valid, test)
     if targets is None:
-        return Split(train, _steps(world, valid), _steps(world, test))
-    return Split(train, valid[targets[valid]], test[targets[test]])
+        return split
+    return Split(train, valid[targets[valid]], test[targets[test]], split.steps)
 
 
-def _steps(world: World, rows: np.ndarray) -> np.ndarray:
+def _every_step(world: World, train: np.ndarray, valid: np.ndarray, test: np.ndarray) -> Split:
     """A user's very first visit follows nothing, so it is no target."""
-    return np.asarray(rows[world.visits["previous"][rows] >= 0])
+    valid, test = (rows[world.visits["previous"][rows] >= 0] for rows in (valid, test))
+    return Split(train, valid, test, {"valid": valid, "test": test})

@@ -1,6 +1,6 @@
 """How well a model ranks. It lives beside the models because they stop early on it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from nextstop.core.progress import Progress, silent
 from nextstop.core.world import World
 from nextstop.models.base import Model
-from nextstop.models.query import Board, Scores, ask_before
+from nextstop.models.query import Board, Query, Scores, ask_before
 from nextstop.models.ranking import Filters, Only, allowed_scores
 
 QUERIES_AT_ONCE = 256
@@ -36,17 +36,21 @@ def replay(
     progress: Progress = silent,
 ) -> Outcomes:
     """The rank that the model gives each target visit, when asked just before it."""
-    queries = ask_before(world, targets, board)
-    truth: Sequence[int] = world.visits["place"][targets].tolist()
-    ranks: list[float] = []
-    tops: list[float] = []
-    for start in range(0, len(queries), QUERIES_AT_ONCE):
-        part = slice(start, start + QUERIES_AT_ONCE)
-        answers = allowed_scores(model, world, queries[part], Filters(only=only))
-        ranks += map(rank_of, answers, truth[part])
-        tops += (s.values.max(initial=0) if s.are_probabilities else np.nan for s in answers)
-        progress("Scoring", len(ranks), len(queries))
+    given = answers(model, world, ask_before(world, targets, board), only, progress)
+    ranks, tops = [], []
+    for scores, place in zip(given, world.visits["place"][targets].tolist(), strict=True):
+        ranks.append(rank_of(scores, place))
+        tops.append(scores.values.max(initial=0) if scores.are_probabilities else np.nan)
     return Outcomes(np.array(ranks), np.array(tops))
+
+
+def answers(
+    model: Model, world: World, queries: Sequence[Query], only: Only | None, progress: Progress
+) -> Iterator[Scores]:
+    for start in range(0, len(queries), QUERIES_AT_ONCE):
+        progress("Scoring", start, len(queries))
+        batch = queries[start : start + QUERIES_AT_ONCE]
+        yield from allowed_scores(model, world, batch, Filters(only=only))
 
 
 def validation_mrr(model: Model, world: World, targets: np.ndarray, board: Board) -> float:

@@ -50,16 +50,12 @@ class Janicp(EmbeddingModel[JanicpNetwork]):
         earlier, latest = self._branches(world, queries)
         rows = torch.cat([self.network.inherent(earlier), self.network.contextual(latest)], 1)
         real = torch.cat([earlier.real, latest.real], 1)
-        negatives = torch.randint(1, len(self.places), (self.config.negatives,), device=self.device)
-        candidates, where = torch.unique(torch.cat([targets, negatives]), return_inverse=True)
-        # A popular place is in most batches. Uncorrected, it would be punished for that.
-        expected = len(targets) * self.place_counts[candidates] / self.place_counts.sum()
-        drawn = -torch.expm1(-expected - len(negatives) / len(self.places))
-        votes = match(self.network.place(candidates), rows, real, -drawn.log())
+        candidates, where, bias = self.draw_candidates(targets, self.config.negatives)
+        votes = match(self.network.place(candidates), rows, real, bias)
         loss = (
             losses.likelihood if self.config.loss == "likelihood" else losses.binary_cross_entropy
         )
-        return loss(votes, where[: len(targets)])
+        return loss(votes, where)
 
     @torch.no_grad()
     def score(self, world: World, queries: Sequence[Query]) -> list[Scores]:
@@ -113,7 +109,7 @@ class Janicp(EmbeddingModel[JanicpNetwork]):
         return torch.stack([rows[i] for i in range(len(users))])
 
     def _vectors(self, codes: np.ndarray) -> Tensor:
-        return self.network.place.weight[torch.from_numpy(codes).to(self.device)]
+        return self.network.place.weight[self.tensor(codes)]
 
     def _in_range(self, world: World, query: Query) -> np.ndarray:
         position, half_deg = query.position(world), self.config.range_deg

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -43,13 +44,18 @@ class EmbeddingModel(Model, Generic[Network]):
     def loss(self, world: World, queries: Sequence[Query], targets: Tensor) -> Tensor:
         """The mean loss of a batch. `targets` are the right places' embedding rows."""
 
+    def example_rows(self, world: World, rows: np.ndarray) -> np.ndarray:
+        """Which of these visits to ask about in training."""
+        return rows
+
     def weights_changed(self) -> None:
         """Drop anything computed from the old weights."""
 
     def fit(self, lesson: Lesson) -> None:
         def validate() -> float:
             self.weights_changed()
-            return validation_mrr(self, lesson.world, lesson.valid, self._board())
+            shares = self._by_board(lesson.valid)
+            return fmean(validation_mrr(self, lesson.world, rows, board) for board, rows in shares)
 
         self._learn_ids(lesson.world, lesson.train)
         with seeded(lesson.seed):
@@ -90,7 +96,21 @@ class EmbeddingModel(Model, Generic[Network]):
             time_slots(visits) * real,
             real,
         )
-        return Windows(*(torch.from_numpy(field).to(self.device) for field in fields))
+        return Windows(*map(self.tensor, fields))
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
+
+    def draw_candidates(self, targets: Tensor, negatives: int) -> tuple[Tensor, Tensor, Tensor]:
+        """A batch's targets and some random places; where each target is; a bias for each score.
+
+        A popular place is in most batches. Without the bias, it would be punished for that.
+        """
+        uniform = torch.randint(1, len(self.places), (negatives,), device=self.device)
+        candidates, where = torch.unique(torch.cat([targets, uniform]), return_inverse=True)
+        expected = len(targets) * self.place_counts[candidates] / self.place_counts.sum()
+        drawn = -torch.expm1(-expected - negatives / len(self.places))
+        return candidates, where[: len(targets)], -drawn.log()
 
     def keep_only(self, world: World) -> None:
         kept = {
@@ -117,8 +137,11 @@ class EmbeddingModel(Model, Generic[Network]):
         network.load_state_dict({name: torch.tensor(value) for name, value in arrays.items()})
         self._use(network, torch.device("cpu"))
 
-    def _board(self) -> Board:
-        return "time-given" if self.uses_target_time else "time-not-given"
+    def _by_board(self, rows: np.ndarray) -> list[tuple[Board, np.ndarray]]:
+        """A model that can use the target's time must do without it too, so it meets both."""
+        if self.uses_target_time:
+            return [("time-not-given", rows[::2]), ("time-given", rows[1::2])]
+        return [("time-not-given", rows)]
 
     def _use(self, network: Network, device: torch.device) -> None:
         self.network, self.device = network.to(device).eval(), device
@@ -134,12 +157,14 @@ class EmbeddingModel(Model, Generic[Network]):
         rows = rows[world.visits["previous"][rows] >= 0]
         if not len(rows):
             raise ModelError("There is nothing to learn from: no user has two visits yet.")
-        queries = ask_before(world, rows, self._board())
-        codes = self.places.codes(world.places.ids)[world.visits["place"][rows]]
-        targets = torch.from_numpy(codes).to(self.device)
-        self.place_counts = torch.bincount(targets, minlength=len(self.places)).float()
+        codes, places = self.places.codes(world.places.ids), world.visits["place"]
+        counts = np.bincount(codes[places[rows]], minlength=len(self.places))
+        self.place_counts = self.tensor(counts).float()
+        shares = self._by_board(self.example_rows(world, rows))
+        queries = [query for board, share in shares for query in ask_before(world, share, board)]
+        targets = self.tensor(np.concatenate([codes[places[share]] for _, share in shares]))
 
         def loss(batch: np.ndarray) -> Tensor:
             return self.loss(world, [queries[i] for i in batch], targets[batch])
 
-        return loss, len(rows)
+        return loss, len(queries)

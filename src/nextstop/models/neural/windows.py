@@ -7,6 +7,8 @@ import numpy as np
 from torch import Tensor
 
 from nextstop.core.local_time import DAY_S, HOUR_S
+from nextstop.core.world import World
+from nextstop.models.query import Query
 
 SLOTS = 16
 
@@ -37,3 +39,14 @@ def latest_rows(histories: Sequence[np.ndarray], length: int) -> np.ndarray:
         kept = history[-length:]
         line[length - len(kept) :] = kept
     return rows
+
+
+def target_times_s(queries: Sequence[Query]) -> np.ndarray:
+    """When each visit is to happen: now, unless the caller says."""
+    return np.array([query.now_s if query.at_s is None else query.at_s for query in queries])
+
+
+def each_users_last(world: World, rows: np.ndarray) -> np.ndarray:
+    latest_first = rows[np.argsort(world.visits["time_s"][rows], kind="stable")][::-1]
+    _, which = np.unique(world.visits["user"][latest_first], return_index=True)
+    return np.asarray(latest_first[which])

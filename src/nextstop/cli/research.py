@@ -1,0 +1,177 @@
+"""`evaluate` and `reproduce`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+import nextstop
+from nextstop.cli import options
+from nextstop.cli.terminal import print_json, print_table, progress_bar, say, warn
+from nextstop.core.errors import InputError
+
+Seeds = Annotated[int, typer.Option(help="Average this many runs.")]
+Checkpoints = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="Keep fitted models here. Default: beside the report."),
+]
+HOURS = "Every place visited within this many hours is right."
+
+
+def evaluate(
+    files: options.Files,
+    models: Annotated[
+        list[str] | None,
+        typer.Option("--model", metavar="NAME", help="A model, or all; may be repeated."),
+    ] = None,
+    time_given: Annotated[
+        bool, typer.Option("--time-given", help="Tell the models when the visit happens.")
+    ] = False,
+    later: Annotated[
+        bool, typer.Option("--later", help="Ask at a random moment between the two visits.")
+    ] = False,
+    only: Annotated[
+        Literal["new", "known"] | None, typer.Option(help="Only first visits, or only revisits.")
+    ] = None,
+    hours: Annotated[float | None, typer.Option(help=HOURS)] = None,
+    part: Annotated[
+        Literal["valid", "test"], typer.Option(help="What to score. Make choices on valid.")
+    ] = "test",
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="MODEL.KEY=VALUE", help="Change a setting.")
+    ] = None,
+    config: options.Config = None,
+    seed: options.Seed = 0,
+    seeds: Seeds = 1,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Also write a page, and JSON.")
+    ] = None,
+    checkpoints: Checkpoints = None,
+    user: options.Owner = None,
+    timezone: options.Timezone = None,
+    columns: options.Columns = None,
+    date_order: options.DateOrder = None,
+    home: Annotated[str | None, typer.Option(hidden=True)] = None,  # accepted, never opened
+    as_json: options.Json = False,
+) -> None:
+    """Compare models on files of check-ins. Your stored data is not touched."""
+    from nextstop.engine.evaluating import chosen_models
+
+    if time_given and later:
+        raise InputError("--time-given and --later are different boards. Choose one.")
+    models = chosen_models(models)
+    by_model = {name: its for name, its in options.settings_in(config).items() if name in models}
+    for key, value in options.pairs("--set", settings).items():
+        model, dot, setting = key.partition(".")
+        if not dot:
+            raise InputError("--set needs the model's name first, as in janicp.size=30.")
+        by_model.setdefault(model, {})[setting] = value
+    with progress_bar() as progress:
+        results = nextstop.evaluate(
+            *files,
+            models=models,
+            board="time-given" if time_given else "later" if later else "time-not-given",
+            part=part,
+            only=only,
+            hours=hours,
+            seed=seed,
+            seeds=seeds,
+            settings=by_model,
+            report=report,
+            checkpoints=checkpoints,
+            user=user,
+            timezone=timezone,
+            columns=options.pairs("--column", columns),
+            date_order=date_order,
+            progress=progress,
+        )
+    if as_json:
+        print_json(results)
+    else:
+        print_results({name: result for name, result in results.items() if "error" not in result})
+    _finish(results, report)
+
+
+def reproduce(
+    files: options.Files,
+    report: Annotated[Path, typer.Option(metavar="FILE.html", help="The page to write.")],
+    experiments: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--experiment",
+            metavar="NAME",
+            help="Only this: data, baselines, variants, cache, ranges, sizes, item-cf or periods.",
+        ),
+    ] = None,
+    hours: Annotated[float, typer.Option(help=HOURS)] = 6,
+    filtered: Annotated[
+        bool, typer.Option("--filter", help="Drop rare users and places, as the paper does.")
+    ] = False,
+    seed: options.Seed = 0,
+    seeds: Seeds = 1,
+    checkpoints: Checkpoints = None,
+    timezone: options.Timezone = None,
+    columns: options.Columns = None,
+    date_order: options.DateOrder = None,
+    as_json: options.Json = False,
+) -> None:
+    """Repeat the two papers' experiments on files of check-ins."""
+    with progress_bar() as progress:
+        results = nextstop.reproduce(
+            *files,
+            report=report,
+            experiments=experiments,
+            hours=hours,
+            filtered=filtered,
+            seed=seed,
+            seeds=seeds,
+            checkpoints=checkpoints,
+            timezone=timezone,
+            columns=options.pairs("--column", columns),
+            date_order=date_order,
+            progress=progress,
+        )
+    if as_json:
+        print_json(results)
+    _finish(results.get("models", {}), report)
+
+
+def _finish(results: dict[str, dict[str, Any]], report: Path | None) -> None:
+    if report:
+        warn(f"Wrote {report}, and the same results as JSON beside it.")
+    failed = {name: result["error"] for name, result in results.items() if "error" in result}
+    for name, error in failed.items():
+        warn(f"Error: {name} failed: {error}")
+    if failed:
+        raise typer.Exit(1)
+
+
+def print_results(results: dict[str, dict[str, Any]], *, apart: bool = True) -> None:
+    shown = {"acc@1": "Acc@1", "acc@5": "Acc@5", "acc@10": "Acc@10"}
+    shown |= {"precision@5": "Prec@5", "ndcg@10": "NDCG@10", "mrr": "MRR"}
+    first = next(iter(results.values()))
+    if first["hours"]:
+        shown = {"precision@5": "Prec@5", "precision@10": "Prec@10", "recall@5": "Recall@5"}
+        shown |= {"recall@10": "Recall@10", "ndcg@10": "NDCG@10", "mrr": "MRR"}
+        say(f"Every place visited in the next {first['hours']:g} hours is right.")
+    say(f"Board: {first['board'].replace('-', ' ')}. Part: {first['part']}. With 95% intervals.")
+    timed = [model for model, result in results.items() if result["uses_target_time"]]
+    if timed:
+        say("* uses the target's time when it is given.")
+    groups = {"All targets": results}
+    if apart and first["new"]["targets"] and first["revisit"]["targets"]:
+        groups["New places"] = {model: result["new"] for model, result in results.items()}
+        groups["Revisits"] = {model: result["revisit"] for model, result in results.items()}
+    for title, group in groups.items():
+        rows = [
+            [model + " *" * (model in timed), *(_cell(result, key) for key in shown)]
+            for model, result in group.items()
+        ]
+        targets = next(iter(group.values()))["targets"]
+        say()
+        print_table([f"{title}: {targets:,}", *(f">{name}" for name in shown.values())], rows)
+
+
+def _cell(result: dict[str, Any], measure: str) -> list[str]:
+    low, high = result["intervals"][measure]
+    return [f"{result[measure]:.3f}", f"{low:.2f}-{high:.2f}".replace("0.", ".")]

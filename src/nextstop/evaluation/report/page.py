@@ -1,0 +1,45 @@
+"""Writing a report: the page, the same results as JSON, and a folder for its checkpoints."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from nextstop.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Report:
+    page: Path
+
+    def __post_init__(self) -> None:
+        """Refused now, and not after hours of training."""
+        if self.page.suffix.lower() not in (".html", ".htm") or self.page.is_dir():
+            raise InputError(f"The report must be a file whose name ends in .html: {self.page}.")
+        if not self.page.parent.is_dir():
+            raise InputError(f"There is no folder {self.page.parent} to write the report in.")
+
+    @property
+    def results(self) -> Path:
+        """Not plain .json, which could be the very file that is being evaluated."""
+        return self.page.with_suffix(".results.json")
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.page.with_suffix(".models")
+
+    def write(self, results: Mapping[str, Any]) -> None:
+        from nextstop.evaluation.report.plots import drawn  # Matplotlib is slow to import
+
+        pages = Environment(
+            loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
+        )
+        try:
+            self.results.write_text(json.dumps(results, indent=1, allow_nan=False))
+            page = pages.get_template("page.html").render(results, drawn=drawn)
+            self.page.write_text(page, encoding="utf-8", errors="replace")
+        except OSError as error:
+            raise InputError(f"Cannot write {self.page}: {error.strerror}.") from None

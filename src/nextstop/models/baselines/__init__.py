@@ -1,0 +1,1 @@
+"""The six models that JANICP is compared with. docs/baselines.md lists where each departs."""
