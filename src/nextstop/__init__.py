@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         StoreError,
     )
     from nextstop.core.records import Area, Arrival, Recommendation, Routine, Stay
+    from nextstop.engine.backups import restore
     from nextstop.engine.engine import Engine, open
     from nextstop.engine.evaluating import evaluate, reproduce
     from nextstop.mining.periods import Period, find_periods
@@ -21,6 +22,7 @@ _HOMES = {
     "core.errors": ("InputError", "ModelError", "NextstopError", "NotFoundError", "StoreError"),
     "core.records": ("Area", "Arrival", "Recommendation", "Routine", "Stay"),
     "mining.periods": ("Period", "find_periods"),
+    "engine.backups": ("restore",),
     "engine.engine": ("Engine", "open"),
     "engine.evaluating": ("evaluate", "reproduce"),
 }
@@ -42,6 +44,7 @@ __all__ = [
     "find_periods",
     "open",
     "reproduce",
+    "restore",
 ]
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import nextstop
-from nextstop.cli import accounts, data, demo, habits, learning, recommend, research, serve
+from nextstop.cli import accounts, backups, data, demo, habits, learning, recommend, research, serve
 from nextstop.cli.options import Home
 from nextstop.cli.terminal import printable
 from nextstop.core.errors import NextstopError
@@ -36,6 +36,8 @@ app.add_typer(accounts.users, name="users")
 app.add_typer(accounts.tokens, name="tokens")
 app.command()(accounts.export)
 app.command()(accounts.forget)
+app.command()(backups.backup)
+app.command()(backups.restore)
 
 
 def _show_version(asked: bool) -> None:

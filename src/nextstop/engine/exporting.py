@@ -13,7 +13,7 @@ from nextstop.engine.days import Days
 from nextstop.engine.habits import Habits
 from nextstop.engine.live import Live
 from nextstop.engine.places import Places
-from nextstop.store import areas, edits, fixes, users, visits
+from nextstop.store import areas, edits, fixes, notifications, users, visits
 
 SPAN_S = 2 * DAY_S  # of fixes read at a time, so that a slow reader holds no transaction open
 
@@ -40,6 +40,7 @@ def _features(live: Live, habits: Habits, user: str, key: int) -> Iterator[list[
     with live.database.read() as connection:
         stored = visits.of_user(connection, key)
         given = {area.id: area.name for area in areas.of_user(connection, key)}
+        chosen = [recipient.preferences for recipient in notifications.recipients(connection, user)]
         struck_s = edits.struck(connection, key).tolist()
         spans = sorted(set((fixes.tracked_hours(connection, key)[:, 0] // SPAN_S).tolist()))
     # Mined visits are marked apart: an import makes them again from the fixes.
@@ -68,6 +69,11 @@ def _features(live: Live, habits: Habits, user: str, key: int) -> Iterator[list[
     for span in spans:
         found = Days(live).fixes(user, span * SPAN_S, (span + 1) * SPAN_S, limit=2**31)
         yield [_feature("fix", user=user, **vars(fix)) for fix in found]
+    yield [
+        _feature("notification settings", user=user, **preferences._asdict())
+        for preferences in chosen
+        if preferences != notifications.Preferences()
+    ]
 
 
 def _feature(

@@ -1,19 +1,25 @@
 """Uploaded files, and the state of their imports."""
 
+import re
 import secrets
 import shutil
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 from nextstop.core.errors import NotFoundError
 from nextstop.core.local_time import DAY_S
+from nextstop.engine.data_folder import JOB_NAME
 from nextstop.store import jobs, users
 from nextstop.store.database import Database
+from nextstop.store.faults import NoRoomError
+
+__all__ = ["INTERRUPTED", "NO_ROOM", "Job", "Jobs", "NoRoomError"]
 
 ABANDONED_AFTER_S = 120  # a live server renews its jobs far more often
 INTERRUPTED = "The import was interrupted. What it had stored is kept, and it is safe to run again."
+NO_ROOM = "The server's disk is full. What was stored is kept, and the import is safe to run again."
 
 
 @dataclass(frozen=True)
@@ -44,8 +50,17 @@ class Jobs:
             jobs.remove_older(connection, int(time.time()) - 7 * DAY_S)
             key = None if user is None else users.ensure(connection, [user])[user]
             jobs.add(connection, job.id, key, int(time.time()), {})
-        self.folder(job.id).mkdir(mode=0o700, parents=True)
         return job
+
+    def open_upload(self, job_id: str, name: str) -> BinaryIO:
+        """A new file in the job's folder."""
+        self._uploads.mkdir(mode=0o700, exist_ok=True)
+        self.folder(job_id).mkdir(mode=0o700)
+        (path := self.folder(job_id) / name).touch(mode=0o600)
+        return path.open("wb")
+
+    def delete_upload(self, job_id: str) -> None:
+        shutil.rmtree(self.folder(job_id), ignore_errors=True)
 
     def folder(self, job_id: str) -> Path:
         return self._uploads / job_id
@@ -74,8 +89,8 @@ class Jobs:
         folders = list(self._uploads.glob("*"))  # listed first: a job is stored before its folder
         needed = {job.id for job in self.unfinished()} if folders else set()
         for folder in folders:
-            if folder.name not in needed:
-                shutil.rmtree(folder, ignore_errors=True)
+            if re.fullmatch(JOB_NAME, folder.name) and folder.name not in needed:
+                self.delete_upload(folder.name)
 
 
 def _job(stored: jobs.StoredJob) -> Job:

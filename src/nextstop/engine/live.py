@@ -6,14 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nextstop.core.errors import StoreError
 from nextstop.core.records import Place
 from nextstop.core.world import World
+from nextstop.engine import data_folder, upgrading
 from nextstop.models.base import Model
 from nextstop.models.counting import Counting
 from nextstop.models.folder import Shelf
-from nextstop.store.database import Database
-from nextstop.store.migrate import migrate
 from nextstop.store.mirror import Mirror
 
 if TYPE_CHECKING:
@@ -22,15 +20,14 @@ if TYPE_CHECKING:
 
 class Live:
     def __init__(self, home: Path, database_url: str | None) -> None:
-        try:
-            home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if database_url is None and not (home / "nextstop.db").exists():
-                (home / "nextstop.db").touch(mode=0o600)  # the folder may be an open one
-        except OSError as error:
-            raise StoreError(f"Cannot use {home} as the data folder: {error.strerror}.") from error
-        self.database = Database(database_url or home / "nextstop.db")
-        migrate(self.database)
+        self.home = home
+        self.database = data_folder.open_database(home, database_url)
         self.shelf = Shelf(home / "models")
+        try:
+            upgrading.bring_up_to_date(home, self.database, self.shelf)
+        except BaseException:
+            self.database.close()
+            raise
         # The user's key, their revision and their survey: whoever caused the mining asks next.
         self.last_mined: tuple[int, int, Survey] | None = None
         self._mirror = Mirror(self.database)

@@ -4,10 +4,11 @@ import hashlib
 import json
 import logging
 import os
+import re
 import shutil
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,9 @@ from nextstop.models.base import Model
 from nextstop.models.registry import create
 
 FORMAT = 1
+FILES = ("weights.safetensors", "model.json")
+VERSION_NAME = "[0-9a-f]{32}"
+Files = Mapping[str, bytes]  # the content of each of FILES
 
 
 @dataclass(frozen=True)
@@ -34,36 +38,26 @@ class Trained:
 
 
 def save(trained: Trained, folder: Path) -> None:
-    facts, arrays = trained.model.state()
-    weights = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()})
-    manifest = {
-        "format": FORMAT,
-        "name": trained.name,
-        "config": trained.model.config.model_dump(),
-        "report": trained.report,
-        "facts": facts,
-        "weights_sha256": hashlib.sha256(weights).hexdigest(),
-    }
-    folder.mkdir(parents=True)
-    _write(folder / "weights.safetensors", weights)
-    _write(folder / "model.json", json.dumps(manifest).encode())
+    _write_files(_as_files(trained), folder)
 
 
 def load(folder: Path) -> Trained:
-    try:
-        manifest = json.loads((folder / "model.json").read_bytes())
-        if manifest["format"] > FORMAT:
-            raise ModelError(f"The model in {folder} is from a newer nextstop. Upgrade to use it.")
-        weights = (folder / "weights.safetensors").read_bytes()
-        if hashlib.sha256(weights).hexdigest() != manifest["weights_sha256"]:
-            raise ValueError("checksum")
+    with _reading(folder):
+        files = _read_files(folder)
+        manifest = checked_manifest(files, folder)
         model = create(manifest["name"], manifest["config"])
-        model.restore((manifest["facts"], safetensors.numpy.load(weights)))
+        model.restore((manifest["facts"], safetensors.numpy.load(files["weights.safetensors"])))
         return Trained(manifest["name"], model, manifest["report"])
-    except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
-        raise ModelError(
-            f"The model in {folder} is damaged. Run `nextstop train` to replace it."
-        ) from error
+
+
+def checked_manifest(files: Files, where: Path) -> dict[str, Any]:
+    """Checks the format and the weights without building the model, which may need PyTorch."""
+    manifest: dict[str, Any] = json.loads(files["model.json"])
+    if manifest["format"] > FORMAT:
+        raise ModelError(f"The model in {where} is from a newer nextstop. Upgrade to use it.")
+    if hashlib.sha256(files["weights.safetensors"]).hexdigest() != manifest["weights_sha256"]:
+        raise ValueError("checksum")
+    return manifest
 
 
 class Shelf:
@@ -101,8 +95,28 @@ class Shelf:
         with self._changing():
             if unless():
                 return False
-            self._swap(trained)
+            self._swap(_as_files(trained))
             return True
+
+    def files(self) -> Files | None:
+        """The model in use as it is on disk, for a backup."""
+        if self.version() is None:
+            return None
+        with _reading(self._root), self._lock():
+            folder = self._root / (self.version() or "")
+            files = _read_files(folder)
+            checked_manifest(files, folder)
+            return files
+
+    def put_files(self, files: Files) -> None:
+        with self._changing():
+            self._swap(files)
+
+    def tidy(self) -> None:
+        """Delete what a save that was killed has left."""
+        if self._root.is_dir():
+            with self._changing():
+                self._delete_all_but(self.version())
 
     def amend(self, change: Callable[[Model], None]) -> None:
         """Change the stored model. One that cannot be read is deleted instead."""
@@ -114,18 +128,24 @@ class Shelf:
                 self._delete_all_but(None)
                 return
             change(trained.model)
-            self._swap(trained)
+            self._swap(_as_files(trained))
 
-    def _swap(self, trained: Trained) -> None:
+    def _swap(self, files: Files) -> None:
         version = uuid.uuid4().hex
-        save(trained, self._root / version)
-        _write(self._root / "next", version.encode())
+        try:
+            _write_files(files, self._root / version)
+            _write(self._root / "next", version.encode())
+        except OSError:
+            self._delete_all_but(self.version())  # or half a model would keep the disk full
+            raise
         (self._root / "next").replace(self._pointer)
+        sync_folder(self._root)
         self._delete_all_but(version)
 
     def _delete_all_but(self, version: str | None) -> None:
         for old in self._root.iterdir():
-            if old.is_dir() and old.name != version:
+            # By name, since with `--home .` this may be a project's own `models` folder.
+            if re.fullmatch(VERSION_NAME, old.name) and old.name != version:
                 shutil.rmtree(old)
 
     @contextmanager
@@ -138,11 +158,58 @@ class Shelf:
             raise ModelError(f"Cannot save the model in {self._root}: {error.strerror}.") from error
 
     def _lock(self) -> FileLock:
-        return FileLock(self._root / "lock")
+        return FileLock(self._root / "lock", mode=0o600)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make its names outlast a power cut, where the system allows."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _as_files(trained: Trained) -> Files:
+    facts, arrays = trained.model.state()
+    weights = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()})
+    manifest = {
+        "format": FORMAT,
+        "name": trained.name,
+        "config": trained.model.config.model_dump(),
+        "report": trained.report,
+        "facts": facts,
+        "weights_sha256": hashlib.sha256(weights).hexdigest(),
+    }
+    return {"weights.safetensors": weights, "model.json": json.dumps(manifest).encode()}
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
+        raise ModelError(
+            f"The model in {folder} is damaged. Run `nextstop train` to replace it."
+        ) from error
+
+
+def _read_files(folder: Path) -> Files:
+    """Those that are there: a newer format may have others, and must be known for what it is."""
+    return {name: (folder / name).read_bytes() for name in FILES if (folder / name).exists()}
+
+
+def _write_files(files: Files, folder: Path) -> None:
+    folder.mkdir(mode=0o700, parents=True)
+    for name in FILES:
+        _write(folder / name, files[name])
+    sync_folder(folder)
 
 
 def _write(path: Path, content: bytes) -> None:
     """On disk before the pointer names it, so that a power cut leaves the old model in use."""
+    path.touch(mode=0o600)
     with path.open("wb") as file:
         file.write(content)
         file.flush()

@@ -4,9 +4,8 @@ import logging
 import threading
 from collections.abc import Callable
 
-from filelock import FileLock, Timeout
-
 from nextstop.server.context import Service
+from nextstop.server.duty import Duty
 from nextstop.server.errors import log_fault
 from nextstop.server.push.pusher import Pusher
 from nextstop.server.workers import NOT_BETTER
@@ -25,20 +24,31 @@ class Background:
 
     def start(self) -> None:
         settings = self._service.settings
-        self.every(settings.mine_every_s, "mining", self._refresh)
-        self.every(min(settings.mine_every_s, 15), "push", self._pusher.round)
+        # Routines need no task of their own: they are found afresh when their data has changed.
+        self.every(settings.mine_every_s, "mining", self._engine.mine, alone=True)
+        self.every(settings.mine_every_s, "preparing", self._engine.prepare)
+        self.every(min(settings.mine_every_s, 15), "push", self._pusher.round, alone=True)
         self.every(15, "jobs", self._service.workers.renew)
         if settings.retrain:
-            self.every(settings.retrain_every_s, "retraining", self._retrain)
+            self.every(settings.retrain_every_s, "retraining", self._retrain, alone=True)
 
-    def every(self, seconds: float, name: str, task: Callable[[], None]) -> None:
+    def every(
+        self, seconds: float, name: str, task: Callable[[], object], alone: bool = False
+    ) -> None:
+        """With `alone`, only one of the servers that share the data folder runs the task."""
+        metrics = self._service.metrics
+        duty = Duty(self._engine.home, name, metrics) if alone else None
+
         def repeat() -> None:
             while not self._stopping.wait(seconds):
                 try:
-                    task()
+                    if duty is None or duty.is_ours():
+                        task()
                 except Exception as error:  # the next round may well succeed
-                    self._service.metrics.faults.labels(name).inc()
+                    metrics.faults.labels(name).inc()
                     log_fault(f"Background {name}", error)
+            if duty is not None:
+                duty.give_up()
 
         self._threads.append(threading.Thread(target=repeat, name=name, daemon=True))
         self._threads[-1].start()
@@ -49,21 +59,12 @@ class Background:
         for thread in self._threads:
             thread.join(30)
 
-    def _refresh(self) -> None:
-        """Routines need no step of their own: they are found afresh when their data has changed."""
-        self._engine.mine()
-        self._engine.prepare()
-
     def _retrain(self) -> None:
         status = self._engine.status()
         learnt = max(self._last_attempt_visits, (status["training"] or {}).get("visits", 0))
         if abs(status["visits"] - learnt) < max(MIN_NEW_VISITS, MIN_NEW_SHARE * learnt):
             return
-        try:
-            with FileLock(self._engine.home / "retraining.lock", timeout=0):
-                code = self._service.workers.run("retrain")
-        except Timeout:  # another server on this folder is at it
-            return
+        code = self._service.workers.run("retrain")
         self._last_attempt_visits = status["visits"]
         outcome = {0: "replaced", NOT_BETTER: "not_better"}.get(code, "failed")
         self._service.metrics.retrains.labels(outcome).inc()

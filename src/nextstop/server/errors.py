@@ -15,6 +15,7 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 
 from nextstop.core.errors import InputError, NextstopError, NotFoundError
+from nextstop.engine.jobs import NoRoomError
 
 log = logging.getLogger("nextstop")
 CODES = {
@@ -88,6 +89,8 @@ def install(app: FastAPI) -> None:
     async def unavailable(request: Request, error: NextstopError) -> Response:
         log_fault("A request", error)
         message = "The server cannot do this just now. Try again shortly."
+        if isinstance(error, NoRoomError):
+            message = "The server's disk is full. Try again later."
         return reply(503, message, headers={"Retry-After": "5"})
 
     @app.exception_handler(ClientDisconnect)

@@ -1,6 +1,6 @@
 """Prometheus metrics. No label ever holds anything that a caller sent."""
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 BUCKETS_S = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
@@ -21,6 +21,12 @@ class Metrics:
         self.retrains = self._counter("retrains", "Background trainings.", "outcome")
         self.pushes = self._counter("pushes", "Notifications.", "channel", "outcome")
         self.faults = self._counter("background_faults", "Background tasks that raised.", "task")
+        self.duties = Gauge(
+            "nextstop_background_duty",
+            "1 on the server that runs this task for all.",
+            ["task"],
+            registry=self.registry,
+        )
 
     def request(self, method: str, route: str, status: int, seconds: float) -> None:
         self._requests.labels(method, route, status).inc()

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -12,8 +13,9 @@ from typing import Any
 import nextstop
 from nextstop.core.errors import InputError, NotFoundError, StoreError
 from nextstop.engine.engine import Engine
+from nextstop.engine.jobs import NoRoomError
 from nextstop.server.errors import log_fault
-from nextstop.server.workers import NOT_BETTER
+from nextstop.server.workers import DISK_FULL, NOT_BETTER
 
 REPORT_EVERY_S = 0.5
 
@@ -59,12 +61,20 @@ def retrain(engine: Engine) -> int:
     return 0 if engine.retrain() else NOT_BETTER
 
 
+def _end_with_the_server() -> None:
+    """Another server then takes over the retraining, and two must not run at once."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
 def main() -> int:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    order = json.load(sys.stdin)
+    order = json.loads(sys.stdin.readline())
     # Only training gives way to answers. An import holds the write lock, so it must not dawdle.
     if order["task"] == "retrain" and hasattr(os, "nice"):
         os.nice(10)
+    if order["task"] == "retrain":
+        threading.Thread(target=_end_with_the_server, daemon=True).start()
     try:
         with nextstop.open(order["home"], database_url=order["database_url"]) as engine:
             if order["task"] == "retrain":
@@ -72,7 +82,7 @@ def main() -> int:
             return import_file(engine, **order["arguments"])
     except Exception as error:
         log_fault(f"The background {order['task']}", error)
-        return 1
+        return DISK_FULL if isinstance(error, NoRoomError) else 1
 
 
 if __name__ == "__main__":

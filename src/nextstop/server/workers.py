@@ -6,13 +6,15 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from nextstop.engine.engine import Engine
-from nextstop.engine.jobs import INTERRUPTED
+from nextstop.engine.jobs import INTERRUPTED, NO_ROOM
 
 NOT_BETTER = 3  # the exit status of a training whose model was not kept
+DISK_FULL = 4
 ONE_CORE = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
 
 
@@ -39,7 +41,13 @@ class Workers:
                 start_new_session=True,  # Ctrl-C is for the server, which then stops its workers
             )
             self._running.add(process)
-        process.communicate(json.dumps({**order, "task": task, "arguments": arguments}).encode())
+        assert process.stdin is not None
+        line = json.dumps({**order, "task": task, "arguments": arguments}) + "\n"
+        # The pipe stays open meanwhile: by its end, a worker knows that its server has died.
+        with suppress(BrokenPipeError), process:
+            process.stdin.write(line.encode())
+            process.stdin.flush()
+            process.wait()
         self._running.discard(process)
         return process.returncode
 
@@ -50,9 +58,9 @@ class Workers:
     def release(self, job_id: str, error_if_unfinished: str) -> None:
         self._held.discard(job_id)
         jobs = self._engine.jobs
+        jobs.delete_upload(job_id)  # first: on a full disk, that makes room to record the failure
         if job_id in {job.id for job in jobs.unfinished()}:
             jobs.update(job_id, state="failed", error=error_if_unfinished)
-        jobs.sweep()
 
     def renew(self) -> None:
         """Show that this server's jobs are alive, and clear up after one that died."""
@@ -62,10 +70,11 @@ class Workers:
 
     def start_import(self, job_id: str, path: Path, options: dict[str, Any]) -> None:
         def work() -> None:
+            status = None
             try:
-                self.run("import", job_id=job_id, path=str(path), options=options)
+                status = self.run("import", job_id=job_id, path=str(path), options=options)
             finally:
-                self.release(job_id, INTERRUPTED)
+                self.release(job_id, NO_ROOM if status == DISK_FULL else INTERRUPTED)
 
         self._imports.submit(work)
 

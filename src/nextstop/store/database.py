@@ -7,34 +7,30 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, create_engine, event, select, update
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy import Connection, select, update
+from sqlalchemy.exc import DBAPIError
 
 from nextstop.core.errors import StoreError
-from nextstop.store.schema import state
+from nextstop.store.connecting import connect
+from nextstop.store.faults import explained
+from nextstop.store.schema import metadata, state
 
 __all__ = ["Connection", "Database"]
 
 LOCK_WAIT_S = 10.0
+# The planner's statistics hold sample values, so they are made afresh and rewritten too.
+_REWRITE_POSTGRESQL = (
+    f"VACUUM (FULL, ANALYZE) {', '.join(metadata.tables)}",
+    "VACUUM FULL pg_statistic",
+)
 
 
 class Database:
     def __init__(self, location: Path | str) -> None:
         """`location` is a SQLite file or a database URL."""
-        url = (
-            URL.create("sqlite", database=str(location)) if isinstance(location, Path) else location
-        )
-        try:
-            # Errors must not quote a statement's values: they are people's whereabouts.
-            self._engine = create_engine(url, hide_parameters=True, pool_size=8, max_overflow=-1)
-        except (ArgumentError, ValueError):
-            raise StoreError("The database URL cannot be understood.") from None
-        except ImportError as error:
-            raise StoreError(f"That database needs its driver: pip install {error.name}") from None
+        self._engine = connect(location, LOCK_WAIT_S)
         self._writer, self._watching = threading.Lock(), threading.Lock()
         self.is_sqlite = self._engine.dialect.name == "sqlite"
-        if self.is_sqlite:
-            event.listen(self._engine, "connect", _set_up_sqlite)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -89,7 +85,8 @@ class Database:
             with self._engine.connect().execution_options(
                 isolation_level="AUTOCOMMIT"
             ) as connection:
-                connection.exec_driver_sql("VACUUM" if self.is_sqlite else "VACUUM FULL")
+                for statement in ["VACUUM"] if self.is_sqlite else _REWRITE_POSTGRESQL:
+                    connection.exec_driver_sql(statement)
                 emptying = "PRAGMA wal_checkpoint(TRUNCATE)"
                 if self.is_sqlite and connection.exec_driver_sql(emptying).scalar():
                     raise StoreError(
@@ -98,7 +95,7 @@ class Database:
                     )
                 connection.invalidate()  # or the pool would hand it on with other settings
         except DBAPIError as error:
-            raise StoreError(self._explain(error)) from error
+            raise explained(error, self._engine.url.database) from error
 
     def close(self) -> None:
         if watcher := vars(self).pop("_watcher", None):
@@ -113,14 +110,7 @@ class Database:
                     connection.exec_driver_sql(start)
                 yield connection
         except DBAPIError as error:
-            raise StoreError(self._explain(error)) from error
-
-    def _explain(self, error: DBAPIError) -> str:
-        where = self._engine.url.database
-        cause = str(error.orig).partition("\n")[0]
-        if "locked" in cause:
-            return f"The database {where} is locked by another program. Try again when it is done."
-        return f"The database {where} cannot be used: {cause}."
+            raise explained(error, self._engine.url.database) from error
 
 
 _REVISION = select(state.c.revision)
@@ -128,12 +118,3 @@ _REVISION = select(state.c.revision)
 
 def revision(connection: Connection) -> int:
     return int(connection.execute(_REVISION).scalar_one())
-
-
-def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    connection.isolation_level = None  # we say BEGIN ourselves, to choose its kind
-    connection.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_S * 1000:.0f}")
-    for setting in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-        connection.execute(f"PRAGMA {setting}")
-    connection.execute("PRAGMA secure_delete = ON")
-    connection.execute("PRAGMA cache_size = -32000")

@@ -1,5 +1,8 @@
 """Bring a database up to this version's schema."""
 
+import re
+import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
@@ -8,17 +11,23 @@ from nextstop.core.errors import StoreError
 from nextstop.store.database import Database
 from nextstop.store.schema import VERSION
 
+_ALEMBIC = threading.Lock()  # it keeps the migration under way in a global
 
-def migrate(database: Database) -> None:
-    """All pending steps run in one transaction, so an interruption changes nothing."""
+
+def is_current(database: Database) -> bool:
     with database.read() as connection:
-        found = _version(connection)
-    if found == VERSION:
-        return
-    if found > VERSION:
-        raise StoreError("This data was written by a newer nextstop. Upgrade nextstop to open it.")
+        return version_of(connection) == VERSION
+
+
+def migrate(database: Database, before: Callable[[Connection], None] = lambda _: None) -> None:
+    """All pending steps run in one transaction, so an interruption changes nothing.
+
+    `before` sees the old data, with every other writer held off.
+    """
     with database.exclusive() as connection:
-        upgrade(connection, VERSION)
+        if version_of(connection) != VERSION:  # another process may just have done it
+            before(connection)
+            upgrade(connection, VERSION)
 
 
 def upgrade(connection: Connection, version: str) -> None:
@@ -27,10 +36,21 @@ def upgrade(connection: Connection, version: str) -> None:
     settings = config.Config(attributes={"connection": connection})
     scripts = str(Path(__file__).with_name("migrations"))
     settings.set_main_option("script_location", scripts.replace("%", "%%"))
-    command.upgrade(settings, version)
+    with _ALEMBIC:
+        command.upgrade(settings, version)
 
 
-def _version(connection: Connection) -> str:
+def version_of(connection: Connection) -> str:
+    """Empty for a new database. One that this nextstop cannot open is refused."""
     if not inspect(connection).has_table("alembic_version"):
         return ""
-    return str(connection.scalar(text("SELECT version_num FROM alembic_version")))
+    found = connection.scalar(text("SELECT version_num FROM alembic_version")) or ""
+    if not is_version(found):
+        raise StoreError("This database holds another program's data. Give nextstop its own.")
+    if found > VERSION:
+        raise StoreError("This data was written by a newer nextstop. Upgrade nextstop to open it.")
+    return found
+
+
+def is_version(name: str) -> bool:
+    return re.fullmatch("[0-9]{4}", name) is not None and name != "0000"

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 
 from nextstop.core.errors import InputError, NotFoundError
-from nextstop.engine.jobs import INTERRUPTED, Job
+from nextstop.engine.jobs import INTERRUPTED, NO_ROOM, Job
 from nextstop.formats.options import is_zone
 from nextstop.server import auth, settings
 from nextstop.server.context import Service, TheEngine, TheService
@@ -71,12 +71,14 @@ async def _start(
     # The name only ever appears in messages.
     path = jobs.folder(job.id) / (re.sub(r"[^\w.-]", "_", upload.name)[-50:].strip(".") or "upload")
     try:
-        async with await anyio.open_file(path, "wb") as file:
+        opened = await run_in_threadpool(jobs.open_upload, job.id, path.name)
+        async with anyio.wrap_file(opened) as file:
             async for chunk in request.stream():
                 await file.write(chunk)
     except BaseException as error:
+        reason = NO_ROOM if isinstance(error, OSError) else INTERRUPTED
         with anyio.CancelScope(shield=True):
-            await run_in_threadpool(service.workers.release, job.id, INTERRUPTED)
+            await run_in_threadpool(service.workers.release, job.id, reason)
         if isinstance(error, OSError):
             raise HTTPException(503, "The server has no room for the file.") from error
         raise

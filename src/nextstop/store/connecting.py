@@ -1,0 +1,89 @@
+"""From a file or a URL to a pool of connections. No message quotes the URL, or so its password."""
+
+import re
+import sqlite3
+import time
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from nextstop.core.errors import StoreError
+
+# Without these, libpq waits for minutes or hours on a host that has gone. A URL may set its own.
+TIMEOUTS = {
+    "connect_timeout": "5",
+    "keepalives_idle": "30",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+}
+
+
+def connect(location: Path | str, lock_wait_s: float) -> Engine:
+    try:
+        url = _url(location)
+        is_sqlite = url.get_backend_name() == "sqlite"
+        engine = create_engine(
+            url,
+            hide_parameters=True,  # a statement's values are people's whereabouts
+            pool_size=8,
+            max_overflow=-1,
+            pool_pre_ping=not is_sqlite,  # so that a restart costs no request once it is over
+        )
+    except (ArgumentError, ValueError, TypeError):
+        raise StoreError(
+            "The database URL cannot be understood. "
+            "It should look like postgresql://USER:PASSWORD@HOST/DATABASE."
+        ) from None
+    except ImportError as error:
+        package = error.name if error.name not in (None, "psycopg") else "'nextstop[postgresql]'"
+        raise StoreError(f"That database needs its driver: pip install {package}") from None
+    set_up = _set_up_sqlite if is_sqlite else _set_up_postgresql
+    event.listen(engine, "connect", lambda connection, _: set_up(connection, lock_wait_s))
+    return engine
+
+
+def _url(location: Path | str) -> URL:
+    if isinstance(location, Path):
+        return URL.create("sqlite", database=str(location))
+    # The rest of such a password would be taken for the host, and errors name the host.
+    if re.match(r"[\w+]+://[^:/]*:[^@]*@.*@", location):
+        raise StoreError("In the database URL, write an @ that is part of the password as %40.")
+    url = make_url(location)
+    if url.drivername in ("postgres", "postgresql"):
+        url = url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() not in ("postgresql", "sqlite"):
+        raise StoreError("The database URL must start with postgresql://.")
+    if url.drivername == "postgresql+psycopg":
+        return url.set(query={**TIMEOUTS, **url.query})
+    return url
+
+
+def _set_up_postgresql(connection: Any, lock_wait_s: float) -> None:
+    cursor = connection.cursor()
+    cursor.execute(f"SET lock_timeout = {lock_wait_s * 1000:.0f}")
+    cursor.close()
+    connection.commit()
+
+
+def _set_up_sqlite(connection: sqlite3.Connection, lock_wait_s: float) -> None:
+    connection.isolation_level = None  # we say BEGIN ourselves, to choose its kind
+    connection.execute(f"PRAGMA busy_timeout = {lock_wait_s * 1000:.0f}")
+    _use_wal(connection, time.monotonic() + lock_wait_s)
+    for setting in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+        connection.execute(f"PRAGMA {setting}")
+    connection.execute("PRAGMA cache_size = -32000")
+
+
+def _use_wal(connection: sqlite3.Connection, deadline: float) -> None:
+    """When two processes meet a new file at once, SQLite refuses one without waiting."""
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+        else:
+            return
