@@ -5,6 +5,8 @@ APP := src/nextstop/server/static/worker.js
 LIBRARIES := web/node_modules/.package-lock.json
 # The Node.js in .venv, so that none need be installed.
 NPM := cd web && PATH="$(CURDIR)/$(BIN):$$PATH" npm
+# Two test processes fill two cores, and more threads would only wait for each other.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 POLARS_MAX_THREADS=1
 
 .PHONY: install web demo test lint lock clean-cache
 
@@ -28,7 +30,7 @@ demo: install
 	$(BIN)/nextstop demo
 
 test: install
-	$(BIN)/pytest
+	$(ONE_THREAD) $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """A real server on loopback, for benchmarks and tests. It never outlives its `with` block."""
 
+import os
 import re
 import subprocess
 import sys
@@ -39,12 +40,13 @@ def wait_for(found: Callable[[], T | None], patience_s: float = 120) -> T:
 
 
 @contextmanager
-def serving(home: Path, *options: object) -> Iterator[Server]:
+def serving(home: Path, *options: object, database_url: str | None = None) -> Iterator[Server]:
     line = [sys.executable, "-m", "nextstop", "serve", "--home", home, "--port", 0, *options]
+    env = os.environ | ({"NEXTSTOP_DATABASE_URL": database_url} if database_url else {})
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "server.log"
         with log.open("wb") as out:
-            process = subprocess.Popen(list(map(str, line)), stdout=out, stderr=out)
+            process = subprocess.Popen(list(map(str, line)), stdout=out, stderr=out, env=env)
 
         def announced() -> re.Match | None:
             if process.poll() is not None:

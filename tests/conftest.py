@@ -1,7 +1,32 @@
+"""A test runs on SQLite. Those of the store and the server, and those marked `both_databases`,
+run on PostgreSQL too if they use `engine` or `database_url`."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
 import pytest
 
 import nextstop
+from benchmarks import postgres as postgres_server
 from nextstop.simulation import simulate
+
+ON_BOTH = [Path(__file__).with_name(name) for name in ("store", "server")]
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "both_databases: run on PostgreSQL too")
+    config.addinivalue_line("markers", "only_on(database): run on just sqlite or postgresql")
+
+
+def pytest_generate_tests(metafunc):
+    if "database_url" not in metafunc.fixturenames:
+        return
+    test = metafunc.definition
+    if only := test.get_closest_marker("only_on"):
+        metafunc.parametrize("database_url", only.args, indirect=True)
+    elif test.get_closest_marker("both_databases") or any(map(test.path.is_relative_to, ON_BOTH)):
+        metafunc.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
 
 
 @pytest.fixture(autouse=True)
@@ -10,9 +35,36 @@ def away_from_real_data(tmp_path, monkeypatch):
     monkeypatch.delenv("NEXTSTOP_DATABASE_URL", raising=False)
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    """A server that this test process has to itself, so a test may restart it."""
+    missing = pytest.fail if os.environ.get("CI") else pytest.skip
+    if postgres_server.binaries() is None:
+        missing("PostgreSQL's server is not installed: there is no initdb.")
+    if find_spec("psycopg") is None:
+        missing("psycopg is not installed.")
+    with postgres_server.running() as server:
+        yield server
+
+
 @pytest.fixture
-def engine(tmp_path):
-    with nextstop.open(tmp_path / "home") as opened:
+def database_url(request):
+    """None for SQLite, or else that of a new database."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        yield None
+    else:
+        with request.getfixturevalue("postgres").database() as url:
+            yield url
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def engine(tmp_path, database_url):
+    with nextstop.open(tmp_path / "home", database_url=database_url) as opened:
         yield opened
 
 

@@ -1,11 +1,9 @@
 """Whatever goes wrong, the store and the last good model stay usable."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 import nextstop
+from benchmarks.stores import database_of
 from nextstop.engine import importing
 from nextstop.store import database
 
@@ -18,6 +16,7 @@ def interrupt_at(step):
     return progress
 
 
+@pytest.mark.both_databases
 def test_an_interrupted_import_can_be_run_again(engine, town_file, monkeypatch):
     monkeypatch.setattr(importing, "ROWS_PER_TRANSACTION", 500)
     with pytest.raises(KeyboardInterrupt):
@@ -54,12 +53,14 @@ def test_a_damaged_model_is_named_and_training_mends_it(engine, town_file, file,
     assert len(engine.recommend("ada")) == 10
 
 
-def test_a_locked_database_refuses_writes_and_still_answers(tmp_path, town_file, monkeypatch):
+@pytest.mark.both_databases
+def test_a_locked_database_refuses_writes_and_still_answers(
+    home, database_url, town_file, monkeypatch
+):
     monkeypatch.setattr(database, "LOCK_WAIT_S", 0.05)
-    with nextstop.open(tmp_path) as engine:
+    with nextstop.open(home, database_url=database_url) as engine:
         engine.import_file(town_file)
-        with closing(sqlite3.connect(tmp_path / "nextstop.db")) as other:
-            other.execute("BEGIN IMMEDIATE")
+        with database_of(home, database_url) as other, other.exclusive():
             with pytest.raises(nextstop.StoreError, match="locked by another program"):
                 engine.add_place("pier", 40.7, -74)
             assert len(engine.recommend("ada")) == 10

@@ -1,6 +1,7 @@
 import hashlib
 import time
 
+from benchmarks.stores import rows_in
 from tests.server.calling import Api, items, ok, refusal, visit
 
 SAME_SITE = {"X-Requested-With": "app"}
@@ -70,9 +71,9 @@ def test_signing_out_ends_the_session_but_no_token(api):
 def test_tokens_are_hashed_listed_and_revoked(api):
     issued = new_token(api, "user", "laptop")
     secret, token_id = issued["secret"], issued["token"]["id"]
-    stored = b"".join(path.read_bytes() for path in api.engine.home.glob("nextstop.db*"))
-    assert secret.encode() not in stored
-    assert hashlib.sha256(secret.encode()).hexdigest().encode() in stored
+    stored = str(rows_in(api.engine.home, api.engine.database_url))
+    assert secret not in stored
+    assert hashlib.sha256(secret.encode()).hexdigest() in stored
     listing = api.ada.get("/v1/users/ada/tokens")
     assert sorted(items(listing, "label")) == ["", "laptop"] and secret not in listing.text
     assert refusal(api.bob.delete(f"/v1/users/bob/tokens/{token_id}")) == (404, "token_id")

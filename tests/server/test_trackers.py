@@ -1,9 +1,7 @@
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 import nextstop
+from benchmarks.stores import database_of
 from nextstop.store import database
 from tests.server.calling import Api, items, ok, refusal
 
@@ -110,18 +108,14 @@ def test_several_devices(api, secret):
     assert api.engine.access.users() == ["ada"]
 
 
-def test_a_locked_database_is_503_and_the_retry_succeeds(tmp_path, monkeypatch):
+def test_a_locked_database_is_503_and_the_retry_succeeds(home, database_url, monkeypatch):
     monkeypatch.setattr(database, "LOCK_WAIT_S", 0.01)
-    with (
-        nextstop.open(tmp_path) as engine,
-        closing(sqlite3.connect(tmp_path / "nextstop.db")) as db,
-    ):
+    with nextstop.open(home, database_url=database_url) as engine:
         api, secret = Api(engine), engine.access.issue("device", "ada", "phone")[1]
-        db.execute("BEGIN IMMEDIATE")
-        for method, app, request in reports(secret):
-            reply = api.client().request(method, f"{URL}/{app}", **request)
-            assert (refusal(reply), reply.headers["retry-after"]) == ((503, None), "5")
-        ok(api.client().get("/health"))
-        db.rollback()
+        with database_of(home, database_url) as other, other.exclusive():
+            for method, app, request in reports(secret):
+                reply = api.client().request(method, f"{URL}/{app}", **request)
+                assert (refusal(reply), reply.headers["retry-after"]) == ((503, None), "5")
+            ok(api.client().get("/health"))
         ok(api.client(secret).post(f"{URL}/owntracks", json=OWNTRACKS))
         assert stored(api) == [STORED]

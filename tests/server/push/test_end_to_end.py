@@ -25,7 +25,7 @@ ANN = "/v1/users/ann"
 
 
 @contextmanager
-def serving(home, courier, secret):
+def serving(store, courier, secret):
     """Yields a client, and a way to wait for whole rounds of pushing."""
     ended = threading.Condition()
 
@@ -40,7 +40,10 @@ def serving(home, courier, secret):
             assert all(ended.wait(60) for _ in range(3))
 
     settings = Settings(requests_per_s=10_000, mine_every_s=0.2, retrain=False)
-    with nextstop.open(home) as engine, socket.create_server(("127.0.0.1", 0)) as listener:
+    with (
+        nextstop.open(store.home, database_url=store.database_url) as engine,
+        socket.create_server(("127.0.0.1", 0)) as listener,
+    ):
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         app = create_app(engine, settings, lambda service: Watched(service, courier, NOW.timestamp))
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
@@ -75,7 +78,7 @@ def test_weeks_of_owntracks_lead_to_exactly_one_push(engine, receiver):
     secret, browser = engine.access.issue("user", "ann")[1], Browser(f"{receiver.url}/ann")
     choices = {"enabled": True, "quiet_from": "22:00", "quiet_until": "07:00", "daily_cap": 3}
 
-    with serving(engine.home, receiver.courier, secret) as (client, rounds):
+    with serving(engine, receiver.courier, secret) as (client, rounds):
         for moment, lat, lon in life(21, FIRST_DAY)[12::24]:  # on the odd hours
             fix = {"_type": "location", "tst": int(moment.timestamp()), "lat": lat, "lon": lon}
             assert client.post("/v1/trackers/owntracks", json=fix | {"tid": "an"}).json() == []
@@ -98,7 +101,7 @@ def test_weeks_of_owntracks_lead_to_exactly_one_push(engine, receiver):
     assert (post.headers["TTL"], post.headers["Content-Encoding"]) == ("1800", "aes128gcm")
     assert verified_claims(post.headers["Authorization"], public_key)["aud"] == receiver.url
 
-    with serving(engine.home, receiver.courier, secret) as (client, rounds):
+    with serving(engine, receiver.courier, secret) as (client, rounds):
         rounds()
         assert client.get(f"{ANN}/notifications").json()["public_key"] == public_key
     assert len(receiver.posts) == 1

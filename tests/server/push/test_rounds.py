@@ -81,7 +81,7 @@ def test_nothing_goes_without_opting_in_or_below_the_probability(join, server):
 
 def test_a_second_server_repeats_nothing(engine, join, server):
     join("ann")
-    with nextstop.open(engine.home) as other:
+    with nextstop.open(engine.home, database_url=engine.database_url) as other:
         assert server()("08:30") + server(other)("08:30") == [1, 0]
         assert other.notifications.server_key("vapid") == engine.notifications.server_key("vapid")
 

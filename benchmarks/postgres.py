@@ -1,0 +1,97 @@
+"""A PostgreSQL server of one's own, for benchmarks and tests. It listens on a private socket."""
+
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PASSWORD = "telltale-password"
+
+
+def binaries() -> Path | None:
+    """The folder of the server's programs. Debian keeps them off the PATH."""
+    on_path = shutil.which("initdb")
+    found = [Path(on_path)] if on_path else Path("/usr/lib/postgresql").glob("*/bin/initdb")
+    return max((path.resolve().parent for path in found), default=None)
+
+
+class Postgres:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._programs = folder, binaries()
+        self._names = (f"store_{i}" for i in itertools.count())
+        self._process: subprocess.Popen | None = None
+        self._how: dict = {"cwd": folder}
+        if os.geteuid() == 0:  # which the server refuses
+            shutil.chown(folder, "postgres")
+            self._how |= {"user": "postgres", "group": "postgres", "extra_groups": []}
+
+    def create(self) -> None:
+        options = "-D", "data", "-U", "admin", "-E", "UTF8", "--no-locale", "--no-sync"
+        subprocess.run(
+            [self._programs / "initdb", *options], check=True, capture_output=True, **self._how
+        )
+        # nextstop gets what it would in production: a password, and no superuser.
+        rules = "local all admin trust\nlocal all all scram-sha-256\n"
+        (self._folder / "data/pg_hba.conf").write_text(rules)
+        self.start()
+        self.administer(f"CREATE ROLE nextstop LOGIN PASSWORD '{PASSWORD}'")
+
+    def start(self) -> None:
+        import psycopg
+
+        # Without fsync, what is committed still survives the server's death, if not the machine's.
+        options = "-D", "data", "-k", self._folder, "-p", "5432", "-h", "", "-c", "fsync=off"
+        with (self._folder / "log").open("ab") as log:
+            self._process = subprocess.Popen(
+                [self._programs / "postgres", *options], stdout=log, stderr=log, **self._how
+            )
+        deadline = time.monotonic() + 120
+        while self._process.poll() is None and time.monotonic() < deadline:
+            try:
+                return self.administer("SELECT 1")
+            except psycopg.OperationalError:
+                time.sleep(0.05)
+        raise RuntimeError(f"PostgreSQL did not start:\n{(self._folder / 'log').read_text()}")
+
+    def crash(self) -> None:
+        """Stop at once, with no checkpoint, so that the next start has to recover."""
+        if self._process is not None:
+            self._process.send_signal(signal.SIGQUIT)
+            self._process.wait(120)
+
+    def administer(self, statement: str) -> None:
+        import psycopg
+
+        where = {"host": str(self._folder), "port": 5432, "user": "admin", "dbname": "postgres"}
+        with psycopg.connect(**where, autocommit=True) as connection:
+            connection.execute(statement)
+
+    def table_files(self) -> list[Path]:
+        return list(self._folder.glob("data/base/*/*"))
+
+    @contextmanager
+    def database(self) -> Iterator[str]:
+        """The URL of a new database."""
+        name = next(self._names)
+        self.administer(f"CREATE DATABASE {name} OWNER nextstop")
+        try:
+            yield f"postgresql://nextstop:{PASSWORD}@/{name}?host={self._folder}&port=5432"
+        finally:
+            self.administer(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def running() -> Iterator[Postgres]:
+    with tempfile.TemporaryDirectory(prefix="nextstop-pg-") as folder:
+        server = Postgres(Path(folder))
+        try:
+            server.create()
+            yield server
+        finally:
+            server.crash()
