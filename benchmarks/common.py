@@ -12,6 +12,7 @@ class Run(NamedTuple):
     seconds: float
     peak_mb: float
     out: str
+    cpu_seconds: float
 
 
 def command(*arguments: object) -> Run:
@@ -25,7 +26,7 @@ def command(*arguments: object) -> Run:
     if status:
         sys.exit(f"Failed: {' '.join(line)}")
     peak_mb = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Run(time.perf_counter() - started, peak_mb, out)
+    return Run(time.perf_counter() - started, peak_mb, out, usage.ru_utime + usage.ru_stime)
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

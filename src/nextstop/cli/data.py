@@ -1,4 +1,4 @@
-"""`import` and `status`."""
+"""`import`, `mine`, `expire` and `status`."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +20,7 @@ def import_files(
     timezone: options.Timezone = None,
     columns: options.Columns = None,
     date_order: options.DateOrder = None,
+    workers: options.Workers = None,
     home: options.Home = None,
     as_json: options.Json = False,
 ) -> None:
@@ -33,6 +34,7 @@ def import_files(
             timezone=timezone,
             columns=roles,
             date_order=date_order,
+            workers=workers,
             progress=progress,
         )
     if as_json:
@@ -58,6 +60,22 @@ def _print_report(report: "ImportReport") -> None:
         say(f"  Places: {report.places_added:,} new, {report.places_updated:,} updated.")
     for note in report.notes:
         say(f"  {note}")
+
+
+def mine(workers: options.Workers = None, home: options.Home = None) -> None:
+    """Turn fixes that are still waiting into stays and visits."""
+    with options.open_engine(home) as engine, progress_bar() as progress:
+        users = engine.mine(progress, workers=workers)
+    say(f"Users mined: {users:,}.")
+
+
+def expire(
+    keep_days: Annotated[int, typer.Option(metavar="DAYS", help="Keep the fixes of so many days.")],
+    home: options.Home = None,
+) -> None:
+    """Delete everyone's older GPS fixes for good. Their stays, visits and routines remain."""
+    with options.open_engine(home) as engine:
+        say(f"Fixes deleted: {engine.expire_fixes(keep_days):,}.")
 
 
 def status(home: options.Home = None, as_json: options.Json = False) -> None:

@@ -15,16 +15,22 @@ def train(
     ] = None,
     config: options.Config = None,
     seed: options.Seed = 0,
+    workers: options.Workers = None,
     home: options.Home = None,
     as_json: options.Json = False,
 ) -> None:
     """Train a model on the stored visits and put it in use."""
     from nextstop.models.registry import DEFAULT_MODEL
+    from nextstop.models.team import as_launched
 
     changes = options.settings_in(config).get(model or DEFAULT_MODEL, {})
     changes |= options.pairs("--set", settings)
     with options.open_engine(home) as engine, progress_bar() as progress:
-        report = engine.train(model, seed=seed, settings=changes, progress=progress)
+        report = engine.train(
+            model, seed=seed, settings=changes, workers=workers, progress=progress
+        )
+    if as_launched().rank:  # under torchrun, the leader speaks for all
+        return
     if as_json:
         print_json(report)
     else:

@@ -43,6 +43,12 @@ DateOrder = Annotated[
 Config = Annotated[
     Path | None, typer.Option(metavar="FILE.toml", help="Settings, in a table for each model.")
 ]
+Workers = Annotated[
+    str | None,
+    typer.Option(
+        metavar="N|ADDRESS", help="Share the work among so many processes, or on a Dask cluster."
+    ),
+]
 Seed = Annotated[int, typer.Option(help="The same seed and data give the same model.")]
 Now = Annotated[
     str | None, typer.Option(metavar="TIME", help="The moment of asking. Default: the clock.")

@@ -96,6 +96,9 @@ class Catalogue:
         tree, rows = self._tree(category)
         return np.asarray(rows[tree.nearest(*to, count, radius_m)])
 
+    def near(self, lat: float, lon: float, radius_m: float, count: int) -> list[Place]:
+        return [self[row] for row in self.nearest((lat, lon), count, radius_m)]
+
     def neighbours(self, to: Position) -> np.ndarray:
         """The public places nearest to the middle of a position's 100 m cell, remembered."""
         cell = round(to[0] * 1000) / 1000, round(to[1] * 1000) / 1000

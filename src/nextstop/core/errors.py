@@ -21,5 +21,9 @@ class StoreError(NextstopError):
     """The database is locked, full, damaged or from a newer version."""
 
 
+class WorkerError(NextstopError):
+    """Worker processes or a cluster could not do their part of a job."""
+
+
 class ModelError(NextstopError):
     """A model is unknown, damaged or cannot be trained on this data."""

@@ -1,6 +1,7 @@
 """The engine: one data folder, and everything that can be asked of it."""
 
 import os
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -8,12 +9,25 @@ from typing import Any, Literal, Self
 
 import platformdirs
 
+from nextstop.core import partitions
 from nextstop.core.errors import InputError
 from nextstop.core.geo import Position
 from nextstop.core.limits import LATEST_TIME_S, MAX_FORECAST_DAYS, MAX_RECOMMENDATIONS
+from nextstop.core.local_time import DAY_S
+from nextstop.core.partitions import Workers
 from nextstop.core.progress import Progress, silent
 from nextstop.core.records import Area, Arrival, Recommendation, Routine, Stay
-from nextstop.engine import checks, erasing, exporting, importing, mining, recommending, training
+from nextstop.engine import (
+    backups,
+    checks,
+    erasing,
+    exporting,
+    importing,
+    mining,
+    recommending,
+    retention,
+    training,
+)
 from nextstop.engine.access import Access
 from nextstop.engine.days import Days
 from nextstop.engine.habits import Habits
@@ -28,6 +42,7 @@ from nextstop.models.registry import DEFAULT_MODEL
 from nextstop.store.counts import counts
 
 PathLike = str | os.PathLike[str]
+MAX_KEEP_DAYS = 36_500
 
 
 def open(home: PathLike | None = None, *, database_url: str | None = None) -> "Engine":
@@ -78,12 +93,15 @@ class Engine:
         columns: Mapping[str, str] | None = None,
         date_order: Literal["dmy", "mdy"] | None = None,
         confined: bool = False,
+        workers: Workers = None,
         progress: Progress = silent,
     ) -> list[importing.ImportReport]:
         """Import files, those of places first. Importing the same rows again adds nothing.
 
         `confined` is for files that `user` uploaded: they can change nothing that others see.
+        `workers` is as for `mine`.
         """
+        workers = partitions.checked(workers)
         viewer = checks.identifier("user", user) if confined else None
         user = None if user is None else checks.identifier("user", user)
         options = ReadOptions(user, timezone, columns or {}, date_order, device)
@@ -95,15 +113,21 @@ class Engine:
         except InputError:
             self.mine(progress)  # what came before the fault is kept
             raise
-        self.mine(progress)
+        self.mine(progress, workers=workers)
         return reports
 
-    def mine(self, progress: Progress = silent) -> int:
+    def mine(self, progress: Progress = silent, *, workers: Workers = None) -> int:
         """Turn new fixes into stays and visits, and count the users concerned.
 
         Imports do this by themselves, and so does asking for a user's stays, areas or routines.
+        `workers` is a number of local processes to share the work, or a Dask scheduler's address.
         """
-        return mining.mine_due(self._live, None, progress)
+        return mining.mine_due(self._live, None, progress, partitions.checked(workers))
+
+    def expire_fixes(self, keep_days: int) -> int:
+        """Delete all fixes older than so many days, and count them. Their stays remain."""
+        age_s = checks.count("keep_days", keep_days, MAX_KEEP_DAYS) * DAY_S
+        return retention.expire_fixes(self._live, int(time.time()) - age_s)
 
     def add_place(
         self,
@@ -127,13 +151,15 @@ class Engine:
         *,
         seed: int = 0,
         settings: Mapping[str, Any] | None = None,
+        workers: Workers = None,
         progress: Progress = silent,
     ) -> training.TrainReport:
-        """Train a model and put it in use. Until this succeeds, the last one keeps answering."""
-        name = model or DEFAULT_MODEL
-        report = training.train(self._live, name, settings or {}, checks.seed(seed), progress)
-        assert report is not None
-        return report
+        """Train a model and put it in use. Until this succeeds, the last one keeps answering.
+
+        `workers` is as for `mine`, and builds the signals. Under `torchrun`, all ranks call this.
+        """
+        asked = training.Request(model or DEFAULT_MODEL, settings or {}, checks.seed(seed))
+        return training.train(self._live, asked, partitions.checked(workers), progress)
 
     def retrain(self) -> training.TrainReport | None:
         """Train again as was last asked. None if the result was worse, and so was not kept."""
@@ -222,6 +248,10 @@ class Engine:
         finally:
             self.habits.drop_memory()
             self.jobs.sweep()
+
+    def backup(self, path: PathLike) -> None:
+        """Write everything that is stored to one new file. Others may go on writing meanwhile."""
+        backups.backup(self._live, Path(path))
 
     def revision(self) -> int:
         """A number that rises with every change to the data, by any process."""

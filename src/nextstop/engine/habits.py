@@ -9,7 +9,7 @@ from nextstop.core.local_time import DAY_S, HOUR_S, local_datetime, offset_at, z
 from nextstop.core.records import Area, Arrival, Recommendation, Routine, Stay
 from nextstop.engine import mining, recommending
 from nextstop.engine.live import Live
-from nextstop.engine.survey import Survey, stays_of, survey
+from nextstop.engine.survey import Survey, records_of, stays_of, survey
 from nextstop.engine.timetable import Timetable
 from nextstop.mining.forecast import local_days, remembered_routines, routines_by_area
 from nextstop.models.periodic_cf import worth_trying
@@ -109,7 +109,7 @@ class Habits:
         if (mined := self._live.last_mined) and mined[:2] == (user_key, revision):
             return mined[2]
         with self._live.database.read() as connection:
-            found = survey(self._live, connection, user_key)
+            found = survey(self._live.public_near, records_of(connection, user_key))
         if set(found.areas) == set(found.stored_areas):
             return found
         # Areas of check-ins get their ids when first asked for, which keeps imports quick.

@@ -12,7 +12,7 @@ from nextstop.core.errors import NotFoundError
 from nextstop.core.local_time import local_datetime, offset_at
 from nextstop.core.records import Visit
 from nextstop.core.tracks import FIX
-from nextstop.engine import checks, mining
+from nextstop.engine import checks, mining, retention
 from nextstop.engine.live import Live
 from nextstop.engine.places import require
 from nextstop.formats import RawFix
@@ -101,6 +101,7 @@ class History:
         with self._database.write() as connection:
             if (key := users.key_of(connection, user)) is not None:
                 fixes.remove(connection, key, start_s * 1000, end_s * 1000)
+                retention.delete_kept_stays(connection, key, start_s * 1000, end_s * 1000)
                 found = visits.of_user(connection, key, start_s, end_s)
                 # Mined ones go with their fixes; what is left of a stay after the span is kept.
                 self._remove(

@@ -94,14 +94,21 @@ def _store_places(
 def _store_visits(
     database: Database, batch: Batch, report: ImportReport, progress: Progress
 ) -> None:
-    for start in range(0, batch.visits.height, ROWS_PER_TRANSACTION):
-        part = batch.visits.slice(start, ROWS_PER_TRANSACTION)
+    if not (count := batch.visits.height):
+        return
+    # A commit rewrites every page of an index that it touched. So rows go in user by user, and a
+    # large file takes larger transactions, or its cost for each row would grow with the store.
+    users_first = batch.visits.select("user").with_row_index().select(pl.min("index").over("user"))
+    order = pl.Series(np.argsort(users_first["index"].to_numpy(), kind="stable"))
+    size = min(max(count // 40, ROWS_PER_TRANSACTION), 10 * ROWS_PER_TRANSACTION)
+    for start in range(0, count, size):
+        part = batch.visits[order.slice(start, size)]
         rows = part.select("user", "place", "time_s", "offset_s", "end_s").rows()
         with database.write() as connection:
             added = visits.add(connection, rows)
         report.added += added
         report.duplicate += part.height - added
-        progress("Storing visits", start + part.height, batch.visits.height)
+        progress("Storing visits", start + part.height, count)
 
 
 def _store_fixes(database: Database, batch: Batch, report: ImportReport) -> None:

@@ -2,14 +2,15 @@
 
 import secrets
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from nextstop.core.geo import distance_m
 from nextstop.core.local_time import offset_at, zone_at
 from nextstop.core.records import Place
-from nextstop.engine.live import Live
 from nextstop.mining import naming
 from nextstop.mining.areas import Clusters, find_areas, match_areas
 from nextstop.mining.forecast import local_days
@@ -22,6 +23,8 @@ from nextstop.store.database import Connection
 AREA_PLACE_PREFIX = "area:"
 AROUND_PLACES = 100
 SETTLED_M = 5  # a centre that has moved less than this is not stored again
+
+Nearby = Callable[[float, float, float, int], list[Place]]  # lat, lon, radius_m and count
 
 
 @dataclass(frozen=True)
@@ -51,22 +54,41 @@ class Survey:
         return [self.own_place(label).id, *main]
 
 
+class Records(NamedTuple):
+    """What is stored of one user, less their fixes."""
+
+    stays: dict[int, np.ndarray]  # by device
+    kept_stays: list[np.ndarray]
+    visits: list[visits.StoredVisit]
+    struck_s: np.ndarray
+    areas: list[StoredArea]
+
+
 def stays_of(connection: Connection, user_key: int) -> np.ndarray:
+    keys = fixes.devices_of(connection, user_key)
     return merge_devices(
-        [stays.of_device(connection, key) for key in fixes.devices_of(connection, user_key)]
+        [stays.of_device(connection, key, kept=kept) for key in keys for kept in (False, True)]
     )
 
 
-def survey(live: Live, connection: Connection, user_key: int) -> Survey:
-    stored_visits = visits.of_user(connection, user_key)
+def records_of(connection: Connection, user_key: int) -> Records:
+    keys = fixes.devices_of(connection, user_key)
+    return Records(
+        {key: stays.of_device(connection, key, kept=False) for key in keys},
+        [stays.of_device(connection, key, kept=True) for key in keys],
+        visits.of_user(connection, user_key),
+        edits.struck(connection, user_key),
+        areas.of_user(connection, user_key),
+    )
+
+
+def survey(nearby: Nearby, records: Records) -> Survey:
+    stored_visits, stored_areas, struck_ms = records.visits, records.areas, records.struck_s * 1000
     recorded = [visit for visit in stored_visits if not visit.mined]
-    kept, struck_ms = stays_of(connection, user_key), edits.struck(connection, user_key) * 1000
-    kept = kept[
-        np.equal(*(np.searchsorted(struck_ms, kept[end]) for end in ("start_ms", "end_ms")))
-    ]
-    presences = _presences(recorded, kept)
+    merged = merge_devices([*records.stays.values(), *records.kept_stays])
+    struck_before = (np.searchsorted(struck_ms, merged[end]) for end in ("start_ms", "end_ms"))
+    presences = _presences(recorded, merged[np.equal(*struck_before)])
     clusters = find_areas(presences["lat"], presences["lon"])
-    stored_areas = areas.of_user(connection, user_key)
     found = _with_ids(clusters, stored_areas)
     zones = [zone_at(area.lat, area.lon) for area in found]
     places = [recorded[i].place if i >= 0 else None for i in presences["visit"].tolist()]
@@ -74,7 +96,7 @@ def survey(live: Live, connection: Connection, user_key: int) -> Survey:
     for label, area in enumerate(found):
         members = np.flatnonzero(clusters.labels == label)
         mined = members[presences["visit"][members] < 0]
-        around = live.public_near(area.lat, area.lon, naming.NEAR_M, AROUND_PLACES)
+        around = nearby(area.lat, area.lon, naming.NEAR_M, AROUND_PLACES)
         if len(mined):
             starts_s = presences["start_s"][mined].tolist()
             presences["offset_s"][mined] = [offset_at(zones[label], time_s) for time_s in starts_s]

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from nextstop.core.errors import ModelError
+from nextstop.core.partitions import Workers
 from nextstop.core.progress import Progress, silent
+from nextstop.core.world import World
 from nextstop.engine.erasing import scrub_model
 from nextstop.engine.live import Live
 from nextstop.evaluation.split import by_time
@@ -16,6 +18,7 @@ from nextstop.models.counting import Counting
 from nextstop.models.folder import Trained
 from nextstop.models.metrics import validation_mrr
 from nextstop.models.registry import DEFAULT_MODEL, create
+from nextstop.models.team import joined
 from nextstop.store.erasure import last_erasure
 
 HELD_OUT = 0.1
@@ -38,83 +41,103 @@ class TrainReport:
     trained_at: str
 
 
-def train(
-    live: Live,
-    name: str,
-    settings: Mapping[str, Any],
-    seed: int,
-    progress: Progress,
-    to_beat: Trained | None = None,
-) -> TrainReport | None:
+class Request(NamedTuple):
+    name: str
+    settings: Mapping[str, Any]
+    seed: int
+
+
+def train(live: Live, asked: Request, workers: Workers, progress: Progress) -> TrainReport:
     """Fit on the older visits, choose on the latest tenth, and then learn from that too.
 
     The default model must beat `counting` to be kept. Any other was asked for by name, and is.
-    With `to_beat`, nothing changes and None is returned unless the new model is at least as good.
     """
-    started, model = time.perf_counter(), create(name, settings)
-    revision, version, world = live.database.revision(), live.shelf.version(), live.snapshot()
-    rows = world.in_time_order()
-    if not len(rows):
-        raise ModelError("There are no visits to learn from. Import some first.")
-    lesson = by_time(world, 1 - HELD_OUT, HELD_OUT).lesson(world, seed, progress)
-    chosen, model, mrr, summary = _fit_and_choose(name, model, lesson)
-    if to_beat is not None and _is_worse(model, to_beat, lesson):
-        return None
-    model.catch_up(lesson, rows[len(lesson.train) :])
-    report = TrainReport(
-        model=chosen,
-        summary=summary,
-        asked_for=name,
-        settings=dict(settings),
-        validation_mrr=mrr,
-        validation_targets=len(lesson.valid),
-        visits=len(rows),
-        latest_visit_s=int(world.visits["time_s"][rows[-1]]),
-        seed=seed,
-        seconds=round(time.perf_counter() - started, 1),
-        trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
-    )
-    # A model that someone has put in use meanwhile is not the one that was beaten.
-    stored = live.shelf.put(
-        Trained(chosen, model, asdict(report)),
-        unless=lambda: to_beat is not None and live.shelf.version() != version,
-    )
-    with live.database.read() as connection:
-        erased_meanwhile = last_erasure(connection) > revision
-    if erased_meanwhile:
-        scrub_model(live)
-    return report if stored else None
+    started, model, team = time.perf_counter(), create(asked.name, asked.settings), joined()
+    # Ranks that each read the store could see different visits.
+    revision, world = team.from_leader(lambda: (live.database.revision(), live.snapshot()))
+    lesson = replace(_lesson(world, asked.seed, progress), workers=workers, team=team)
+    trained = _finish(asked, _fit_and_choose(asked.name, model, lesson), lesson, started)
+    if team.rank == 0:
+        live.shelf.put(trained)
+        _scrub_if_erased(live, revision)
+    return TrainReport(**trained.report)
 
 
 def retrain(live: Live) -> TrainReport | None:
     """Train again as was last asked, and keep the result only if it is no worse."""
+    started, version = time.perf_counter(), live.shelf.version()
     current = live.shelf.current() or Trained("counting", Counting(), {})
     last = current.report
-    asked = last.get("asked_for", DEFAULT_MODEL), last.get("settings", {}), last.get("seed", 0)
-    return train(live, *asked, silent, to_beat=current)
+    asked = Request(
+        last.get("asked_for", DEFAULT_MODEL), last.get("settings", {}), last.get("seed", 0)
+    )
+    revision, lesson = live.database.revision(), _lesson(live.snapshot(), asked.seed, silent)
+    choice = _fit_and_choose(asked.name, create(asked.name, asked.settings), lesson)
+    if _is_worse(choice.model, current, lesson):
+        return None
+    trained = _finish(asked, choice, lesson, started)
+    # A model that someone has put in use meanwhile is not the one that was beaten.
+    stored = live.shelf.put(trained, unless=lambda: live.shelf.version() != version)
+    _scrub_if_erased(live, revision)
+    return TrainReport(**trained.report) if stored else None
 
 
-def _fit_and_choose(
-    name: str, model: Model, lesson: Lesson
-) -> tuple[str, Model, dict[str, float], str]:
+class _Choice(NamedTuple):
+    name: str
+    model: Model
+    mrr: dict[str, float]
+    summary: str
+
+
+def _lesson(world: World, seed: int, progress: Progress) -> Lesson:
+    if not len(world.in_time_order()):
+        raise ModelError("There are no visits to learn from. Import some first.")
+    return by_time(world, 1 - HELD_OUT, HELD_OUT).lesson(world, seed, progress)
+
+
+def _fit_and_choose(name: str, model: Model, lesson: Lesson) -> _Choice:
     if name == DEFAULT_MODEL and len(lesson.valid) < MIN_HELD_OUT:
         summary = "Now using counting: there are too few visits yet to test a trained model on."
-        return "counting", Counting(), {}, summary
+        return _Choice("counting", Counting(), {}, summary)
     model.fit(lesson)
     lesson.progress("Comparing with counting", 0, None)
-    mrr = {
-        label: validation_mrr(rival, lesson.world, lesson.valid, "time-not-given")
-        for label, rival in {name: model, "counting": Counting()}.items()
-    }
+    mrr = lesson.team.from_leader(
+        lambda: {
+            label: validation_mrr(rival, lesson.world, lesson.valid, "time-not-given")
+            for label, rival in {name: model, "counting": Counting()}.items()
+        }
+    )
     if name == DEFAULT_MODEL and mrr[name] < mrr["counting"]:
         name, model = "counting", Counting()
     scores = ", ".join(f"{label} {value:.3f}" for label, value in mrr.items())
-    return (
-        name,
-        model,
-        mrr,
-        f"Now using {name}. MRR on {len(lesson.valid):,} held-out visits: {scores}.",
+    summary = f"Now using {name}. MRR on {len(lesson.valid):,} held-out visits: {scores}."
+    return _Choice(name, model, mrr, f"{summary} {model.remark}".rstrip())
+
+
+def _finish(asked: Request, choice: _Choice, lesson: Lesson, started: float) -> Trained:
+    rows = lesson.world.in_time_order()
+    choice.model.catch_up(lesson, rows[len(lesson.train) :])
+    report = TrainReport(
+        model=choice.name,
+        summary=choice.summary,
+        asked_for=asked.name,
+        settings=dict(asked.settings),
+        validation_mrr=choice.mrr,
+        validation_targets=len(lesson.valid),
+        visits=len(rows),
+        latest_visit_s=int(lesson.world.visits["time_s"][rows[-1]]),
+        seed=asked.seed,
+        seconds=round(time.perf_counter() - started, 1),
+        trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
     )
+    return Trained(choice.name, choice.model, asdict(report))
+
+
+def _scrub_if_erased(live: Live, since: int) -> None:
+    with live.database.read() as connection:
+        erased = last_erasure(connection) > since
+    if erased:
+        scrub_model(live)
 
 
 def _is_worse(model: Model, current: Trained, lesson: Lesson) -> bool:

@@ -10,7 +10,7 @@ from nextstop.mining.cleaning import CONTEXT_MS, clean
 from nextstop.mining.scan import FOREVER_MS, MIN_STAY_MS, scan
 from nextstop.mining.spots import LOOK_AHEAD_MS, TRIM_MS
 
-__all__ = ["CONTEXT_MS", "find_stays", "merge_devices", "restart_ms", "stays_in"]
+__all__ = ["CONTEXT_MS", "find_stays", "merge_devices", "restart_ms", "stays_in", "without_span"]
 
 SAME_SPOT_M = 100.0
 
@@ -82,6 +82,17 @@ def merge_devices(stays: Sequence[np.ndarray]) -> np.ndarray:
     if len(merged):
         merged["ongoing"] &= end_ms >= start_ms[-1]
     return merged[keep]
+
+
+def without_span(stays: np.ndarray, start_ms: int, end_ms: int) -> np.ndarray:
+    """The stays less a span of time. A piece that is too short to be a stay goes too."""
+    touched = (stays["start_ms"] < end_ms) & (stays["end_ms"] >= start_ms)
+    before, after = stays[touched], stays[touched]
+    before["end_ms"], after["start_ms"] = start_ms - 1, end_ms
+    pieces = np.concatenate([before, after])
+    length_ms = pieces["end_ms"] - pieces["start_ms"]
+    pieces["seen_s"] = np.minimum(pieces["seen_s"], length_ms // 1000)
+    return np.concatenate([stays[~touched], pieces[length_ms >= MIN_STAY_MS]])
 
 
 def _joined(pair: np.ndarray) -> tuple:

@@ -8,9 +8,11 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from nextstop.core.partitions import Workers
 from nextstop.core.progress import Progress, silent
 from nextstop.core.world import World
 from nextstop.models.query import Query, Scores
+from nextstop.models.team import ALONE, Team
 
 # What a model has learnt: facts that JSON can hold, and named arrays.
 State = tuple[dict[str, Any], dict[str, np.ndarray]]
@@ -31,6 +33,8 @@ class Lesson:
     valid: np.ndarray  # the rows of the targets on which to make choices
     seed: int = 0
     progress: Progress = silent
+    workers: Workers = None  # where to run work that splits into parts
+    team: Team = ALONE  # the ranks that train together
 
 
 class Model(ABC):
@@ -38,6 +42,7 @@ class Model(ABC):
 
     uses_target_time: ClassVar[bool] = False
     config: Config = Config()  # a subclass gives the defaults of its own kind of Config
+    remark = ""  # what `train` should tell the user about the last fit
 
     def fit(self, lesson: Lesson) -> None:  # noqa: B027 (optional)
         """Learn from the lesson's train visits."""

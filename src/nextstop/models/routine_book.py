@@ -54,10 +54,10 @@ class RoutineBook:
         presences["offset_s"], spots = visits["offset_s"], world.places.table[visits["place"]]
         presences["lat"], presences["lon"] = spots["lat"], spots["lon"]
         key = hashlib.blake2b(presences.tobytes(), digest_size=16).digest()
-        if key not in self._mined:
+        if (found := self._mined.get(key)) is None:  # read once: another thread may clear it
             if len(self._mined) >= MAX_REMEMBERED:
                 self._mined.clear()
             labels, lat, lon = find_areas(presences["lat"], presences["lon"])
             patterns, _ = routines_by_area(presences, labels, np.zeros(0, np.int64))
-            self._mined[key] = [(lat[i], lon[i], p) for i, p in patterns if not p.ended]
-        return self._mined[key]
+            found = self._mined[key] = [(lat[i], lon[i], p) for i, p in patterns if not p.ended]
+        return found

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from sqlalchemy import Connection, Row, bindparam, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, select, update
 
 from nextstop.core.local_time import HOUR_S, offset_at, zone_at
 from nextstop.core.tracks import FIX
@@ -27,7 +27,7 @@ def add(connection: Connection, user: str, device: str, fixes: np.ndarray) -> in
     user_key = users.ensure(connection, [user])[user]
     fixes = fixes[np.argsort(fixes["time_ms"], kind="stable")]
     hours, starts = np.unique(fixes["time_ms"] // HOUR_MS, return_index=True)
-    packed = _pack(fixes, _device_key(connection, user_key, device))
+    packed = _pack(fixes, device_key(connection, user_key, device))
     mine = fix_blocks.c.user_key == user_key
     query = select(fix_blocks.c.hour, fix_blocks.c.packed).where(mine)
     stored = {
@@ -40,7 +40,7 @@ def add(connection: Connection, user: str, device: str, fixes: np.ndarray) -> in
         if len(block) == len(old):
             continue
         added, first_hour = added + len(block) - len(old), first_hour or hour
-        if len(old):
+        if hour in stored:
             grown.append({"which": hour, "fixes": len(block), "packed": block.tobytes()})
         else:
             offset_s = offset_at(zone_at(fixes["lat"][start], fixes["lon"][start]), hour * HOUR_S)
@@ -67,6 +67,22 @@ def remove(connection: Connection, user_key: int, start_ms: int, end_ms: int) ->
     users.changed(connection, [user_key], start_ms)
 
 
+def users_with_fixes_before(connection: Connection, hour: int) -> Sequence[int]:
+    return connection.scalars(select(fix_blocks.c.user_key).where(*_before(hour)).distinct()).all()
+
+
+def expire(connection: Connection, user_key: int, hour: int) -> int:
+    """Delete the fixes before that hour, and count them. Unlike `remove`, it leaves stays be."""
+    old = fix_blocks.c.user_key == user_key, *_before(hour)
+    deleted = connection.scalar(select(func.sum(fix_blocks.c.fixes)).where(*old))
+    connection.execute(update(fix_blocks).where(*old).values(fixes=0, packed=b""))
+    return int(deleted or 0)
+
+
+def _before(hour: int) -> tuple[ColumnElement[bool], ...]:
+    return fix_blocks.c.hour < hour, fix_blocks.c.fixes > 0
+
+
 def count(connection: Connection, user_key: int) -> int:
     query = select(func.sum(fix_blocks.c.fixes)).where(fix_blocks.c.user_key == user_key)
     return int(connection.scalar(query) or 0)
@@ -78,7 +94,7 @@ def chunks(
     """The fixes from `start_ms` and before `end_ms` in time order, with their device keys."""
     query = (
         select(fix_blocks.c.hour, fix_blocks.c.packed)
-        .where(fix_blocks.c.user_key == user_key)
+        .where(fix_blocks.c.user_key == user_key, fix_blocks.c.fixes > 0)
         .where(fix_blocks.c.hour.between(start_ms // HOUR_MS, end_ms // HOUR_MS))
         .order_by(fix_blocks.c.hour)
     )
@@ -113,7 +129,7 @@ def tracked_hours(connection: Connection, user_key: int, ends: int | None = None
     return hours
 
 
-def _device_key(connection: Connection, user_key: int, name: str) -> int:
+def device_key(connection: Connection, user_key: int, name: str) -> int:
     query = select(devices.c.key).where(devices.c.user_key == user_key, devices.c.name == name)
     if (key := connection.scalar(query)) is None:
         insert_new(connection, devices, ["user_key", "name"], [(user_key, name)])
@@ -121,12 +137,12 @@ def _device_key(connection: Connection, user_key: int, name: str) -> int:
     return int(key)
 
 
-def _pack(fixes: np.ndarray, device_key: int) -> np.ndarray:
+def _pack(fixes: np.ndarray, device: int) -> np.ndarray:
     packed = np.empty(len(fixes), PACKED)
     packed["ms"], packed["accuracy_m"] = fixes["time_ms"] % HOUR_MS, fixes["accuracy_m"]
     packed["lat"] = np.round(fixes["lat"] * UNITS_PER_DEGREE)
     packed["lon"] = np.round(fixes["lon"] * UNITS_PER_DEGREE)
-    packed["device"] = device_key
+    packed["device"] = device
     return packed
 
 

@@ -27,6 +27,12 @@ def keys(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
     return {place: key for place, key in rows}  # noqa: C416 (rows are not typed as pairs)
 
 
+def public_changed_since(connection: Connection, since: int) -> bool:
+    return bool(
+        connection.scalar(select(exists().where(places.c.revision > since, ~places.c.private)))
+    )
+
+
 def put(connection: Connection, offered: Sequence[Place], *, replace: bool) -> tuple[int, int]:
     """Store places with distinct ids. Returns how many were added and how many changed.
 

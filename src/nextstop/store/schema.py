@@ -16,7 +16,7 @@ from sqlalchemy import (
     false,
 )
 
-VERSION = "0004"  # the latest migration
+VERSION = "0005"  # the latest migration
 
 # SQLite numbers rows by itself only when the column is called INTEGER, which is 64 bits there.
 Key = BigInteger().with_variant(Integer, "sqlite")
@@ -84,7 +84,8 @@ devices = Table(
 )
 
 # A user's fixes of one hour, packed (see `store.fixes`). A row for each fix would be many times
-# larger and slower, and fixes are only ever read by spans of time.
+# larger and slower, and fixes are only ever read by spans of time. An hour whose fixes have
+# expired keeps an empty row, which says that the user was tracked then.
 fix_blocks = Table(
     "fix_blocks",
     metadata,
@@ -106,6 +107,7 @@ stays = Table(
     Column("fixes", Integer, nullable=False),
     Column("seen_s", BigInteger, nullable=False),
     Column("ongoing", Boolean, nullable=False),
+    Column("kept", Boolean, nullable=False, server_default=false()),  # its fixes have expired
 )
 
 # Areas are found afresh from visits. These rows give them lasting ids and hold the user's edits.

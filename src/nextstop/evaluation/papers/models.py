@@ -26,7 +26,6 @@ GROUPS: dict[str, dict[str, Entry]] = {
     "variants": {
         **_plain("janicp", "janicp-inherent", "janicp-contextual"),
         **_in_range(RANGES_DEG[-1]),
-        "janicp, paper's loss": Entry("janicp", {"loss": "bce"}),
     },
     "cache": {**_plain("janicp"), "janicp, no cache": Entry("janicp", answering={"cache": False})},
     "ranges": {k: v for deg in RANGES_DEG for k, v in _in_range(deg).items()} | _plain("janicp"),

@@ -1,21 +1,21 @@
 """Training examples: questions about past visits, with their signals and right answers."""
 
 from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.progress import Progress
+from nextstop.core.partitions import run_parts
 from nextstop.core.world import World
+from nextstop.models.base import Lesson
 from nextstop.models.fusion import questions
 from nextstop.models.fusion.candidates import Sampling
-from nextstop.models.fusion.scene import Lists, Scene, scene_of
+from nextstop.models.fusion.scene import Lists, scene_of
 from nextstop.models.fusion.signals import Signals, compute
+from nextstop.models.query import Query
 from nextstop.models.routine_book import RoutineBook
 
 CHUNK = 512
-THREADS = 2
 DISCOVERY_SHARE = 0.3  # of first visits, which are then ranked among new places only
 
 
@@ -39,41 +39,49 @@ class Examples(NamedTuple):
         return Examples(signals, self.target[which], self.only_new[which])
 
 
+class Recipe(NamedTuple):
+    """What all parts of the work share."""
+
+    world: World
+    groups: Collection[str]
+    book: RoutineBook | None
+
+
 def build(
-    world: World,
-    rows: np.ndarray,
-    count: int,
-    groups: Collection[str],
-    book: RoutineBook | None,
-    rng: np.random.Generator,
-    progress: Progress,
+    recipe: Recipe, rows: np.ndarray, count: int, rng: np.random.Generator, lesson: Lesson
 ) -> Examples:
-    """About `count` examples, from visits that follow another."""
+    """About `count` examples, from visits that follow another. In a team, this rank's share.
+
+    All that is random is drawn here, so the result is the same on any workers.
+    """
+    world, team = recipe.world, lesson.team
     sizes = [round(count * share) for share in questions.SHARES.values()]
     targets = np.resize(rng.permutation(rows), sum(sizes))  # each visit as evenly as can be
     ways = np.repeat(np.arange(len(sizes)), sizes)
     # One user's queries read much the same visits, which then stay in the processor's cache.
     order = np.lexsort((targets, world.visits["user"][targets]))
-    chunks = np.array_split(order, -(-len(order) // CHUNK))
-    done: list[Examples] = []
-    with ThreadPoolExecutor(THREADS) as pool:  # the compiled code runs outside the GIL
-        waiting = []
-        for chunk in chunks:
-            parts = [targets[chunk[ways[chunk] == way]] for way in range(len(sizes))]
-            asked = zip(questions.SHARES, parts, strict=True)
-            queries = [query for asker, part in asked for query in asker(world, part, rng)]
-            visits = world.visits[np.concatenate(parts)]
-            only_new = visits["first"] & (rng.random(len(chunk)) < DISCOVERY_SHARE)
-            sampling = Sampling(visits["place"].copy(), only_new, rng.random(16_381))
-            waiting.append(pool.submit(_answered, scene_of(world, queries, book), groups, sampling))
-            if len(waiting) > 2 * THREADS:
-                done.append(waiting.pop(0).result())
-            progress("Computing signals", len(done), len(chunks))
-        return _joined(done + [future.result() for future in waiting])
+    share = np.resize(order, max(len(order), team.size))[team.rank :: team.size]
+    chunks = np.array_split(share, -(-len(share) // CHUNK))
+
+    def asked(chunk: np.ndarray) -> tuple[list[Query], Sampling]:
+        parts = [targets[chunk[ways[chunk] == way]] for way in range(len(sizes))]
+        pairs = zip(questions.SHARES, parts, strict=True)
+        queries = [query for asker, part in pairs for query in asker(world, part, rng)]
+        visits = world.visits[np.concatenate(parts)]
+        only_new = visits["first"] & (rng.random(len(chunk)) < DISCOVERY_SHARE)
+        return queries, Sampling(visits["place"].copy(), only_new, rng.random(16_381))
+
+    done = []
+    for part in run_parts(_answered, recipe, map(asked, chunks), lesson.workers):
+        done.append(part)
+        lesson.progress("Computing signals", len(done), len(chunks))
+    return _joined(done)
 
 
-def _answered(scene: Scene, groups: Collection[str], sampling: Sampling) -> Examples:
-    signals = compute(scene, groups, sampling)
+def _answered(recipe: Recipe, part: tuple[list[Query], Sampling]) -> Examples:
+    queries, sampling = part
+    scene = scene_of(recipe.world, queries, recipe.book)
+    signals = compute(scene, recipe.groups, sampling)
     items, bounds = signals.candidates
     owner = np.repeat(np.arange(len(scene.asks)), np.diff(bounds))
     hits = np.flatnonzero(items["place"] == sampling.targets[owner])

@@ -1,6 +1,7 @@
 """`fusion` as a model: it joins the signals, the network, calibration and, if asked, JANICP."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from nextstop.models.fusion.scene import scene_of
 from nextstop.models.query import BOARDS, NO_PLACES, Query, Scores, ask_before
 from nextstop.models.registry import create
 from nextstop.models.routine_book import RoutineBook
+from nextstop.models.team import ALONE
 from nextstop.models.vocabulary import Vocabulary
 
 EXAMPLES_PER_VISIT = 3
@@ -51,14 +53,22 @@ class Fusion(Model):
             raise ModelError("There is nothing to learn from: no user has two visits yet.")
         visited = world.places.table["category"][world.visits["place"][lesson.train]]
         self.categories.learn(world.places.categories, visited)
+        if len(lesson.train) > config.examples:
+            self.remark = (
+                f"To bound memory, it trained on a sample of {config.examples:,} visits, with "
+                "signals from all of them. The setting `examples` raises that."
+            )
         self.weights = training.fit(
             training.fresh(drawn, len(self.categories), config.width, lesson.seed),
             drawn,
-            self._examples(lesson, lesson.valid, HELD_OUT_EXAMPLES, rng),
+            self._examples(
+                replace(lesson, workers=None, team=ALONE), lesson.valid, HELD_OUT_EXAMPLES, rng
+            ),
             self.categories.codes(world.places.categories),
             epochs=config.epochs,
             learning_rate=config.learning_rate,
             rng=rng,
+            team=lesson.team,
             progress=lesson.progress,
         )
         del drawn
@@ -85,7 +95,8 @@ class Fusion(Model):
         from nextstop.models.fusion import training
 
         rng = np.random.default_rng(lesson.seed)
-        if drawn := self._examples(lesson, recent, self.config.examples // 10, rng):
+        here = replace(lesson, workers=None)  # too few examples to be worth sending away
+        if drawn := self._examples(here, recent, self.config.examples // 10, rng):
             self.weights = training.fit(
                 training.resumed(self.weights),
                 drawn,
@@ -94,6 +105,7 @@ class Fusion(Model):
                 epochs=1,
                 learning_rate=self.config.learning_rate / 10,
                 rng=rng,
+                team=lesson.team,
                 progress=lambda _, *done: lesson.progress("Learning from the latest visits", *done),
             )
         if self.janicp:
@@ -149,9 +161,8 @@ class Fusion(Model):
         if not len(rows):
             return None
         count = min(most, EXAMPLES_PER_VISIT * len(rows))
-        return examples.build(
-            lesson.world, rows, count, self.groups, self.book, rng, lesson.progress
-        )
+        recipe = examples.Recipe(lesson.world, self.groups, self.book)
+        return examples.build(recipe, rows, count, rng, lesson)
 
     def _evidence(
         self, world: World, queries: Sequence[Query]

@@ -10,6 +10,7 @@ from nextstop.models.fusion.examples import Examples
 from nextstop.models.fusion.network import Network
 from nextstop.models.fusion.scorer import Weights
 from nextstop.models.neural.trainer import best_device, seeded
+from nextstop.models.team import Team
 
 BATCH = 256
 MIN_STEPS = 100
@@ -41,11 +42,16 @@ def fit(
     epochs: int,
     learning_rate: float,
     rng: np.random.Generator,
+    team: Team,
     progress: Progress,
 ) -> Weights:
-    """The weights at the check with the lowest loss on `held_out`; without any, the last."""
+    """The weights at the check with the lowest loss on `held_out`; without any, the last.
+
+    In a team, `examples` are this rank's share, and each step takes a share of its batch.
+    """
+    network.load_state_dict(team.from_leader(network.state_dict))  # scaled by its own sample
     count = len(examples.target)
-    steps = math.ceil(count / BATCH)
+    steps = team.from_leader(lambda: math.ceil(count / max(BATCH // team.size, 2)))
     if held_out:
         epochs = max(epochs, math.ceil(MIN_STEPS / steps))
     order = [
@@ -59,15 +65,20 @@ def fit(
     )
     checks = {math.ceil(len(order) * (check + 1) / CHECKS) for check in range(CHECKS)}
     best, best_loss = _weights(network), math.inf
+
+    @torch.no_grad()
+    def held_out_loss() -> float:
+        return network.loss(held_out, category_codes).item() if held_out else 0.0
+
     for step, batch in enumerate(order, 1):
         optimiser.zero_grad()
         network.loss(examples.take(batch), category_codes).backward()  # type: ignore[no-untyped-call]
+        team.average_gradients(network)
         optimiser.step()
         schedule.step()
         progress("Training the network", step, len(order))
         if step in checks:
-            with torch.no_grad():
-                loss = network.loss(held_out, category_codes).item() if held_out else 0.0
+            loss = team.from_leader(held_out_loss)
             if loss <= best_loss:
                 best, best_loss = _weights(network), loss
     return best

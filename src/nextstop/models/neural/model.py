@@ -60,7 +60,7 @@ class EmbeddingModel(Model, Generic[Network]):
         self._learn_ids(lesson.world, lesson.train)
         with seeded(lesson.seed):
             self._use(self.build(), best_device())
-            trainer = Trainer(self.network, self.config, lesson.progress)
+            trainer = Trainer(self.network, self.config, lesson)
             trainer.run(*self._examples(lesson.world, lesson.train), validate)
         self._use(self.network, torch.device("cpu"))
 
@@ -74,7 +74,7 @@ class EmbeddingModel(Model, Generic[Network]):
             # Older visits are mixed in, or the pass would forget those who were quiet lately.
             older = np.random.default_rng(lesson.seed).permutation(lesson.train)[: 2 * len(recent)]
             examples = self._examples(lesson.world, np.concatenate([older, recent, recent]))
-            trainer = Trainer(grown, self.config, lesson.progress)
+            trainer = Trainer(grown, self.config, lesson)
             trainer.slow_down()
             trainer.one_pass(*examples, "Learning from the latest visits")
         self._use(grown, torch.device("cpu"))
@@ -161,10 +161,13 @@ class EmbeddingModel(Model, Generic[Network]):
         counts = np.bincount(codes[places[rows]], minlength=len(self.places))
         self.place_counts = self.tensor(counts).float()
         shares = self._by_board(self.example_rows(world, rows))
-        queries = [query for board, share in shares for query in ask_before(world, share, board)]
-        targets = self.tensor(np.concatenate([codes[places[share]] for _, share in shares]))
+        chosen = np.concatenate([share for _, share in shares])
+        boards = np.repeat(np.arange(len(shares)), [len(share) for _, share in shares])
 
         def loss(batch: np.ndarray) -> Tensor:
-            return self.loss(world, [queries[i] for i in batch], targets[batch])
+            """Queries are made a batch at a time: all of them at once would take gigabytes."""
+            asked = [ask_before(world, chosen[batch], board) for board, _ in shares]
+            queries = [asked[board][i] for i, board in enumerate(boards[batch].tolist())]
+            return self.loss(world, queries, self.tensor(codes[places[chosen[batch]]]))
 
-        return loss, len(queries)
+        return loss, len(chosen)

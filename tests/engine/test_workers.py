@@ -1,0 +1,145 @@
+"""Work that is shared out gives what one process gives."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from distributed import LocalCluster
+
+import nextstop
+from nextstop.core.partitions import run_parts
+from nextstop.engine import mining, training
+from nextstop.formats import RawFix
+from nextstop.models.folder import Shelf
+from tests.tracks import GYM, START, life
+
+QUICK = {"examples": 2000, "epochs": 1}
+USERS = [f"user{i}" for i in range(8)]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    where = {"host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **where) as running:
+        yield running
+
+
+def killing_a_worker(cluster, task):
+    """A progress callback that strikes once, when the task is under way."""
+
+    def progress(doing, done, total):
+        if doing == task and not progress.struck:
+            os.kill(cluster.workers[0].pid, signal.SIGKILL)
+            progress.struck = done < total
+
+    progress.struck = False
+    return progress
+
+
+def add_lives(engine):
+    engine.add_place("gym", *GYM, name="Iron Works")
+    for i, user in enumerate(USERS):
+        fixes = life(6, START + timedelta(days=i))
+        readings = [RawFix("phone", round(t.timestamp() * 1000), *spot, 10) for t, *spot in fixes]
+        engine.history.add_fixes(user, readings)
+
+
+def mined(engine):
+    assert engine.mine() == 0
+    visits = (engine.history.visits(user, 0, 2**32) for user in USERS)
+    return [engine.stays(user) for user in USERS], [
+        [(v.name, v.time, v.end) for v in own] for own in visits
+    ]
+
+
+@pytest.fixture(scope="module")
+def mined_alone(tmp_path_factory):
+    with nextstop.open(tmp_path_factory.mktemp("alone")) as engine:
+        add_lives(engine)
+        assert engine.mine() == len(USERS)
+        found = mined(engine)
+    assert {name for name, *_ in found[1][0]} == {"Home", "Work", "Iron Works"}
+    return found
+
+
+def test_mining_on_dask_survives_a_killed_worker(engine, cluster, mined_alone, monkeypatch):
+    monkeypatch.setattr(mining, "PART_USERS", 1)
+    add_lives(engine)
+    progress = killing_a_worker(cluster, "Mining stays")
+    engine.mine(progress, workers=cluster.scheduler_address)
+    assert progress.struck
+    assert mined(engine) == mined_alone
+
+
+def test_a_change_during_mining_in_processes_is_not_lost(engine, mined_alone, monkeypatch):
+    monkeypatch.setattr(mining, "PART_USERS", 3)
+    add_lives(engine)
+
+    def meddle(task, done, total):
+        if done == 3:  # the others have been read by now
+            engine.history.delete_span(USERS[-1], 0, 2**32)
+
+    engine.mine(meddle, workers=1)
+    assert mined(engine) == tuple([*each[:-1], []] for each in mined_alone)
+
+
+def test_signals_on_dask_survive_a_killed_worker(engine, cluster, town_file, monkeypatch):
+    monkeypatch.setattr(training, "DEFAULT_MODEL", "")  # so fusion is kept whether or not it wins
+
+    def weights(**how):
+        report = engine.train(settings=QUICK, **how)
+        assert "a sample of 2,000 visits" in report.summary
+        return Shelf(engine.home / "models").current().model.weights
+
+    engine.import_file(town_file)
+    progress = killing_a_worker(cluster, "Computing signals")
+    np.testing.assert_equal(
+        weights(workers=cluster.scheduler_address, progress=progress), weights()
+    )
+    assert progress.struck
+
+
+def test_a_dead_local_worker_is_an_error_and_not_a_wait():
+    with pytest.raises(nextstop.NextstopError, match="worker process died"):
+        list(run_parts(eval, "__import__('os')._exit(1)", [{}], 1))
+
+
+@pytest.mark.parametrize("workers", [0, "many", 2.5])
+def test_unusable_workers_are_refused(engine, workers):
+    with pytest.raises(nextstop.InputError, match="number of processes"):
+        engine.mine(workers=workers)
+
+
+TRAIN = f"""
+import json, os, sys, nextstop
+with nextstop.open(sys.argv[1]) as engine:
+    reports = [engine.train("fpmc", settings={{"epochs": 2}}), engine.train(settings={QUICK})]
+if os.environ["RANK"] == "0":
+    print(json.dumps([report.validation_mrr[report.asked_for] for report in reports]))
+"""
+
+
+def test_two_ranks_match_one(engine, town_file, tmp_path):
+    engine.import_file(town_file)
+    (tmp_path / "train.py").write_text(TRAIN)
+    launch = (
+        "-m",
+        "torch.distributed.run",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+        "--nproc-per-node=2",
+    )
+    loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    line = [sys.executable, *launch, tmp_path / "train.py", engine.home]
+    together = subprocess.run(
+        line, env=os.environ | loopback, stdout=subprocess.PIPE, check=True, timeout=150
+    )
+    assert engine.status()["training"]["asked_for"] == "fusion"
+    alone = engine.train("fpmc", settings={"epochs": 2}), engine.train(settings=QUICK)
+    expected = [report.validation_mrr[report.asked_for] for report in alone]
+    assert json.loads(together.stdout) == pytest.approx(expected, abs=0.03)
