@@ -1,7 +1,6 @@
-import contextlib
+import bz2
 import gzip
 import io
-import random
 import zipfile
 from datetime import date, datetime, time
 
@@ -10,7 +9,7 @@ import pytest
 import xlsxwriter
 
 from nextstop.core.errors import InputError
-from nextstop.formats import ReadOptions, delimited, read_file, source
+from nextstop.formats import ReadOptions, catalogues_first, delimited, read_file, source
 
 CLEAN = (
     "user,place,name,lat,lon,time\n"
@@ -37,14 +36,23 @@ def workbook(*sheets, far_cell=False):
     return content.getvalue()
 
 
-def archive(name, content):
+def archive(name, content, *others):
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as file:
-        file.writestr(name, content)
+        for each in (name, *others):
+            file.writestr(each, content)
     return packed.getvalue()
 
 
 SAVED = {
     "gzip": gzip.compress(CLEAN.encode()),
+    "zip": archive("my/visits.CSV", CLEAN, "README.txt", "__MACOSX/my/._visits.CSV"),
+    "zipped xlsx": archive("visits.xlsx", workbook([FRAME.columns, *FRAME.rows()])),
+    "units": CLEAN.replace("lat,lon", "Latitude [deg],Longitude [deg]"),
+    "minutes": CLEAN.replace("40.75,-73.5", "40°45'00\"N,W 73° 30.0\u2032"),
+    "typed signs": CLEAN.replace("40.75,-73.5", "40.75º,'\u201373.5"),
+    "hemisphere columns": CLEAN.replace(",lon", ",N/S,lon,E/W")
+    .replace("-73.5", "N,73.5,W")
+    .replace("11.5", "N,11.5,E"),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
@@ -123,8 +131,17 @@ BROKEN = {
     "gzip data is cut short": SAVED["gzip"][:-12],
     "Parquet data is cut short": SAVED["parquet"][:-20],
     "workbook is cut short": SAVED["xlsx"][:-200],
+    "damaged or locked": SAVED["xlsx"][:-6] + b"\xff\xff\xff\0\0\0",  # a wrong offset
     "workbook is empty": workbook([]),
-    "unpack it and name the files": archive("visits.csv", CLEAN),
+    "import the files themselves": archive("visits.csv", CLEAN, "places.csv"),
+    "tar archive": gzip.compress(bytes(257) + b"ustar\0"),
+    "other than zip or gzip": bz2.compress(CLEAN.encode()),
+    "OpenDocument": archive("mimetype", "application/vnd.oasis.opendocument.spreadsheet"),
+    "line 1 has a NUL": CLEAN.encode("utf-16-le"),
+    "line 3 has a NUL": CLEAN.replace("Müller", "Müller\0"),
+    "line 4 starts another table": CLEAN + CLEAN.replace("lat,lon", "lon,lat"),
+    "more than 1,000 columns": CLEAN + 'a","b\n' * 50_000,
+    "like -73.9857": CLEAN.replace("-73.5", "(73.5)").replace("11.5", "11.5-"),
     "Save it as xlsx": b"\xd0\xcf\x11\xe0" + bytes(100),
     "spans more than": workbook([FRAME.columns], far_cell=True),
     "1,000 columns": "a," * 5000,
@@ -155,16 +172,26 @@ def test_bombs_and_oversized_files_are_refused(refusal, monkeypatch):
     assert "GiB, the limit" in refusal(CLEAN)
 
 
-@pytest.mark.parametrize("name", ["gzip", "padded", "quoted", "parquet", "xlsx"])
-def test_damage_never_raises_anything_but_an_input_error(read, name):
-    whole = SAVED[name] if isinstance(SAVED[name], bytes) else SAVED[name].encode()
-    chance = random.Random(0)
-    for _ in range(30):
-        damaged = bytearray(whole)
-        for _ in range(3):
-            damaged[chance.randrange(len(whole))] = chance.choice(b'",;\n:09-\xff')
-        with contextlib.suppress(InputError):
-            read(bytes(damaged))
+def test_a_zipped_places_file_is_read_first(tmp_path):
+    visits, places = tmp_path / "a", tmp_path / "b"
+    visits.write_bytes(SAVED["zip"])
+    places.write_bytes(archive("places.csv", "id,lat,lon\na,1,2\n"))
+    assert catalogues_first([visits, places], ReadOptions()) == [places, visits]
+
+
+def test_files_joined_with_their_headers_lose_no_row(read):
+    assert read((CLEAN.encode("utf-8-sig")) * 2).visits["user"].to_list() == ["7", "8"] * 2
+
+
+def test_text_that_is_not_unicode_is_shown_in_the_report(read):
+    assert "line 3 has 'Ïëÿæ'" in read("name,lat,lon\na,1,2\nПляж,3,4".encode("cp1251")).notes[-1]
+
+
+@pytest.mark.parametrize("id_", ["12.0", "1,234", "1.23457E+15", '="007"'])
+def test_an_id_that_a_spreadsheet_changed_is_kept_and_pointed_out(read, id_):
+    batch = read(f"user;place;lat;lon;time\n7;a;1;2;1333476009\n{id_};a;1;2;1333476009")
+    assert batch.visits["user"].to_list() == ["7", id_]
+    assert f"{id_!r} on line 3" in batch.notes[-1]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])

@@ -8,7 +8,7 @@ import pytest
 
 from nextstop.core.errors import InputError
 from nextstop.formats import RawFix, check_fix, decode_overland, decode_owntracks, json_stream
-from nextstop.formats.gps.fix import NO_TIME, NOT_A_LOCATION
+from nextstop.formats.faults import NO_TIME, NOT_A_LOCATION
 
 NOON = "2024-05-17T14:00:00+02:00"
 NOON_S = 1715947200
@@ -103,11 +103,10 @@ BAD = {
     "on line 1 is over": {str(i): "a" * 1000 for i in range(1000)},
     "damaged on line 2": '{"locations": [\n{"latitudeE7": 48.8512x}' + " " * 3 * 10**6,
     "damaged on line 1": "[" + "1" * 10_000 + "]",
-    "JSON is cut short or damaged on line 1": '// mine\n{"locations": []}',
+    "line 1 has a comment": '// mine\n{"locations": []}',
     "not UTF-8": b'{"features": ["\xe9"]}',
     "holds no fixes": {"locations": []},
     "time is missing": collection(feature([[1, 3], [1, 4]], "LineString", name="Walk")),
-    "tar archive": bytes(257) + b"ustar\0",
 }
 
 

@@ -30,6 +30,17 @@ SPELLINGS = [
     *("Wed, 25 Apr 2012 18:00:00 GMT", "Wed Apr 25 18:00:00 +0000 2012", "25/4/12 11:00 PDT"),
     *("Wed Apr 25 2012 14:00:00 GMT-0400 (Eastern Daylight Time)", "20120425T180000Z"),
     *("20120425140000", "1335376800", "1335376800.5", "1335376800000", "1335376800000000000"),
+    *("25.4.2012 klo 14.00", "25-APR-12 02.00.00.000000 PM", "25.04.2012, 14:00 Uhr"),
+    *(
+        "25/04/2012 à 14h00",
+        "25/04/2012 2:00 p. m.",
+        "2012/4/25 下午2:00",
+        "2012. 4. 25. 오후 2:00",
+    ),
+    *("2012年4月25日 14時00分00秒", "2012:04:25 14:00:00", "25/Apr/2012:18:00:00 +0000"),
+    *("2012-04-25_14-00-00", "20120425_140000", "20120425 14:00", "1.335376800e+09"),
+    *("2012-04-25 18:00 (UTC)", "2012-04-25 8:00 PM (GMT+2)", "2012-04-25 20:00 Europe/Paris"),
+    *("2012-04-25T20:00[Europe/Paris]", "2012-04-25T19:00+01:00[Europe/Paris]"),
 ]
 
 
@@ -47,7 +58,7 @@ def test_spellings_can_be_mixed(read):
     [
         *("", "soon", "2012-02-30 10:00", "2012-04-25 25:00", "1970-01-01 00:00", "14:00", "0"),
         *("9999-01-01 00:00", "9" * 40, "1.33538E+12", "2012-04-25 14:00 IST"),
-        "2012-04-25 14:00+99:00",
+        *("2012-04-25 14:00+99:00", "2012-04-25 14:00 Mars/Olympus", "soon Europe/Paris"),
     ],
 )
 def test_a_bad_time_costs_one_row(read, text):
@@ -64,6 +75,11 @@ def test_a_bad_time_costs_one_row(read, text):
         ("date\ttime", "2012-04-25\t1335376800"),
         ("date", "2012-04-25 14:00"),
         ("Time (UTC)", "2012-04-25 18:00"),
+        ("Time (UTC+2)", "2012-04-25 20:00"),
+        ("date\ttime", "41024\t0,583333333"),
+        ("date\ttime", "20120425\t14.00"),
+        ("date\ttime\tAM/PM", "4/25/2012\t2:00\tPM"),
+        ("time\tAM/PM", "4/25/2012 2:00 PM\tPM"),
         ("time\toffset", "2012-04-25 20:00\t120"),
         ("time\toffset", "2012-04-25 23:30\t5.5"),
         ("time\toffset", "2012-04-25 20:00\t+0200"),
@@ -86,7 +102,7 @@ def test_zoneless_times_are_local_unless_a_zone_is_given(read):
     assert local(by_place) == ["2012-04-25 14:00-0400"]
     assert "local time at each row's place" in by_place.notes[-1]
     assert local(by_option) == ["2012-04-25 10:00-0400"]
-    assert "UTC (--timezone)" in by_option.notes[-1]
+    assert "as UTC, as the timezone option (--timezone)" in by_option.notes[-1]
     assert read(table("2012-04-25T18:00Z"), timezone="Asia/Tokyo").visits["time_s"][0] == MOMENT
 
 
@@ -99,6 +115,15 @@ def test_one_row_settles_the_date_order(read):
     batch = read(table("3/4/2012 10:00", "25/4/2012 10:00"))
     assert local(batch, "%d %b") == ["03 Apr", "25 Apr"]
     assert "day first" in batch.notes[1]
+
+
+def test_a_year_that_could_come_first_is_pointed_out(read):
+    assert "'13-03-28' on line 2 is 2028-03-13" in read(table("13-03-28 10:00")).notes[2]
+
+
+def test_a_month_in_another_language_is_named(read, refusal):
+    for message in refusal(table("3 Mai 2012")), read(table("3 Mai 2012", "3 Apr 2012")).notes[-1]:
+        assert "'3 Mai 2012' on line 2" in message and "English" in message
 
 
 def test_an_unsettled_date_order_is_an_error(read, refusal):

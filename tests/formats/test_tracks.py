@@ -7,8 +7,8 @@ import pytest
 from nextstop.core.errors import InputError
 from nextstop.formats import Skipped
 from nextstop.formats.batch import FIX_SCHEMA
+from nextstop.formats.faults import NO_POSITION, NO_TIME, ZERO_POSITION
 from nextstop.formats.gps import geolife, gpx
-from nextstop.formats.gps.fix import NO_POSITION, NO_TIME, ZERO_POSITION
 
 NOON = "2024-05-17T12:00:00Z"
 NOON_MS = 1715947200000
@@ -129,6 +129,9 @@ def test_milliseconds_are_kept(read, write, time):
         lambda text: text.encode("utf-16"),
         lambda text: "\n " + text.replace("\n", "\r\n"),
         lambda text: text.replace("<t", "<g:t").replace("</t", "</g:t"),
+        lambda text: text.replace("trkpt", "TrkPt").replace("lat=", "LAT=").replace("gpx", "GPX"),
+        lambda text: text.replace('"3"', '"3,0"').replace("T12:00:00Z", " 12:00:00 UTC"),
+        lambda text: ("\ufeff" + text).encode("utf-8-sig"),
     ],
 )
 def test_gpx_as_it_is_saved(read, save):
@@ -142,6 +145,16 @@ def test_gpx_as_it_is_saved(read, save):
 )
 def test_a_gpx_device_is_its_creator_without_the_version(read, creator, device):
     assert read(track((3, 1, NOON), creator=creator)).fixes["device"][0] == device
+
+
+def test_a_device_s_name_that_lost_letters_is_pointed_out(read):
+    batch = read(track((3, 1, NOON), creator="Läufer").encode("latin-1"))
+    assert batch.fixes.height == 1 and "--device" in batch.notes[1]
+
+
+@pytest.mark.parametrize("time", ["20240517T120000.25Z", "17-MAY-24 12.00.00.250000 PM UTC"])
+def test_a_table_keeps_milliseconds_in_other_spellings(read, time):
+    assert read(table((3, 1, time))).fixes["time_ms"][0] == NOON_MS + 250
 
 
 def test_gpx_waypoints_are_not_fixes_and_skips_name_their_line(read):

@@ -68,9 +68,11 @@ class Edit:
 class Batch:
     """Places, visits to them or to places that are already stored, and fixes."""
 
-    places: pl.DataFrame  # PLACE_SCHEMA; one row for each id, in order of first appearance
-    is_catalogue: bool  # from a places file, whose details replace the stored ones
-    visits: pl.DataFrame  # VISIT_SCHEMA, and split and target if the file has them; in file order
+    # One row for each id, in order of first appearance.
+    places: pl.DataFrame = field(default_factory=PLACE_SCHEMA.to_frame)
+    is_catalogue: bool = False  # from a places file, whose details replace the stored ones
+    # In file order, with split and target if the file has them.
+    visits: pl.DataFrame = field(default_factory=VISIT_SCHEMA.to_frame)
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     fixes: pl.DataFrame = field(default_factory=FIX_SCHEMA.to_frame)  # in file order, with repeats

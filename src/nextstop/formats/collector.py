@@ -6,9 +6,10 @@ from typing import NamedTuple
 import polars as pl
 
 from nextstop.core.limits import MAX_ID_LENGTH
-from nextstop.formats.batch import FIX_SCHEMA, PLACE_SCHEMA, VISIT_SCHEMA, Batch, Edit
-from nextstop.formats.fields import as_number
-from nextstop.formats.gps.fix import NO_POSITION, NO_TIME, RawFix, check_fix, position_fault
+from nextstop.formats.batch import FIX_SCHEMA, VISIT_SCHEMA, Batch, Edit
+from nextstop.formats.faults import NO_POSITION, NO_TIME, REPEATED_PLACE, position_fault
+from nextstop.formats.fields import as_degrees
+from nextstop.formats.gps.fix import RawFix, check_fix
 from nextstop.formats.options import ReadOptions
 from nextstop.formats.places import RawPlace, gather_raw_places
 from nextstop.formats.source import check_shape
@@ -50,7 +51,7 @@ class Collector(Tally):
         self, time: object, lat: object, lon: object, accuracy: object = None, device: object = None
     ) -> RawFix | str:
         """`check_fix` for a time as it is written."""
-        lat, lon = as_number(lat), as_number(lon)
+        lat, lon = as_degrees(lat), as_degrees(lon)
         return check_fix(device, self.clock.time_ms(time, lat, lon), lat, lon, accuracy)
 
     def read_visit(self, user: str, place: RawPlace, time: object, end: object) -> RawVisit | str:
@@ -89,7 +90,7 @@ class Collector(Tally):
         self._count(fixes["lon"])
         if self.options.device is not None:
             fixes = fixes.with_columns(device=pl.lit(self.options.device))
-        return Batch(PLACE_SCHEMA.to_frame(), False, VISIT_SCHEMA.to_frame(), fixes=fixes)
+        return Batch(fixes=fixes)
 
     def finish(self) -> Batch:
         """The last batch, which carries the counts and notes of them all."""
@@ -97,8 +98,8 @@ class Collector(Tally):
             places, ids = gather_raw_places(self.catalogue)
             self._count(places["lon"])
             if repeats := len(ids) - places.height:
-                self.skip("the place is on an earlier row", None, repeats)
-            batch = Batch(places, True, VISIT_SCHEMA.to_frame())
+                self.skip(REPEATED_PLACE, None, repeats)
+            batch = Batch(places, is_catalogue=True)
         else:
             if self.catalogue:  # untimed points in someone's history are not for the public
                 self.skip(NO_TIME, None, len(self.catalogue))

@@ -2,35 +2,46 @@
 
 import re
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, timedelta
 
 from nextstop.core.errors import InputError
 from nextstop.core.local_time import EPOCH, WEEKDAYS
-from nextstop.formats.options import DateOrder
+from nextstop.formats.options import DATE_ORDER_OPTION, DateOrder
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
-_FILLERS = {"at", "of", "st", "nd", "rd", "th", "t", "年", "月", "日", "tues", "thur", "thurs"} | {
-    day.lower()[:length] for day in WEEKDAYS for length in (3, None)
+_FILLERS = {
+    *("at", "of", "st", "nd", "rd", "th", "t", "tues", "thur", "thurs"),
+    *("à", "um", "uhr", "kl", "klo", "年", "月", "日", "년", "월", "일"),
+    *(day.lower()[:length] for day in WEEKDAYS for length in (3, None)),
 }
+_SHORT_DATE = r"\d\d\W\d\d?\W\d\d?\D*"  # it could as well start with its year
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first"}
 
 
 def read_dates(
     first_lines: Mapping[str, int], order: DateOrder | None
-) -> tuple[dict[str, int | None], str | None]:
-    """The day number of each text, given with its first line, and a note if order mattered."""
+) -> tuple[dict[str, int | None], list[str]]:
+    """The day number of each text, given with its first line, and notes if order mattered."""
     readings = {text: (_read(text, "dmy"), _read(text, "mdy")) for text in first_lines}
     differing = {text: pair for text, pair in readings.items() if pair[0] != pair[1]}
-    note = None
+    notes = []
     if differing:
-        why = "as --date-order says"
+        why = f"as {DATE_ORDER_OPTION} says"
         if order is None:
             order, why = _settle_order(differing, first_lines)
-        note = f"Dates were read {_ORDER_WORDS[order]}, {why}."
-    return {text: pair[order == "mdy"] for text, pair in readings.items()}, note
+        notes.append(f"Dates were read {_ORDER_WORDS[order]}, {why}.")
+    days = {text: pair[order == "mdy"] for text, pair in readings.items()}
+    short = {x: day for x, day in days.items() if day and re.fullmatch(_SHORT_DATE, x)}
+    if short:
+        text = min(short, key=first_lines.__getitem__)
+        notes.append(
+            f"Two-digit years were taken to come last: {text!r} on line {first_lines[text]} is "
+            f"{EPOCH + timedelta(short[text])}. If they come first, write them with four digits."
+        )
+    return days, notes
 
 
 def _settle_order(
@@ -53,7 +64,8 @@ def _settle_order(
     else:
         problem = f"{first(list(readings))} could be day first or month first; no row settles it"
     raise InputError(
-        f"the dates are ambiguous: {problem}. Choose with --date-order dmy or --date-order mdy."
+        f"the dates are ambiguous: {problem}. "
+        f"Write them like 2024-05-17, or set {DATE_ORDER_OPTION} to dmy or mdy."
     )
 
 

@@ -31,6 +31,13 @@ def as_number(value: object) -> float | None:
     return number if math.isfinite(number) else None
 
 
+def as_degrees(value: object) -> float | None:
+    """Apps in some locales write a decimal comma, which in a coordinate can be nothing else."""
+    if isinstance(value, str):
+        value = value.replace(",", ".").replace("\u2212", "-")
+    return as_number(value)
+
+
 def as_text(value: object) -> str | None:
     """Text or a whole number, as text that a database can store. None if it is empty."""
     if isinstance(value, str):
@@ -62,7 +69,8 @@ class Clock:
                 count /= 1000
             return round(count if count > 1e11 else count * 1000)
         try:
-            moment = datetime.fromisoformat(value.strip().upper().replace("/", "-"))
+            text = value.strip().upper().replace("/", "-").replace(" UTC", "Z")
+            moment = datetime.fromisoformat(text)
         except ValueError:
             return None
         if moment.tzinfo is None:

@@ -8,8 +8,8 @@ from nextstop.formats.batch import Edit
 from nextstop.formats.catalogues.features import LINES, place_in
 from nextstop.formats.catalogues.osm import feature_osm_id
 from nextstop.formats.collector import Collector
+from nextstop.formats.faults import NO_TIME
 from nextstop.formats.fields import as_dict, as_list, as_text, first_of
-from nextstop.formats.gps.fix import NO_TIME
 from nextstop.formats.gps.trackers import position_of
 from nextstop.formats.headers import SPELLINGS, header_keys
 from nextstop.formats.places import RawPlace

@@ -9,6 +9,7 @@ from typing import Any
 def header_key(header: str) -> str:
     """A header without its case, punctuation, spaces or unit: `Latitude (°)` is `latitude`."""
     text = re.sub(r"\((?!utc|gmt|local).*\)", "", header.casefold())
+    text = re.sub(r"(?<=utc|gmt) ?[+-][0-9:]+", "", text)
     return re.sub(r"[\W_]+", "", text)
 
 
@@ -23,6 +24,7 @@ def _each(prefixes: str, suffixes: str) -> list[str]:
 
 _PLACE = "place,venue,poi,location,loc,spot,business,store,shop,restaurant,merchant,item"
 _PERSON = "user,customer,person,member,visitor,client,account"
+_DEGREES = "deg,degrees"
 _EVENT = ",checkin,visit,event,arrival,start,local,utc,gmt"
 
 # In a file with no user column, these may say when a place was listed, not when it was visited.
@@ -49,8 +51,8 @@ SPELLINGS: dict[str, list[str]] = {
         *RECORD_TIMES,
     ],
     "date": [*_each(_EVENT, "date"), "dateutc", "datelocal"],
-    "lat": [*_each("," + _PLACE, "lat,latitude"), "latdeg", "y"],
-    "lon": [*_each("," + _PLACE, "lon,lng,long,longitude"), "londeg", "x"],
+    "lat": [*_each("," + _PLACE, "lat,latitude"), *_each("lat,latitude", _DEGREES), "y"],
+    "lon": [*_each("," + _PLACE, "lon,lng,long,longitude"), *_each("lon,longitude", _DEGREES), "x"],
     "name": [*_each(_PLACE, "name"), "name", "title", *BARE_PLACES, "location"],
     "category": [
         *_each("," + _PLACE, "category,categoryname,catname,categories,cat"),
@@ -70,5 +72,11 @@ SPELLINGS: dict[str, list[str]] = {
     ],
     "split": ["split", "splittag"],
     "target": ["target", "istarget"],
+}
+# Columns that finish another's value, as GPS loggers and photo tools write them.
+SUFFIXES = {
+    "lat": ["ns", *_each("lat,latitude,gpslatitude", "ref,dir,hemisphere")],
+    "lon": ["ew", *_each("lon,longitude,gpslongitude", "ref,dir,hemisphere")],
+    "time": ["ampm"],
 }
 KNOWN_KEYS = frozenset(CATALOGUE_IDS).union(*SPELLINGS.values())

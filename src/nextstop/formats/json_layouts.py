@@ -81,6 +81,8 @@ def _layout(key: str, record: dict[str, Any]) -> str | None:
         return _LAYOUT_OF_LIST[key]
     if "latitudeE7" in record:
         return _RECORDS
+    if record.keys() & {"placeVisit", "activitySegment"}:
+        return _SEMANTIC
     if "_type" in record:
         return "OwnTracks"
     if record.get("type") == "Feature":

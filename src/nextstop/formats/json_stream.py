@@ -14,7 +14,7 @@ from nextstop.core.errors import InputError
 MAX_VALUE_CHARS = 32 * 2**20
 BLOCK_CHARS = 2**20
 _MARGIN = 64  # longer than any number or keyword, which the window's end could cut unnoticed
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"[\s\ufeff]*")  # files that were joined keep their byte-order marks
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -29,6 +29,8 @@ def json_records(text: TextIO, lists: Container[str]) -> Iterator[tuple[str, Any
         if opening == "[":
             yield from _items(window, "")
             continue
+        if opening in "/`":
+            raise InputError(f"line {window.line()} has a comment or code fence. JSON allows none.")
         line, start = window.line(), window.position()
         fields, has_list = {}, False
         for _ in window.members("{", "}"):
@@ -125,7 +127,9 @@ class _Window:
         try:
             more = self._source.read(max(BLOCK_CHARS, len(rest) // 2))
         except UnicodeError:
-            raise InputError("the JSON is damaged, or is not UTF-8 or UTF-16 text.") from None
+            raise InputError(
+                "the JSON is damaged, or is not UTF-8 or UTF-16 text. Save it as UTF-8."
+            ) from None
         self._dropped += self._at
         self._text, self._at, self._counted = rest + more, 0, 0
         return bool(more)

@@ -1,4 +1,4 @@
-"""Which column holds what: from the header, a published layout, or `--column`."""
+"""Which column holds what: from the header, a published layout, or the caller."""
 
 import re
 from collections.abc import Mapping
@@ -13,11 +13,12 @@ from nextstop.formats.headers import (
     LOOSE_TIMES,
     RECORD_TIMES,
     SPELLINGS,
+    SUFFIXES,
     header_key,
 )
-from nextstop.formats.options import ReadOptions
+from nextstop.formats.options import USER_OPTION, ReadOptions, columns_option, naming_advice
 from nextstop.formats.published import match_header, match_rows
-from nextstop.formats.table import Row
+from nextstop.formats.table import HEAD_ROWS, Row
 
 _WORDS = {"lat": "latitude", "lon": "longitude"}
 
@@ -59,11 +60,11 @@ def find_layout(head: list[Row], options: ReadOptions) -> Layout:
         needed += [] if {"name", "lat"} <= roles else ["place"]
         needed += [] if options.user else ["user"]
     if missing := [role for role in needed if role not in roles]:
-        remedy = " ".join(f"--column {role}=NAME" for role in missing)
-        remedy += ", or say whose rows these are with --user ID" if "user" in missing else ""
+        remedy = naming_advice(*missing)
+        remedy += f" For one person's rows, use {USER_OPTION}." if "user" in missing else ""
         raise InputError(
             f"no column was found for {' or '.join(_WORDS.get(x, x) for x in missing)} "
-            f"among {_listed(layout.headers)}. Name it with {remedy}."
+            f"among {_listed(layout.headers)}. {remedy}"
         )
     return layout
 
@@ -87,7 +88,7 @@ def _from_header(head: list[Row], options: ReadOptions) -> Layout | None:
             if role != "time" and [keys[i] for i in found].count(keys[found[0]]) > 1:
                 raise InputError(
                     f"line {header.line} has several columns named {header.cells[found[0]]!r}. "
-                    f"Choose one with --column {role}=NUMBER."
+                    f"Rename one, or choose with {columns_option(role, value='NUMBER')}."
                 )
             roles[role] = found[0]
 
@@ -99,7 +100,8 @@ def _from_header(head: list[Row], options: ReadOptions) -> Layout | None:
     if ids and options.user and (found := free(RECORD_TIMES)):
         raise InputError(
             f"{header.cells[found[0]]!r} could be when a place was visited or when it was listed. "
-            "For visits, add --column time=NAME. For places, import this file without --user."
+            f"For places, import the file without {USER_OPTION}. "
+            f"For visits: {naming_advice('time')}"
         )
     fill("place", [*SPELLINGS["place"], *ids, *BARE_PLACES])
     fill("lat", SPELLINGS["lat"])
@@ -114,6 +116,9 @@ def _from_header(head: list[Row], options: ReadOptions) -> Layout | None:
     for role, spellings in SPELLINGS.items():
         if role != "time":
             fill(role, spellings)
+    for role, spellings in SUFFIXES.items():
+        if role in roles:
+            fill(f"{role} suffix", spellings)
     times = [] if is_time_settled or "time" not in roles else free(SPELLINGS["time"])
     return Layout(name, header.line, header.cells, roles, times, free(SPELLINGS["category"]))
 
@@ -122,9 +127,10 @@ def _without_header(head: list[Row], options: ReadOptions) -> Layout:
     published = match_rows(head)
     if not published and not any(name.isdecimal() for name in options.columns.values()):
         raise InputError(
-            f"line {head[0].line} starts no table that nextstop knows. Give it a header such as "
-            "user,place,time,lat,lon, or name its columns with --column ROLE=NAME "
-            "(in a file with no header, NAME is the column's number)."
+            f"line {head[0].line} starts no table that nextstop knows. It needs a header such as "
+            f"user,place,time,lat,lon in its first {HEAD_ROWS} rows, and commas, semicolons, tabs "
+            f"or bars between cells. Or use {columns_option('ROLE')}, "
+            "where NAME may be a column's number."
         )
     name, roles, width = published or ("numbered columns", {}, max(len(x.cells) for x in head))
     headers = [str(number + 1) for number in range(width)]
@@ -149,7 +155,7 @@ def _position(role: str, name: str, headers: list[str]) -> int:
         return int(name) - 1
     if (key := header_key(name)) and key in (keys := [header_key(x) for x in headers]):
         return keys.index(key)
-    raise InputError(f"--column {role}={name} names none of its columns: {_listed(headers)}.")
+    raise InputError(f"{role}={name} names none of its columns: {_listed(headers)}.")
 
 
 def _listed(headers: list[str]) -> str:

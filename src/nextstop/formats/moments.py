@@ -1,19 +1,28 @@
 """When each row happened: settles the zone of its time, and which column is the time."""
 
+import re
+
 import polars as pl
 
 from nextstop.core.errors import InputError
-from nextstop.core.limits import EARLIEST_TIME_S, LATEST_TIME_S
 from nextstop.core.local_time import HOUR_S
 from nextstop.formats.batch import Report
+from nextstop.formats.faults import NO_TIME, is_believable
 from nextstop.formats.headers import header_key
 from nextstop.formats.layout import Layout
-from nextstop.formats.options import ReadOptions, is_zone
+from nextstop.formats.options import (
+    TIMEZONE_OPTION,
+    ReadOptions,
+    columns_option,
+    is_zone,
+    naming_advice,
+)
 from nextstop.formats.times import join_date_and_time, offset_seconds, read_times
 from nextstop.formats.values import number
 from nextstop.formats.zones import offsets_on_clock, zones_at
 
 _TOLERANCE_S = 60  # two columns may give one moment with and without its seconds
+_ZONE_NAME = r"[ \[(]+([A-Z][a-z]+/[A-Z][\w/+-]+)[\])]?$"  # 14:00 Europe/Paris
 
 
 def with_times(
@@ -36,12 +45,17 @@ def with_times(
         zip(columns, readings, strict=True), key=lambda pair: pair[1][0].null_count()
     )
     report.notes += notes
-    return report.skip(
-        rows.with_columns(time_s=times, time_text=column),
-        pl.col("time_s").is_null(),
-        "the time is missing, unreadable or outside 1980-2099",
-        "Write times like 2024-05-17 18:30, or choose another column with --column time=NAME.",
-    )
+    rows = rows.with_columns(time_s=times, time_text=column)
+    advice = f"Is it the right column? {naming_advice('time')}"
+    unread = rows.select("line", "time_text").filter(times.is_null()).drop_nulls()
+    for line, text in unread.head(1).rows():
+        example = (
+            f"The time {text[:40]!r} on line {line} cannot be used. "
+            "Write times like 2024-05-17 18:30; names of months are read only in English."
+        )
+        report.notes.append(example)
+        advice = f"{example} {advice}"
+    return report.skip(rows, pl.col("time_s").is_null(), NO_TIME, advice)
 
 
 def with_ends(
@@ -66,7 +80,7 @@ def _check_agreement(times: list[pl.Series], headers: list[str], lines: pl.Serie
             if not differing.is_empty():
                 raise InputError(
                     f"the time columns {headers[i]!r} and {header!r} disagree, first on line "
-                    f"{differing[0]}. Say which is right with --column time=NAME."
+                    f"{differing[0]}. Remove one, or choose with {columns_option('time')}."
                 )
 
 
@@ -74,12 +88,14 @@ def _read(
     rows: pl.DataFrame, column: str, header: str, options: ReadOptions
 ) -> tuple[pl.Series, list[str]]:
     """One column as UTC seconds, null where it cannot be used, and notes on how it was read."""
-    written, notes = read_times(rows[column], rows["line"], options.date_order)
-    clock = pl.col("clock_s")
-    written = written.with_columns(
-        pl.when(clock.is_between(EARLIEST_TIME_S, LATEST_TIME_S, "left")).then(clock)
-    )
-    clocks, offsets = written.get_columns()
+    text, names = rows[column], None
+    if text.str.contains(_ZONE_NAME).any():
+        text, names = text.str.replace(_ZONE_NAME, ""), text.str.extract(_ZONE_NAME)
+    written, notes = read_times(text, rows["line"], options.date_order)
+    clocks, offsets = _believable(written["clock_s"]), written["written_offset_s"]
+    if names is not None:
+        offsets = offsets.fill_null(_stated_offsets(names.set(clocks.is_null(), None), clocks))
+        clocks = clocks.set(offsets.is_null() & names.is_not_null(), None)  # no such zone
 
     def unsettled() -> pl.Series:
         return (offsets.is_null() & clocks.is_not_null()).arg_true()
@@ -91,20 +107,26 @@ def _read(
 
     if options.timezone:
         where = unsettled()
+        how = f"{options.timezone}, as {TIMEZONE_OPTION} says"
         zones = pl.repeat(options.timezone, len(where), eager=True)
-        settle(where, offsets_on_clock(zones, clocks[where]), f"{options.timezone} (--timezone)")
+        settle(where, offsets_on_clock(zones, clocks[where]), how)
     if any(word in header_key(header) for word in ("utc", "gmt")):
-        settle(unsettled(), 0, f"UTC, as the column's name {header!r} says")
+        ahead = "".join(re.findall(r"(?:utc|gmt) ?([+-][0-9:]+)", header.lower())[:1])
+        if (offset := pl.select(offset_seconds(pl.lit(ahead or "+0"))).item()) is not None:
+            settle(unsettled(), offset, f"UTC{ahead}, as the column's name {header!r} says")
     if "offset" in rows.columns and len(where := unsettled()):
         stated = _stated_offsets(rows["offset"][where], clocks[where])
         how = "local time at the offset or zone that their row gives"
         settle(where.filter(stated.is_not_null()), stated.drop_nulls(), how)
     where = unsettled()
-    how = "local time at each row's place; --timezone changes that"
+    how = f"local time at each row's place; {TIMEZONE_OPTION} changes that"
     zones = rows["zone"][where] if "zone" in rows else zones_at(rows.select("lat", "lon")[where])
     settle(where, offsets_on_clock(zones, clocks[where]), how)
-    times = clocks - offsets
-    return times.set(~times.is_between(EARLIEST_TIME_S, LATEST_TIME_S, "left"), None), notes
+    return _believable(clocks - offsets), notes
+
+
+def _believable(seconds: pl.Series) -> pl.Series:
+    return pl.select(pl.when(is_believable(pl.lit(seconds))).then(seconds)).to_series()
 
 
 def _stated_offsets(text: pl.Series, clocks: pl.Series) -> pl.Series:

@@ -10,6 +10,7 @@ from nextstop.core.limits import MAX_TEXT_LENGTH
 from nextstop.core.local_time import zone_at
 from nextstop.core.privacy import is_residential
 from nextstop.formats.batch import PLACE_SCHEMA, KnownPlaces, Report
+from nextstop.formats.options import naming_advice
 from nextstop.formats.values import is_not_false
 
 _SCATTER_DEG = 0.01  # about a kilometre
@@ -77,7 +78,7 @@ def note_scattered(rows: pl.DataFrame, report: Report) -> None:
     if far.height:
         report.notes.append(
             f"Places with positions far apart ({far['place'].n_unique():,}, first on line "
-            f"{far['line'][0]}) keep their first. If their ids are names, use --column name=NAME."
+            f"{far['line'][0]}) keep their first. Are their ids names? {naming_advice('name')}"
         )
 
 

@@ -22,7 +22,7 @@ _DEGREES = r"[-+\u2212]?\d{1,3}([.,]\d+)?([eE][-+]?\d+)?"
 _SHAPES = {
     "lat": _DEGREES,
     "lon": _DEGREES,
-    "offset": r"[-+\u2212]?\d{1,3}",
+    "offset": r"[-+\u2212]?\d{1,3}([.,]0+)?",
     "time": r".*\d:\d\d.*",
 }
 _HEADERLESS = {

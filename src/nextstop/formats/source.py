@@ -26,7 +26,12 @@ MAX_EXPANSION = 200
 HARMLESS_BYTES = 64 * 2**20
 BLOCK_BYTES = 8 * 2**20
 ZIP = b"PK\x03\x04"
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
+BOM = "\ufeff"  # files that were joined, or saved twice, have more than one
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+NOT_TEXT = (
+    "this is binary data, or text in an encoding that is not read. Save a table as CSV UTF-8."
+)
 
 
 class Source(io.RawIOBase):
@@ -57,7 +62,7 @@ class Source(io.RawIOBase):
 
     def start(self) -> str:
         """The first characters, to tell the format by."""
-        return self.head.decode(json.detect_encoding(self.head), "replace").lstrip()
+        return self.head.decode(json.detect_encoding(self.head), "replace").lstrip(BOM).lstrip()
 
     def text(self, errors: str = "replace") -> TextIO:
         """The content as UTF-8, -16 or -32, with its line ends made `\\n`."""
@@ -95,16 +100,14 @@ def clear_errors() -> Iterator[None]:
         raise InputError(f"it cannot be read ({error.strerror or 'damaged data'}).") from None
 
 
-def decode(data: bytes) -> str:
-    """Text with its line ends made `\\n`."""
+def encoding_of(data: bytes) -> str:
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
     )
     # The library scores text by how much it looks like prose, which a table does not.
-    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    if match is None or "\0" in (text := str(match)):
-        raise InputError("this is binary data, in no format that nextstop reads.")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if not matches:
+        raise InputError(NOT_TEXT)
+    return min((match.encoding for match in matches), key=ENCODINGS.index)
 
 
 def whole_lines(start: bytes) -> bytes:

@@ -21,18 +21,13 @@ class Table(Protocol):
         """What to call it in the report."""
 
     @property
+    def notes(self) -> list[str]:
+        """What the report should say about it, once it has been read."""
+
+    @property
     def head(self) -> list[Row]:
         """The first rows that are not empty, with their cells stripped."""
 
     def blocks(self, columns: Mapping[str, int], width: int) -> Iterator[pl.DataFrame]:
         """The rows that are not empty: `line`, `overflows` (has cells past `width`), and the
-        given columns under the given names."""
-
-
-def read_rows(table: Table, columns: Mapping[str, int], width: int, after: int) -> pl.DataFrame:
-    """The rows below line `after`, with cells stripped and empty ones null."""
-    cells = pl.col(list(columns)).str.strip_chars().replace("", None)
-    return pl.concat(
-        block.filter(pl.col("line") > after).with_columns(cells)
-        for block in table.blocks(columns, width)
-    )
+        given columns under the given names. It can be called once."""

@@ -10,11 +10,11 @@ from nextstop.formats.delimited import DelimitedTable
 from nextstop.formats.gps.table import read_track_table
 from nextstop.formats.layout import Layout, find_layout
 from nextstop.formats.options import ReadOptions
-from nextstop.formats.source import ZIP, Source, decode, whole_lines
+from nextstop.formats.source import ZIP, Source, whole_lines
 from nextstop.formats.table import Table
 from nextstop.formats.typed_tables import open_parquet, open_workbook
 
-_PARQUET, _OLD_OFFICE = b"PAR1", b"\xd0\xcf\x11\xe0"
+_PARQUET = b"PAR1"
 
 
 def read_tables(
@@ -27,7 +27,7 @@ def read_tables(
             batches = read_track_table(table, layout, options)
         else:
             batches = [read_table(table, layout, options, known_places)]
-        batches[-1].notes += notes
+        batches[-1].notes += table.notes + notes
         notes = []
         yield from batches
 
@@ -44,9 +44,7 @@ def _open_tables(data: bytes, progress: Progress) -> Sequence[Table]:
         return [open_parquet(data)]
     if data.startswith(ZIP):
         return open_workbook(data)
-    if data.startswith(_OLD_OFFICE):
-        raise InputError("this is an old or password-protected workbook. Save it as xlsx or CSV.")
-    return [DelimitedTable(decode(data), progress)]
+    return [DelimitedTable(data, progress)]
 
 
 def _recognise(

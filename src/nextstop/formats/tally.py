@@ -4,13 +4,15 @@ from collections import Counter
 
 from nextstop.core.errors import InputError
 from nextstop.formats.batch import Skipped
+from nextstop.formats.faults import NO_TIME, SWAPPED, looks_swapped
 from nextstop.formats.fields import Clock
-from nextstop.formats.gps.fix import SWAPPED
-from nextstop.formats.options import ReadOptions
-from nextstop.formats.values import looks_swapped
+from nextstop.formats.options import TIMEZONE_OPTION, USER_OPTION, ReadOptions
 
 DEFAULT_USER = "me"
-DEFAULT_USER_NOTE = f"The file names no user, so it went to {DEFAULT_USER!r}; --user changes that."
+DEFAULT_USER_NOTE = (
+    f"The file names no user, so it went to {DEFAULT_USER!r}; {USER_OPTION} changes that."
+)
+SEVERAL_USERS_ADVICE = f"Split it by person, or import it without {USER_OPTION}."
 
 
 class Tally:
@@ -39,7 +41,9 @@ class Tally:
             return stated or DEFAULT_USER
         self._first_user = self._first_user or stated
         if stated not in (None, self._first_user):
-            raise InputError("--user is for one person's data, but this has several. Leave it out.")
+            raise InputError(
+                f"it should be one person's, but has several users. {SEVERAL_USERS_ADVICE}"
+            )
         return self.options.user
 
     def check_order(self, usable: int, upright: int) -> None:
@@ -54,7 +58,8 @@ class Tally:
     def nothing_usable(self) -> InputError:
         causes = "; ".join(f"{x} ({rows:,}{self._where(x)})" for x, rows in self._counts.items())
         if causes:
-            return InputError(f"no row can be used: {causes}.")
+            advice = " Write times like 2024-05-17T18:30:00Z." if self._counts[NO_TIME] else ""
+            return InputError(f"no row can be used: {causes}.{advice}")
         return InputError(" ".join(["it holds no fixes, visits or places.", *self._notes]))
 
     def skipped(self) -> list[Skipped]:
@@ -63,9 +68,9 @@ class Tally:
     def notes(self) -> list[str]:
         if not self.clock.zoneless:
             return list(self._notes)
-        how = f"{self.clock.zone or 'local time at each position'}; --timezone changes that"
+        how = f"{self.clock.zone or 'local time at each position'}; {TIMEZONE_OPTION} changes that"
         if self.options.timezone:
-            how = f"{self.options.timezone} (--timezone)"
+            how = f"{self.options.timezone}, as {TIMEZONE_OPTION} says"
         return [*self._notes, f"Times with no zone ({self.clock.zoneless:,}) were read as {how}."]
 
     def _where(self, reason: str) -> str:

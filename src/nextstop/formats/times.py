@@ -5,6 +5,7 @@ import polars as pl
 from nextstop.core.local_time import DAY_S, HOUR_S
 from nextstop.formats.dates import read_dates
 from nextstop.formats.options import DateOrder
+from nextstop.formats.respelling import COMPACT, respelled
 from nextstop.formats.values import number
 
 # What programs write. These are read several times faster than the general way.
@@ -21,10 +22,12 @@ _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest"
 _ZONE_HOURS |= {"est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _TIME = (
     r"^(?<before>.*?)(?<h>[0-9]{1,2}):(?<m>[0-9]{2})(?::(?<s>[0-9]{2})(?:[.,][0-9]+)?)?"
-    rf"\s*(?:(?<half>[ap])\.?m\.?)?\s*(?<zone>{'|'.join(_ZONE_HOURS)})?"
+    rf"\s*(?:(?<half>[ap])(?:\. ?)?m\.?)?\s*(?<zone>{'|'.join(_ZONE_HOURS)})?"
     r"\s*(?<offset>[+-][0-9]{1,2}(?::?[0-9]{2})?)?\s*(?:[\[(].*[\])])?(?<after>.*)$"
 )
-_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[t ]?(\d\d)(\d\d)(\d\d)($|z|[+.-])"
+# Not 1.33E+12: a spreadsheet that writes a time so has rounded it by days.
+_COUNT = r"^([0-9]+(?:[.,][0-9]+)?|[0-9][.,][0-9]{9,}e\+?[0-9]+)$"
+_EXCEL_DAYS = 29_221, 73_050  # of 1980-2099
 _EXCEL_EPOCH_DAY = 25_569  # Excel's number for 1970-01-01
 
 
@@ -42,8 +45,9 @@ def read_times(
 
 def milliseconds(text: pl.Expr) -> pl.Expr:
     """The part of a second that `read_times` leaves out."""
-    written = text.str.extract(r":[0-9]{2}:[0-9]{2}[.,]([0-9]{1,3})").str.pad_end(3, "0")
-    is_unix = ~text.str.contains(_COMPACT) & (number(text) > 1e8)
+    up_to_seconds = r"(?::\d\d:|\d[ T]\d\d?\.\d\d\.|^\d{8}[T _-]?\d{4})"
+    written = text.str.extract(up_to_seconds + r"\d\d[.,]([0-9]{1,3})").str.pad_end(3, "0")
+    is_unix = ~text.str.contains(COMPACT) & (number(text) > 1e8)
     counted = (number(text) / _per_second(number(text)) * 1000 + 1e-3).floor() % 1000
     return pl.when(is_unix).then(counted).otherwise(written.cast(pl.Int64)).fill_null(0).cast(int)
 
@@ -53,8 +57,17 @@ def join_date_and_time(date: pl.Expr, time: pl.Expr) -> pl.Expr:
     # Spreadsheets pad a bare time with their day zero, and a bare date with midnight.
     clock = time.str.replace(r"^(1899-12-3[01]|1900-01-01|1904-01-01)[ T]", "")
     day = date.str.replace(r"[ T]00:00(:00(\.0+)?)?$", "")
-    day = day.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3")
-    is_bare = clock.str.contains(r"^\d{1,2}:\d\d") & ~clock.str.contains(r"\d[/.-]\d+[/.-]\d")
+    # Without their formats, a date is a count of days and a time is a part of one.
+    count = number(day).cast(pl.Int32, strict=False)
+    serial = pl.when(count.is_between(*_EXCEL_DAYS)).then(count - _EXCEL_EPOCH_DAY)
+    day = pl.coalesce(serial.cast(pl.Date).cast(pl.String), day)
+    part = pl.when(number(clock).is_between(0, 1, "left").all()).then(number(clock))
+    seconds = (part * DAY_S).round().clip(0, DAY_S - 1).cast(pl.Int64)
+    clock = pl.coalesce((seconds * 10**9).cast(pl.Time).dt.to_string("%T"), clock)
+    clock = clock.str.replace(r"^(\d\d?)\.(\d\d)\.(\d\d)$", "$1:$2:$3")
+    clock = clock.str.replace(r"^(\d\d?)[.h](\d\d)$", "$1:$2")
+    is_bare = clock.str.contains(r"^(\p{L}{2} ?)?\d{1,2}:\d\d")
+    is_bare &= ~clock.str.contains(r"\d[/.-]\d+[/.-]\d")
     return pl.when(is_bare).then(day + " " + clock).otherwise(time)
 
 
@@ -85,20 +98,12 @@ def _read_any_format(
     text: pl.Series, lines: pl.Series, order: DateOrder | None
 ) -> tuple[pl.DataFrame, list[str]]:
     cell = pl.col("text")
-    spelled_out = (
-        cell.str.normalize("NFKC")
-        .str.to_lowercase()
-        .str.replace_all("\u2212", "-", literal=True)
-        .str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7")
-        .str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", "$1-$2-$3")
-    )
     rows = (
         pl.LazyFrame({"text": text, "line": lines})
-        .with_columns(spelled_out)
+        .with_columns(respelled(cell))
         .with_columns(
             parts=cell.str.extract_groups(_TIME),
-            # Not 1.33E+12: a spreadsheet that writes a time so has rounded it by days.
-            count=number(cell.str.extract(r"^([0-9]+(?:[.,][0-9]+)?)$")),
+            count=number(cell.str.extract(_COUNT)),
         )
         .unnest("parts")
         .select(
@@ -114,14 +119,13 @@ def _read_any_format(
         .collect(engine="streaming")
     )
     first_lines = rows.drop_nulls("date").group_by("date").agg(pl.col("line").min())
-    days, order_note = read_dates(dict(first_lines.iter_rows()), order)
+    days, notes = read_dates(dict(first_lines.iter_rows()), order)
     day = pl.col("date").replace_strict(days, default=None, return_dtype=pl.Int64)
     if undated := rows.filter(~pl.col("has_clock") & day.is_not_null()).height:
-        undated_note = f"Dates with no time of day ({undated:,}) were read as midnight."
-    notes = [note for note in (order_note, undated_note if undated else None) if note]
+        notes.append(f"Dates with no time of day ({undated:,}) were read as midnight.")
 
     count = pl.col("count")
-    is_excel = count.is_between(29_221, 73_050).all() & count.is_not_null()  # days of 1980-2099
+    is_excel = count.is_between(*_EXCEL_DAYS).all() & count.is_not_null()
     from_excel = ((count - _EXCEL_EPOCH_DAY) * DAY_S).round()
     from_epoch = (count / _per_second(count) + 1e-6).floor()
     clock = pl.when(is_excel).then(from_excel).otherwise(from_epoch).cast(pl.Int64, strict=False)

@@ -3,15 +3,14 @@
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import fastexcel
 import polars as pl
 
 from nextstop.core.errors import InputError
-from nextstop.formats.source import check_shape, check_size
+from nextstop.formats.source import ZIP_FAULTS, check_shape, check_size
 from nextstop.formats.table import HEAD_ROWS, Row
 
 MAX_SHEET_CELLS = 50_000_000
@@ -22,6 +21,7 @@ class FrameTable:
     kind: str
     head: list[Row]
     frame: pl.LazyFrame  # text columns only; its first row is line 1
+    notes: list[str] = field(default_factory=list)
 
     def blocks(self, columns: Mapping[str, int], width: int) -> Iterator[pl.DataFrame]:
         rows = self.frame.select(**{name: pl.nth(index) for name, index in columns.items()})
@@ -51,7 +51,9 @@ def open_workbook(data: bytes) -> list[FrameTable]:
             for name in book.sheet_names
         ]
         frames = {sheet.name: sheet.to_polars() for sheet in sheets if sheet.visible == "visible"}
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+    except InputError:  # a kind of ValueError, with a better message
+        raise
+    except (fastexcel.FastExcelError, *ZIP_FAULTS):
         raise InputError("the workbook is cut short, damaged or locked. Save it again.") from None
     tables = [
         FrameTable(f"xlsx sheet {name!r}", head, frame.lazy())
@@ -67,7 +69,7 @@ def _check_archive(data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_size(sum(member.file_size for member in archive.infolist()), len(data))
         if "xl/workbook.xml" not in archive.namelist():
-            raise InputError("this is a gzipped zip archive. Unpack it first.")
+            raise InputError("this is a zip archive within a packed file. Unpack it first.")
         for name in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
                 _check_extent(archive.read(name))

@@ -9,8 +9,11 @@ from nextstop.formats.fields import as_dict, as_list, as_number, as_text
 
 def read_element(element: dict[str, Any], line: int, collector: Collector) -> None:
     kind, number = element.get("type"), as_text(element.get("id"))
+    if kind in ("area", "count"):
+        return
     if kind not in ("node", "way", "relation") or number is None:
-        return  # a search area or a count
+        collector.skip("the element is not a node, way or relation with an id", line)
+        return
     place = osm_place(f"{kind}/{number}", as_dict(element.get("tags")), _position(element))
     if not (place.name or place.category):
         return  # a corner of some way

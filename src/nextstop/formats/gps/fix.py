@@ -3,14 +3,9 @@
 from typing import NamedTuple
 
 from nextstop.core.limits import EARLIEST_TIME_S, LATEST_TIME_S, MAX_ID_LENGTH
+from nextstop.formats.faults import NO_POSITION, NO_TIME, position_fault
 from nextstop.formats.fields import as_number, as_text
 
-NO_POSITION = "a coordinate is missing or not a number"
-SWAPPED = "latitude and longitude look swapped"
-OUT_OF_RANGE = "a coordinate is out of range"
-ZERO_POSITION = "latitude and longitude are both zero"
-NO_TIME = "the time is missing, unreadable or outside 1980-2099"
-NOT_A_LOCATION = "the message is not a location"
 MAX_ACCURACY_M = 4e7  # once round the globe
 
 
@@ -37,9 +32,3 @@ def check_fix(
     if accuracy_m is not None:  # devices write 0 or -1 for "unknown"
         accuracy_m = min(accuracy_m, MAX_ACCURACY_M) if accuracy_m > 0 else None
     return RawFix((as_text(device) or "")[:MAX_ID_LENGTH], round(time_ms), lat, lon, accuracy_m)
-
-
-def position_fault(lat: float, lon: float) -> str | None:
-    if abs(lat) > 90 or abs(lon) > 180:
-        return SWAPPED if abs(lat) <= 180 and abs(lon) <= 90 else OUT_OF_RANGE
-    return ZERO_POSITION if lat == 0 and lon == 0 else None

@@ -5,10 +5,9 @@ from pathlib import PurePath
 
 import polars as pl
 
-from nextstop.core.limits import EARLIEST_TIME_S, LATEST_TIME_S
 from nextstop.formats.batch import FIX_SCHEMA, Batch
 from nextstop.formats.collector import Collector
-from nextstop.formats.gps.fix import NO_POSITION, NO_TIME, OUT_OF_RANGE, SWAPPED, ZERO_POSITION
+from nextstop.formats.faults import NO_TIME, POSITION_FAULTS, is_believable
 from nextstop.formats.source import Source
 
 BLOCK_CHARS = 2**21  # about 32,000 fixes; a parse takes less than two blocks
@@ -81,15 +80,7 @@ def _parse(text: str) -> pl.DataFrame:
 
 
 def _usable(rows: pl.DataFrame, collector: Collector) -> pl.DataFrame:
-    lat, lon = pl.col("lat").abs(), pl.col("lon").abs()
-    is_timed = pl.col("time_ms").is_between(EARLIEST_TIME_S * 1000, LATEST_TIME_S * 1000, "left")
-    faults = {
-        NO_POSITION: lat.is_null() | lon.is_null(),
-        SWAPPED: (lat > 90) & (lat <= 180) & (lon <= 90),
-        OUT_OF_RANGE: (lat > 90) | (lon > 180),
-        ZERO_POSITION: (lat == 0) & (lon == 0),
-        NO_TIME: ~is_timed.fill_null(False),
-    }
+    faults = POSITION_FAULTS | {NO_TIME: ~is_believable(pl.col("time_ms") // 1000)}
     if not rows.select(pl.any_horizontal(faults.values()).any()).item():
         return rows
     rows = rows.filter(~pl.col("is_blank"))

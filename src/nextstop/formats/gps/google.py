@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from nextstop.formats.collector import Collector, RawVisit
-from nextstop.formats.fields import as_dict, as_list, as_number, as_text, first_of
+from nextstop.formats.fields import as_degrees, as_dict, as_list, as_number, as_text, first_of
 from nextstop.formats.places import RawPlace, derived_id
 
 Record = dict[str, Any]
@@ -37,7 +37,10 @@ class Timeline:
         """An entry of Records.json, or a point on a path in the semantic history."""
         time = first_of(record, "timestamp", "timestampMs")
         accuracy = first_of(record, "accuracy", "accuracyMeters")
-        self._fix(time, _from_e7(record), line, accuracy, record.get("deviceTag"))
+        device = record.get("deviceTag")
+        if isinstance(device, float) and device.is_integer():  # after a trip through a data frame
+            device = int(device)
+        self._fix(time, _from_e7(record), line, accuracy, device)
 
     def semantic_object(self, record: Record, line: int) -> None:
         visit = as_dict(record.get("placeVisit"))
@@ -135,5 +138,6 @@ def _from_e7(record: Record) -> Position:
 def _from_text(value: object) -> Position:
     """`geo:1.5,2.5` on iOS; `1.5°, 2.5°`, perhaps under `latLng`, on Android."""
     text = as_text(as_dict(value).get("latLng", value)) or ""
-    parts = [x.strip("Â° ") for x in text.removeprefix("geo:").partition(";")[0].split(",")]
-    return (as_number(parts[0]), as_number(parts[1])) if len(parts) == 2 else (None, None)
+    text = text.removeprefix("geo:").partition(";")[0]
+    parts = [x.strip("Â° ") for x in text.split("°," if "°," in text else ",")]
+    return (as_degrees(parts[0]), as_degrees(parts[1])) if len(parts) == 2 else (None, None)

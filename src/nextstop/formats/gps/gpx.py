@@ -7,7 +7,8 @@ from xml.parsers import expat
 from nextstop.core.errors import InputError
 from nextstop.formats.batch import Batch
 from nextstop.formats.collector import Collector
-from nextstop.formats.source import Source
+from nextstop.formats.options import DEVICE_OPTION
+from nextstop.formats.source import BOM, Source
 
 MAX_DEPTH = 100
 MAX_TAG_CHARS = 16 * 2**20
@@ -29,7 +30,7 @@ def read_gpx(source: Source, collector: Collector) -> Iterator[Batch]:
     collector.clock.zone = collector.options.timezone or "UTC"  # as the specification says
     handler, text = _Handler(collector), source.text()
     parser = handler.parser
-    block = text.read(_BLOCK_CHARS).lstrip()
+    block = text.read(_BLOCK_CHARS).lstrip(BOM).lstrip()
     last_position = pending = 0
     try:
         while block:
@@ -44,6 +45,10 @@ def read_gpx(source: Source, collector: Collector) -> Iterator[Batch]:
     except expat.ExpatError as error:
         problem = f"damaged ({expat.ErrorString(error.code)})" if block else "cut short"
         raise InputError(f"the XML is {problem} on line {error.lineno}.") from None
+
+
+def _lowered(attributes: dict[str, str]) -> dict[str, str]:
+    return {name.lower(): value for name, value in attributes.items()}
 
 
 class _Handler:
@@ -70,15 +75,21 @@ class _Handler:
             raise self.error("the XML declares entities or a DTD of its own, which GPX never does")
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        name = tag.rpartition(":")[2]
+        name = tag.rpartition(":")[2].lower()
         if not self._open:
             if name != "gpx":
                 raise self.error("this is XML but not GPX. Convert it to GPX or, if OSM, to PBF")
-            self._device = _VERSION.sub("", attributes.get("creator", "")[:500]).strip()
+            creator = _lowered(attributes).get("creator", "")
+            self._device = _VERSION.sub("", creator[:500]).strip()
+            if "\ufffd" in self._device:
+                self._collector.note(
+                    f"The text is not UTF-8, so the device's name lost letters: {self._device!r}. "
+                    f"Name it with {DEVICE_OPTION}."
+                )
         elif len(self._open) >= MAX_DEPTH:
             raise self.error(f"the XML is nested more than {MAX_DEPTH} levels deep")
         elif name == "trkpt":
-            self._point, self._line = attributes, self.parser.CurrentLineNumber
+            self._point, self._line = _lowered(attributes), self.parser.CurrentLineNumber
         elif name in ("wpt", "rtept"):
             self._collector.note("Waypoints and routes were passed over: only tracks are read.")
         self._open.append(name)
@@ -96,5 +107,5 @@ class _Handler:
             self._point = {}
         elif name == "time" and self._open[-1] == "trkpt":
             point["time"] = self._text
-        elif name in ("accuracy", "hAcc"):  # extensions; the standard's hdop is not in metres
+        elif name in ("accuracy", "hacc"):  # extensions; the standard's hdop is not in metres
             point["accuracy"] = self._text

@@ -3,17 +3,18 @@
 import polars as pl
 
 from nextstop.core.limits import MAX_ID_LENGTH
-from nextstop.formats.batch import FIX_SCHEMA, PLACE_SCHEMA, VISIT_SCHEMA, Batch, Report
-from nextstop.formats.checkins import load_rows, skip_overflowing, with_users
+from nextstop.formats.batch import FIX_SCHEMA, Batch, Report
 from nextstop.formats.collector import BATCH_ROWS
 from nextstop.formats.gps.fix import MAX_ACCURACY_M
 from nextstop.formats.layout import Layout
 from nextstop.formats.moments import with_times
 from nextstop.formats.options import ReadOptions
+from nextstop.formats.positions import with_positions
+from nextstop.formats.rows import load_rows, skip_overflowing, with_users
 from nextstop.formats.table import Table
 from nextstop.formats.tally import DEFAULT_USER, DEFAULT_USER_NOTE
 from nextstop.formats.times import milliseconds
-from nextstop.formats.values import number, skip_bad_positions, with_positions
+from nextstop.formats.values import number
 
 
 def read_track_table(table: Table, layout: Layout, options: ReadOptions) -> list[Batch]:
@@ -22,7 +23,7 @@ def read_track_table(table: Table, layout: Layout, options: ReadOptions) -> list
     # The coordinates show which mark is the decimal one, and so what 1,200 m means.
     has_commas = rows["lat"].str.contains(",", literal=True).any()
     thousands = r"[.\s]([0-9]{3})\b" if has_commas else r"[,\s]([0-9]{3})\b"
-    rows = with_times(skip_bad_positions(with_positions(rows), report), layout, options, report)
+    rows = with_times(with_positions(rows, report), layout, options, report)
     if options.user is None and rows["user"].null_count() == rows.height:
         report.notes.append(DEFAULT_USER_NOTE)
         rows = rows.with_columns(user=pl.lit(DEFAULT_USER))
@@ -38,9 +39,6 @@ def read_track_table(table: Table, layout: Layout, options: ReadOptions) -> list
         time_ms=pl.col("time_s") * 1000 + milliseconds(pl.col("time_text")),
         accuracy_m=pl.when(accuracy > 0).then(accuracy.clip(0, MAX_ACCURACY_M).cast(pl.Float32)),
     )
-    batches = [
-        Batch(PLACE_SCHEMA.to_frame(), False, VISIT_SCHEMA.to_frame(), fixes=part)
-        for part in fixes.select(FIX_SCHEMA.names()).iter_slices(BATCH_ROWS)
-    ]
+    batches = [Batch(fixes=x) for x in fixes.select(FIX_SCHEMA.names()).iter_slices(BATCH_ROWS)]
     batches[-1].skipped, batches[-1].notes = report.skipped, report.notes
     return batches
