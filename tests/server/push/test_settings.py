@@ -57,6 +57,12 @@ def test_the_ten_newest_subscriptions_are_kept(engine, client):
     assert [one.endpoint for one in kept] == endpoints[2:]
 
 
+def test_an_export_holds_the_settings(client):
+    client.put(f"{ANN}/notifications", json=CHOICES)
+    [feature] = client.get(f"{ANN}/export").json()["features"]
+    assert feature["properties"] == {"kind": "notification settings", "user": "ann", **CHOICES}
+
+
 def test_erasure_leaves_no_subscription(engine, client):
     client.post(f"{ANN}/push-subscriptions", json=BROWSER)
     before = client.put(f"{ANN}/notifications", json=CHOICES).json()
