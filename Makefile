@@ -8,7 +8,7 @@ NPM := cd web && PATH="$(CURDIR)/$(BIN):$$PATH" npm
 # Two test processes fill two cores, and more threads would only wait for each other.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 POLARS_MAX_THREADS=1
 
-.PHONY: install web demo test lint lock clean-cache
+.PHONY: install web wheel demo test lint lock clean-cache
 
 install: $(INSTALLED) web
 
@@ -25,6 +25,9 @@ $(LIBRARIES): web/package.json web/package-lock.json | $(INSTALLED)
 # Folders are listed too, so that removing a file counts as a change.
 $(APP): $(LIBRARIES) $(shell find web/src web/worker web/public web/build) | $(INSTALLED)
 	$(NPM) run --silent build
+
+wheel: $(INSTALLED)
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
 
 demo: install
 	$(BIN)/nextstop demo

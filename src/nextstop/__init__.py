@@ -10,6 +10,7 @@ if TYPE_CHECKING:
         NextstopError,
         NotFoundError,
         StoreError,
+        WorkerError,
     )
     from nextstop.core.records import Area, Arrival, Recommendation, Routine, Stay
     from nextstop.engine.backups import restore
@@ -19,7 +20,14 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `nextstop --help` does not wait for NumPy.
 _HOMES = {
-    "core.errors": ("InputError", "ModelError", "NextstopError", "NotFoundError", "StoreError"),
+    "core.errors": (
+        "InputError",
+        "ModelError",
+        "NextstopError",
+        "NotFoundError",
+        "StoreError",
+        "WorkerError",
+    ),
     "core.records": ("Area", "Arrival", "Recommendation", "Routine", "Stay"),
     "mining.periods": ("Period", "find_periods"),
     "engine.backups": ("restore",),
@@ -40,6 +48,7 @@ __all__ = [
     "Routine",
     "Stay",
     "StoreError",
+    "WorkerError",
     "evaluate",
     "find_periods",
     "open",

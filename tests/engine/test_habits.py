@@ -6,6 +6,7 @@ import pytest
 import nextstop
 from tests.tracks import GYM, HOME, START, WORK, ZONE, life, write_track
 
+pytestmark = pytest.mark.both_databases
 WEEKS = 8
 NOW = START + timedelta(weeks=WEEKS)
 
@@ -144,7 +145,7 @@ def test_check_ins_alone_give_areas_and_routines(engine):
     (routine,) = engine.routines("me", now=START + timedelta(weeks=10))
     assert routine.description.startswith("You are at The Crown ")
     assert routine.description.endswith("Tuesdays around 18:30")
-    with nextstop.open(engine.home) as other:
+    with nextstop.open(engine.home, database_url=engine.database_url) as other:
         assert [area.id for area in other.areas("me")] == [routine.area_id]
     engine.edit_area("me", routine.area_id, hidden=True)
     assert engine.routines("me", now=START + timedelta(weeks=10)) == []

@@ -4,6 +4,7 @@ import pytest
 
 import nextstop
 
+pytestmark = pytest.mark.both_databases
 START = datetime(2012, 5, 1, 16, tzinfo=UTC)
 
 
@@ -55,7 +56,7 @@ def test_a_time_with_no_zone_is_the_users_own(engine):
 
 def test_another_connections_writes_count_in_the_next_answer(engine):
     assert ids(engine.recommend("new", only="known")) == []
-    with nextstop.open(engine.home) as other:
+    with nextstop.open(engine.home, database_url=engine.database_url) as other:
         other.add_place("pier", 40.74, -74.01)
         assert other.add_visit("new", "pier", START) is True
         assert other.add_visit("new", "pier", START) is False

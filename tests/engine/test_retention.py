@@ -9,6 +9,7 @@ from nextstop.engine import mining, retention
 from nextstop.formats import RawFix
 from tests.tracks import START, life, write_track
 
+pytestmark = pytest.mark.both_databases
 CUT = START + timedelta(days=22, hours=12)  # in the middle of a day at work
 NOW = START + timedelta(days=35)
 
@@ -62,6 +63,25 @@ def test_importing_expired_fixes_again_doubles_nothing(engine, whole):
     assert engine.status()["fixes"] == 0
     assert report(engine, life(35)) == 35 * 288 - 12  # the clocks change, and an hour repeats
     assert story(engine) == whole
+
+
+@pytest.mark.parametrize("cut", [CUT, NOW])
+def test_an_export_carries_kept_stays(engine, whole, tmp_path, cut):
+    report(engine, life(35))
+    expire(engine, cut)
+    (tmp_path / "me.geojson").write_bytes(b"".join(engine.export("me")))
+    with nextstop.open(tmp_path / "other") as other:
+        other.import_files([tmp_path / "me.geojson"] * 2)
+        assert story(other) == whole
+
+
+def test_an_automatic_backup_expires_in_its_turn(engine):
+    (backup := engine.home / "before-upgrade/schema-0004.backup").parent.mkdir()
+    backup.touch()
+    expire(engine, NOW)
+    assert backup.exists()
+    expire(engine, datetime.now(UTC) + timedelta(days=1))
+    assert not backup.exists()
 
 
 def test_deleting_a_span_deletes_kept_stays(engine):

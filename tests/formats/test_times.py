@@ -141,6 +141,15 @@ def test_time_columns_that_disagree_need_a_choice(read, refusal, other):
     assert read(content, columns={"time": "timestamp"}).visits["time_s"][0] == MOMENT
 
 
+@pytest.mark.parametrize("zone", ["EST", "EDT", "America/Toronto"])
+def test_a_zone_in_the_header_must_fit_the_place(read, refusal, zone):
+    rows = "2012-01-25 14:00", "2012-04-25 14:00"
+    assert local(read(table(*rows, header=f"Time ({zone})")), "%H%z") == ["14-0500", "14-0400"]
+    in_paris = table(*rows, header=f"Time ({zone})", position="48.9\t2.3")
+    assert "line 2" in refusal(in_paris) and "--timezone" in refusal(in_paris)
+    assert read(in_paris, timezone="America/New_York").visits["time_s"][1] == MOMENT
+
+
 @settings(derandomize=True, deadline=None, max_examples=30)
 @given(
     st.sampled_from(["America/New_York", "Australia/Lord_Howe", "Pacific/Apia", "Etc/GMT+12"]),

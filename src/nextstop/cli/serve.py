@@ -12,6 +12,7 @@ import typer
 
 from nextstop.cli import accounts, options
 from nextstop.cli.terminal import warn
+from nextstop.core.limits import MAX_KEEP_DAYS
 
 
 def serve(
@@ -45,6 +46,15 @@ def serve(
     retrain_every: Annotated[
         float, typer.Option(min=0, help="Seconds between looks at whether to retrain. 0: never.")
     ] = 600,
+    keep_fixes_days: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=MAX_KEEP_DAYS,
+            metavar="DAYS",
+            help="Delete older GPS fixes, and keep their stays.",
+        ),
+    ] = None,
     push_lead: Annotated[
         float, typer.Option(min=1, max=720, help="Minutes before an arrival to announce it.")
     ] = 45,
@@ -85,6 +95,7 @@ def serve(
         retrain_every,
         push,
         Tiles(tiles or Tiles.url, tiles_credit or Tiles.credit),
+        keep_fixes_days,
     )
     # The server finishes its requests on either signal, and then raises it again.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

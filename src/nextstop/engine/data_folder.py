@@ -22,7 +22,7 @@ JOB_NAME = "[0-9a-f]{16}"
 Layout = dict[str, "Layout"]
 LAYOUT: Layout = {
     r"nextstop\.db(-wal|-shm|-journal)?": {},
-    r"(upgrade|mining|push|retraining)\.lock": {},
+    r"(upgrade|mining|expiry|push|retraining)\.lock": {},
     "models": {"current|next|lock": {}, VERSION_NAME: {".*": {}}},
     "uploads": {JOB_NAME: {".*": {}}},
     AUTOMATIC_BACKUPS: {AUTOMATIC_BACKUP_NAME: {}},

@@ -7,12 +7,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self
 
-import platformdirs
-
 from nextstop.core import partitions
 from nextstop.core.errors import InputError
 from nextstop.core.geo import Position
-from nextstop.core.limits import LATEST_TIME_S, MAX_FORECAST_DAYS, MAX_RECOMMENDATIONS
+from nextstop.core.limits import (
+    LATEST_TIME_S,
+    MAX_FORECAST_DAYS,
+    MAX_KEEP_DAYS,
+    MAX_RECOMMENDATIONS,
+)
 from nextstop.core.local_time import DAY_S
 from nextstop.core.partitions import Workers
 from nextstop.core.progress import Progress, silent
@@ -20,6 +23,7 @@ from nextstop.core.records import Area, Arrival, Recommendation, Routine, Stay
 from nextstop.engine import (
     backups,
     checks,
+    data_folder,
     erasing,
     exporting,
     importing,
@@ -42,7 +46,6 @@ from nextstop.models.registry import DEFAULT_MODEL
 from nextstop.store.counts import counts
 
 PathLike = str | os.PathLike[str]
-MAX_KEEP_DAYS = 36_500
 
 
 def open(home: PathLike | None = None, *, database_url: str | None = None) -> "Engine":
@@ -51,8 +54,7 @@ def open(home: PathLike | None = None, *, database_url: str | None = None) -> "E
     The default is `NEXTSTOP_HOME`, or else the platform's data directory. Data goes in a SQLite
     file there, unless `database_url` names another database.
     """
-    folder = home or os.environ.get("NEXTSTOP_HOME") or platformdirs.user_data_dir("nextstop")
-    return Engine(Path(folder).expanduser().absolute(), database_url)
+    return Engine(data_folder.locate(home), database_url)
 
 
 class Engine:

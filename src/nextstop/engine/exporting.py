@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Any
 
 from nextstop.core.errors import NotFoundError
@@ -13,7 +13,8 @@ from nextstop.engine.days import Days
 from nextstop.engine.habits import Habits
 from nextstop.engine.live import Live
 from nextstop.engine.places import Places
-from nextstop.store import areas, edits, fixes, notifications, users, visits
+from nextstop.mining.stays import merge_devices
+from nextstop.store import areas, edits, fixes, notifications, stays, users, visits
 
 SPAN_S = 2 * DAY_S  # of fixes read at a time, so that a slow reader holds no transaction open
 
@@ -36,11 +37,13 @@ def export(live: Live, habits: Habits, user: str) -> Iterator[bytes]:
 
 
 def _features(live: Live, habits: Habits, user: str, key: int) -> Iterator[list[str]]:
-    stays, listed = habits.stays(user, 0, LATEST_TIME_S), habits.areas(user)
+    all_stays, listed = habits.stays(user, 0, LATEST_TIME_S), habits.areas(user)
     with live.database.read() as connection:
         stored = visits.of_user(connection, key)
         given = {area.id: area.name for area in areas.of_user(connection, key)}
         chosen = [recipient.preferences for recipient in notifications.recipients(connection, user)]
+        devices = fixes.devices_of(connection, key)
+        kept = merge_devices([stays.of_device(connection, device, kept=True) for device in devices])
         struck_s = edits.struck(connection, key).tolist()
         spans = sorted(set((fixes.tracked_hours(connection, key)[:, 0] // SPAN_S).tolist()))
     # Mined visits are marked apart: an import makes them again from the fixes.
@@ -59,7 +62,11 @@ def _features(live: Live, habits: Habits, user: str, key: int) -> Iterator[list[
         for visit in stored
     ]
     yield [_feature("area", user=user, given_name=given.get(a.id), **asdict(a)) for a in listed]
-    yield [_feature("stay", **asdict(stay)) for stay in stays]
+    yield [_feature("stay", **asdict(stay)) for stay in all_stays]
+    yield [
+        _feature("kept stay", lat, lon, user=user, time=_utc(start), end=_utc(end), seen_s=seen_s)
+        for start, end, lat, lon, _, seen_s, _ in kept.tolist()
+    ]
     dismissed = Places(live).dismissed(user)
     yield [
         _feature("dismissed", user=user, place=p.id, name=p.name, lat=p.lat, lon=p.lon)
@@ -74,6 +81,10 @@ def _features(live: Live, habits: Habits, user: str, key: int) -> Iterator[list[
         for preferences in chosen
         if preferences != notifications.Preferences()
     ]
+
+
+def _utc(time_ms: int) -> datetime:
+    return datetime.fromtimestamp(time_ms / 1000, UTC)
 
 
 def _feature(

@@ -49,4 +49,4 @@ class Live:
 
     def public_near(self, lat: float, lon: float, radius_m: float, count: int) -> list[Place]:
         with self.world() as world:
-            return [world.places[row] for row in world.places.nearest((lat, lon), count, radius_m)]
+            return world.places.near(lat, lon, radius_m, count)

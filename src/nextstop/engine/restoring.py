@@ -1,23 +1,36 @@
-"""Puts back the edits that an export holds: areas' names, dismissals and deleted visits."""
+"""Puts back what an export holds besides fixes and visits: edits, and stays without fixes."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from nextstop.core.geo import distance_m
+from nextstop.core.tracks import STAY
 from nextstop.engine import mining
 from nextstop.engine.live import Live
 from nextstop.formats import Edit
 from nextstop.mining.areas import RADIUS_M
-from nextstop.store import areas, edits, places, users
+from nextstop.mining.stays import merge_devices
+from nextstop.store import areas, edits, fixes, places, stays, users
 from nextstop.store.database import Connection
+
+EXPORT_DEVICE = "export"  # holds the stays that an export brings without their fixes
 
 
 def restore_edits(live: Live, offered: Sequence[Edit]) -> None:
     for user in dict.fromkeys(edit.user for edit in offered):
+        own = [edit for edit in offered if edit.user == user]
         with live.database.write() as connection:
+            if kept := [(*edit.stay[:4], 0, edit.stay[4], False) for edit in own if edit.stay]:
+                _keep(connection, users.ensure(connection, [user])[user], np.array(kept, STAY))
             if (key := users.key_of(connection, user)) is not None:
-                _restore(live, connection, key, [edit for edit in offered if edit.user == user])
+                _restore(live, connection, key, own)
+
+
+def _keep(connection: Connection, user_key: int, offered: np.ndarray) -> None:
+    device_key = fixes.device_key(connection, user_key, EXPORT_DEVICE)
+    merged = merge_devices([stays.of_device(connection, device_key, kept=True), offered])
+    stays.replace_from(connection, device_key, 0, merged, kept=True)
 
 
 def _restore(live: Live, connection: Connection, user_key: int, own: Sequence[Edit]) -> None:

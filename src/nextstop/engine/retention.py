@@ -3,6 +3,7 @@
 from nextstop.core.local_time import HOUR_S
 from nextstop.engine import mining
 from nextstop.engine.live import Live
+from nextstop.engine.upgrading import delete_automatic_backups
 from nextstop.mining.stays import without_span
 from nextstop.store import fixes, stays, users
 from nextstop.store.database import Connection
@@ -20,6 +21,7 @@ def expire_fixes(live: Live, before_s: int) -> int:
             for device_key in fixes.devices_of(connection, key):
                 stays.keep_before(connection, device_key, hour * fixes.HOUR_MS)
             deleted += fixes.expire(connection, key, hour)
+    delete_automatic_backups(live.home, before_s)  # they hold fixes too
     return deleted
 
 

@@ -1,6 +1,8 @@
 """Migrating an older store on opening, with a backup first."""
 
+import math
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from nextstop.core.errors import StoreError
@@ -37,10 +39,12 @@ def bring_up_to_date(home: Path, database: Database, shelf: Shelf) -> None:
         ) from error
 
 
-def delete_automatic_backups(home: Path) -> None:
+def delete_automatic_backups(home: Path, made_before_s: float = math.inf) -> None:
     try:
         for path in (home / data_folder.AUTOMATIC_BACKUPS).glob("*"):
             if re.fullmatch(data_folder.AUTOMATIC_BACKUP_NAME, path.name):
-                path.unlink(missing_ok=True)
+                with suppress(FileNotFoundError):
+                    if path.stat().st_mtime < made_before_s:
+                        path.unlink()
     except OSError as error:
         raise StoreError(f"Cannot delete {error.filename}: {error.strerror}.") from error

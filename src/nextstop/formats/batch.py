@@ -54,7 +54,7 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Edit:
-    """Something that a user changed, from nextstop's own export. It is one of three things."""
+    """From nextstop's own export, what cannot be derived again. It is one of four things."""
 
     user: str
     area: Position | None = None  # with `name` and `hidden`
@@ -62,6 +62,7 @@ class Edit:
     hidden: bool = False
     dismissed: str | None = None  # a place's id
     deleted_s: int | None = None  # a moment during a deleted visit
+    stay: tuple[int, int, float, float, int] | None = None  # start_ms, end_ms, lat, lon, seen_s
 
 
 @dataclass

@@ -104,7 +104,7 @@ class Collector(Tally):
             if self.catalogue:  # untimed points in someone's history are not for the public
                 self.skip(NO_TIME, None, len(self.catalogue))
             batch = self._take()
-        if not self._usable:
+        if not (self._usable or any(edit.stay for edit in self.edits)):
             raise self.nothing_usable()
         batch.skipped, batch.notes, batch.edits = self.skipped(), self.notes(), self.edits
         return batch

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from nextstop.core.geo import is_position
 from nextstop.core.limits import MAX_TEXT_LENGTH
 from nextstop.core.privacy import is_residential
 from nextstop.formats.batch import Edit
@@ -25,7 +26,7 @@ def read_feature(feature: Record, line: int, collector: Collector) -> None:
     fields = header_keys(as_dict(feature.get("properties")))
     kind, shape = fields.get("kind"), geometry.get("type")
     if kind not in (None, "fix", "visit"):
-        # The rest of an export is derived again, but for what the user changed.
+        # The rest of an export is derived again, but for edits and stays without fixes.
         if edit := _edit(fields, *position_of(geometry.get("coordinates")), collector):
             collector.edits.append(edit)
         return
@@ -89,6 +90,14 @@ def _edit(
         time_ms := collector.clock.time_ms(fields.get("time"), lat, lon)
     ):
         return Edit(user, deleted_s=time_ms // 1000)
+    if kind == "kept stay" and lat is not None and lon is not None and is_position(lat, lon):
+        start_ms, end_ms = (
+            collector.clock.time_ms(fields.get(x), lat, lon) for x in ("time", "end")
+        )
+        if start_ms and end_ms and start_ms <= end_ms:
+            length_s, seen_s = (end_ms - start_ms) // 1000, fields.get("seens")
+            seen_s = seen_s if isinstance(seen_s, int) and 0 <= seen_s <= length_s else length_s
+            return Edit(user, stay=(start_ms, end_ms, lat, lon, seen_s))
     return None
 
 

@@ -17,7 +17,7 @@ from nextstop.formats.options import (
     is_zone,
     naming_advice,
 )
-from nextstop.formats.times import join_date_and_time, offset_seconds, read_times
+from nextstop.formats.times import ZONE_HOURS, join_date_and_time, offset_seconds, read_times
 from nextstop.formats.values import number
 from nextstop.formats.zones import offsets_on_clock, zones_at
 
@@ -121,8 +121,27 @@ def _read(
     where = unsettled()
     how = f"local time at each row's place; {TIMEZONE_OPTION} changes that"
     zones = rows["zone"][where] if "zone" in rows else zones_at(rows.select("lat", "lon")[where])
-    settle(where, offsets_on_clock(zones, clocks[where]), how)
+    local = offsets_on_clock(zones, clocks[where])
+    _check_header_zone(header, local, clocks[where], rows["line"][where])
+    settle(where, local, how)
     return _believable(clocks - offsets), notes
+
+
+def _check_header_zone(header: str, local: pl.Series, clocks: pl.Series, lines: pl.Series) -> None:
+    """People write `Time (EST)` all year, so such a name can only cast doubt on an offset."""
+    for name in re.findall(r"[A-Z][a-z]+/[\w/]+|[A-Z]{3,}", header):
+        if (hours := ZONE_HOURS.get(name.lower())) is not None:
+            is_summer = name.lower().endswith(("dt", "est"), 1)
+            differs = ~(local - hours * HOUR_S).is_in([0, -HOUR_S if is_summer else HOUR_S])
+        elif "/" in name and is_zone(name):
+            differs = local != offsets_on_clock(pl.repeat(name, len(local), eager=True), clocks)
+        else:
+            continue
+        if differs.any():
+            raise InputError(
+                f"the column {header!r} names a zone other than that of the place on line "
+                f"{lines.filter(differs)[0]}. Say which is meant with {TIMEZONE_OPTION}."
+            )
 
 
 def _believable(seconds: pl.Series) -> pl.Series:

@@ -18,11 +18,11 @@ _ISO_OFFSETS = {
 }
 _FOURSQUARE = "%a %b %d %H:%M:%S +0000 %Y"
 # CST, IST and BST are left out: each names several zones.
-_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
-_ZONE_HOURS |= {"est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
+ZONE_HOURS |= {"est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _TIME = (
     r"^(?<before>.*?)(?<h>[0-9]{1,2}):(?<m>[0-9]{2})(?::(?<s>[0-9]{2})(?:[.,][0-9]+)?)?"
-    rf"\s*(?:(?<half>[ap])(?:\. ?)?m\.?)?\s*(?<zone>{'|'.join(_ZONE_HOURS)})?"
+    rf"\s*(?:(?<half>[ap])(?:\. ?)?m\.?)?\s*(?<zone>{'|'.join(ZONE_HOURS)})?"
     r"\s*(?<offset>[+-][0-9]{1,2}(?::?[0-9]{2})?)?\s*(?:[\[(].*[\])])?(?<after>.*)$"
 )
 # Not 1.33E+12: a spreadsheet that writes a time so has rounded it by days.
@@ -152,5 +152,5 @@ def _second_of_day() -> pl.Expr:
 
 
 def _written_offset() -> pl.Expr:
-    hours = pl.col("zone").replace_strict(_ZONE_HOURS, default=None, return_dtype=pl.Int64)
+    hours = pl.col("zone").replace_strict(ZONE_HOURS, default=None, return_dtype=pl.Int64)
     return pl.coalesce(offset_seconds(pl.col("offset")), hours * HOUR_S)

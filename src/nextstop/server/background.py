@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from functools import partial
 
 from nextstop.server.context import Service
 from nextstop.server.duty import Duty
@@ -11,6 +12,7 @@ from nextstop.server.push.pusher import Pusher
 from nextstop.server.workers import NOT_BETTER
 
 log = logging.getLogger("nextstop")
+MINING_ROUNDS_PER_EXPIRY = 20
 MIN_NEW_VISITS = 100
 MIN_NEW_SHARE = 0.1
 
@@ -29,6 +31,11 @@ class Background:
         self.every(settings.mine_every_s, "preparing", self._engine.prepare)
         self.every(min(settings.mine_every_s, 15), "push", self._pusher.round, alone=True)
         self.every(15, "jobs", self._service.workers.renew)
+        if days := settings.keep_fixes_days:
+            expire = partial(self._engine.expire_fixes, days)
+            self.every(
+                MINING_ROUNDS_PER_EXPIRY * settings.mine_every_s, "expiry", expire, alone=True
+            )
         if settings.retrain:
             self.every(settings.retrain_every_s, "retraining", self._retrain, alone=True)
 

@@ -55,3 +55,4 @@ class Settings:
     retrain_every_s: float = 600  # at most
     push: PushSettings = PushSettings()
     tiles: Tiles = Tiles()
+    keep_fixes_days: int | None = None  # None: for good
