@@ -1,5 +1,6 @@
 """Fixes expire; what was mined from them stays."""
 
+import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -112,3 +113,25 @@ def test_one_users_fault_holds_up_no_other(engine, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         engine.mine()
     assert engine.status()["visits"] == 3
+    report(engine, life(1), "third")
+    with pytest.raises(ZeroDivisionError):
+        expire(engine, NOW)
+    assert engine.status()["fixes"] == 288  # only the first user's, which could not be mined
+
+
+def test_an_exports_impossible_times_are_skipped(engine, tmp_path):
+    """Once stored, they would break every later answer."""
+    start, end = "2024-01-01T00:00:00Z", "2024-01-01T10:00:00Z"
+    early, late = "1924-01-01T00:00:00Z", "9999-12-31T23:59:59-12:00"
+    rows = [("kept stay", *span) for span in [(start, end), (early, end), (start, late)]]
+    features = [
+        {
+            "type": "Feature",
+            "geometry": {"type": "Point", "coordinates": [-73.9, 40.7]},
+            "properties": {"kind": kind, "user": "me", "time": time, "end": until},
+        }
+        for kind, time, until in [*rows, ("deleted visit", late, None)]
+    ]
+    (path := tmp_path / "me.geojson").write_text(json.dumps({"features": features}))
+    assert engine.import_file(path).skipped == 3
+    assert [stay.end - stay.start for stay in engine.stays("me")] == [timedelta(hours=10)]

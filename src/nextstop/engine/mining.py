@@ -1,6 +1,7 @@
 """Keeps stays, areas and mined visits in step with the fixes and check-ins that they come from."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -50,21 +51,33 @@ def mine_due(
         _mine_in_parts(live, due, progress, workers)
         mine_due(live, user, progress)  # those whose data changed meanwhile
         return len(due)
-    if due:  # compile and load now, and not while other writers wait
-        find_stays(np.zeros(2, FIX))
-        live.public_near(0, 0, 1, 1)
+    if due:
+        warm_up(live)
+    for_each_user(due, partial(_mine_if_due, live), progress)
+    return len(due)
+
+
+def warm_up(live: Live) -> None:
+    """Compile and load now, and not inside a write, while other writers wait."""
+    find_stays(np.zeros(2, FIX))
+    live.public_near(0, 0, 1, 1)
+
+
+def for_each_user(
+    user_keys: Sequence[int], work: Callable[[int], None], progress: Progress = silent
+) -> None:
+    """One user's data must not hold up those after them, so its fault is raised at the end."""
     fault = None
-    for done, user_key in enumerate(due):
-        progress("Mining stays", done, len(due))
+    for done, user_key in enumerate(user_keys):
+        progress("Mining stays", done, len(user_keys))
         try:
-            _mine_if_due(live, user_key)
+            work(user_key)
         except StoreError:
             raise
-        except Exception as error:  # one user's data must not hold up everyone after them
+        except Exception as error:
             fault = fault or error
     if fault:
         raise fault
-    return len(due)
 
 
 def _mine_if_due(live: Live, user_key: int) -> None:

@@ -11,18 +11,26 @@ from nextstop.store.database import Connection
 
 def expire_fixes(live: Live, before_s: int) -> int:
     """Delete everyone's fixes of the whole hours before that moment, and count them."""
-    hour, deleted = before_s // HOUR_S, 0
-    with live.database.read() as connection:
-        keys = fixes.users_with_fixes_before(connection, hour)
-    for key in keys:
+    hour, deleted = before_s // HOUR_S, []
+
+    def expire(key: int) -> None:
         with live.database.write() as connection:
             if users.mine_from_ms(connection, key) is not None:
                 mining.mine(live, connection, key)
             for device_key in fixes.devices_of(connection, key):
                 stays.keep_before(connection, device_key, hour * fixes.HOUR_MS)
-            deleted += fixes.expire(connection, key, hour)
-    delete_automatic_backups(live.home, before_s)  # they hold fixes too
-    return deleted
+            deleted.append(fixes.expire(connection, key, hour))
+
+    with live.database.read() as connection:
+        keys = fixes.users_with_fixes_before(connection, hour)
+        due = users.due_for_mining(connection)
+    if set(due) & set(keys):
+        mining.warm_up(live)
+    try:
+        mining.for_each_user(keys, expire)
+    finally:
+        delete_automatic_backups(live.home, before_s)  # they hold fixes too
+    return sum(deleted)
 
 
 def delete_kept_stays(connection: Connection, user_key: int, start_ms: int, end_ms: int) -> None:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from nextstop.core.geo import is_position
 from nextstop.core.limits import MAX_TEXT_LENGTH
 from nextstop.core.privacy import is_residential
 from nextstop.formats.batch import Edit
@@ -11,6 +10,7 @@ from nextstop.formats.catalogues.osm import feature_osm_id
 from nextstop.formats.collector import Collector
 from nextstop.formats.faults import NO_TIME
 from nextstop.formats.fields import as_dict, as_list, as_text, first_of
+from nextstop.formats.gps.fix import is_time
 from nextstop.formats.gps.trackers import position_of
 from nextstop.formats.headers import SPELLINGS, header_keys
 from nextstop.formats.places import RawPlace
@@ -27,7 +27,10 @@ def read_feature(feature: Record, line: int, collector: Collector) -> None:
     kind, shape = fields.get("kind"), geometry.get("type")
     if kind not in (None, "fix", "visit"):
         # The rest of an export is derived again, but for edits and stays without fixes.
-        if edit := _edit(fields, *position_of(geometry.get("coordinates")), collector):
+        edit = _edit(fields, *position_of(geometry.get("coordinates")), collector)
+        if isinstance(edit, str):
+            collector.skip(edit, line)
+        elif edit:
             collector.edits.append(edit)
         return
     if is_place(feature):
@@ -77,7 +80,8 @@ def _timed_points(geometry: Record, fields: Record) -> list[tuple[object, object
 
 def _edit(
     fields: Record, lat: float | None, lon: float | None, collector: Collector
-) -> Edit | None:
+) -> Edit | str | None:
+    """An edit, the reason why it cannot be used, or None if the feature holds none."""
     if (stated := as_text(fields.get("user"))) is None:
         return None
     kind, user = fields.get("kind"), collector.user(stated)
@@ -86,19 +90,25 @@ def _edit(
         return Edit(user, (lat, lon), name and name[:MAX_TEXT_LENGTH], hidden)
     if kind == "dismissed":
         return Edit(user, dismissed=as_text(fields.get("place")))
-    if kind == "deleted visit" and (
-        time_ms := collector.clock.time_ms(fields.get("time"), lat, lon)
-    ):
-        return Edit(user, deleted_s=time_ms // 1000)
-    if kind == "kept stay" and lat is not None and lon is not None and is_position(lat, lon):
-        start_ms, end_ms = (
-            collector.clock.time_ms(fields.get(x), lat, lon) for x in ("time", "end")
-        )
-        if start_ms and end_ms and start_ms <= end_ms:
-            length_s, seen_s = (end_ms - start_ms) // 1000, fields.get("seens")
-            seen_s = seen_s if isinstance(seen_s, int) and 0 <= seen_s <= length_s else length_s
-            return Edit(user, stay=(start_ms, end_ms, lat, lon, seen_s))
+    if kind == "deleted visit":
+        time_ms = collector.clock.time_ms(fields.get("time"), lat, lon)
+        return Edit(user, deleted_s=time_ms // 1000) if time_ms and is_time(time_ms) else NO_TIME
+    if kind == "kept stay":
+        return _kept_stay(user, fields, lat, lon, collector)
     return None
+
+
+def _kept_stay(
+    user: str, fields: Record, lat: float | None, lon: float | None, collector: Collector
+) -> Edit | str:
+    start, end = (collector.read_fix(fields.get(x), lat, lon) for x in ("time", "end"))
+    if isinstance(start, str):
+        return start
+    if isinstance(end, str) or end.time_ms < start.time_ms:
+        return NO_TIME
+    length_s, seen_s = (end.time_ms - start.time_ms) // 1000, fields.get("seens")
+    seen_s = seen_s if isinstance(seen_s, int) and 0 <= seen_s <= length_s else length_s
+    return Edit(user, stay=(start.time_ms, end.time_ms, start.lat, start.lon, seen_s))
 
 
 def _visited(fields: Record, lat: float | None, lon: float | None) -> RawPlace:

@@ -26,9 +26,13 @@ def check_fix(
         return NO_POSITION
     if fault := position_fault(lat, lon):
         return fault
-    if time_ms is None or not EARLIEST_TIME_S * 1000 <= time_ms < LATEST_TIME_S * 1000:
+    if time_ms is None or not is_time(time_ms):
         return NO_TIME
     accuracy_m = as_number(accuracy_m)
     if accuracy_m is not None:  # devices write 0 or -1 for "unknown"
         accuracy_m = min(accuracy_m, MAX_ACCURACY_M) if accuracy_m > 0 else None
     return RawFix((as_text(device) or "")[:MAX_ID_LENGTH], round(time_ms), lat, lon, accuracy_m)
+
+
+def is_time(time_ms: float) -> bool:
+    return EARLIEST_TIME_S * 1000 <= time_ms < LATEST_TIME_S * 1000
