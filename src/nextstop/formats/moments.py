@@ -22,7 +22,7 @@ from nextstop.formats.values import number
 from nextstop.formats.zones import offsets_on_clock, zones_at
 
 _TOLERANCE_S = 60  # two columns may give one moment with and without its seconds
-_ZONE_NAME = r"[ \[(]+([A-Z][a-z]+/[A-Z][\w/+-]+)[\])]?$"  # 14:00 Europe/Paris
+_ZONE_NAME = r"[ \[(]+((?:[A-Z][a-z]+|US)/[A-Z][\w/+-]+)[\])]?$"  # 14:00 Europe/Paris
 
 
 def with_times(
