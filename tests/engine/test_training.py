@@ -6,8 +6,9 @@ import pytest
 import nextstop
 from nextstop.engine import training
 from nextstop.engine.datasets import load_experiment
-from nextstop.models.folder import Shelf, Trained
+from nextstop.models.folder import Trained
 from nextstop.models.metrics import replay
+from nextstop.models.shelf import Shelf
 
 QUICK = {"examples": 3000}
 

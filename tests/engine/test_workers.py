@@ -15,7 +15,7 @@ import nextstop
 from nextstop.core.partitions import run_parts
 from nextstop.engine import mining, training
 from nextstop.formats import RawFix
-from nextstop.models.folder import Shelf
+from nextstop.models.shelf import Shelf
 from tests.tracks import GYM, START, life
 
 QUICK = {"examples": 2000, "epochs": 1}

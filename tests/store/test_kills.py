@@ -36,7 +36,7 @@ def test_training_with_half_a_model_saved(kill, engine, town_file):
     engine.import_file(town_file)
     engine.train("popular")
     before = engine.recommend("ada")
-    kill("nextstop.models.folder:_write", 1, "train", "--model", "counting")
+    kill("nextstop.models.folder:write_synced", 1, "train", "--model", "counting")
     assert len(list(engine.home.glob("models/*/weights.safetensors"))) == 2
     with nextstop.open(engine.home) as again:
         assert (again.status()["model"], again.recommend("ada")) == ("popular", before)

@@ -21,6 +21,10 @@ class StoreError(NextstopError):
     """The database is locked, full, damaged or from a newer version."""
 
 
+class NoRoomError(StoreError):
+    """A write failed for lack of space, and left nothing behind."""
+
+
 class WorkerError(NextstopError):
     """Worker processes or a cluster could not do their part of a job."""
 

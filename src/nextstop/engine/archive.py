@@ -19,6 +19,7 @@ from pydantic import BaseModel
 
 from nextstop.core.errors import InputError, ModelError
 from nextstop.models import folder
+from nextstop.models.shelf import Shelf
 from nextstop.store import dump
 from nextstop.store.database import Connection
 from nextstop.store.migrate import is_version, version_of
@@ -47,7 +48,7 @@ class Manifest(BaseModel):
     has_model: bool
 
 
-def write(connection: Connection, shelf: folder.Shelf, path: Path, replace: bool = False) -> None:
+def write(connection: Connection, shelf: Shelf, path: Path, replace: bool = False) -> None:
     """The file appears whole or not at all. Raises `OSError`, such as `FileExistsError`."""
     try:
         model = shelf.files()

@@ -5,12 +5,12 @@ import os
 from contextlib import closing
 from pathlib import Path
 
-from nextstop.core.errors import InputError, ModelError, StoreError
+from nextstop.core.errors import InputError, ModelError, NoRoomError, StoreError
 from nextstop.engine import archive, data_folder
 from nextstop.engine.live import Live
-from nextstop.models.folder import Files, Shelf
+from nextstop.models.folder import Files
+from nextstop.models.shelf import Shelf
 from nextstop.store import dump
-from nextstop.store.faults import NoRoomError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

@@ -10,7 +10,7 @@ import platformdirs
 from filelock import BaseFileLock, FileLock
 
 from nextstop.core.errors import StoreError
-from nextstop.models.folder import VERSION_NAME
+from nextstop.models.shelf import VERSION_NAME
 from nextstop.store.database import Database
 
 DATABASE = "nextstop.db"

@@ -13,9 +13,6 @@ from nextstop.core.local_time import DAY_S
 from nextstop.engine.data_folder import JOB_NAME
 from nextstop.store import jobs, users
 from nextstop.store.database import Database
-from nextstop.store.faults import NoRoomError
-
-__all__ = ["INTERRUPTED", "NO_ROOM", "Job", "Jobs", "NoRoomError"]
 
 ABANDONED_AFTER_S = 120  # a live server renews its jobs far more often
 INTERRUPTED = "The import was interrupted. What it had stored is kept, and it is safe to run again."

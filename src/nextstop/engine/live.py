@@ -11,7 +11,7 @@ from nextstop.core.world import World
 from nextstop.engine import data_folder, upgrading
 from nextstop.models.base import Model
 from nextstop.models.counting import Counting
-from nextstop.models.folder import Shelf
+from nextstop.models.shelf import Shelf
 from nextstop.store.mirror import Mirror
 
 if TYPE_CHECKING:

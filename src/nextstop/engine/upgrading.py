@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nextstop.core.errors import StoreError
 from nextstop.engine import archive, data_folder
-from nextstop.models.folder import Shelf
+from nextstop.models.shelf import Shelf
 from nextstop.store import dump
 from nextstop.store.database import Connection, Database
 from nextstop.store.migrate import is_current, migrate, version_of

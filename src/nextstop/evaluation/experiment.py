@@ -12,9 +12,7 @@ from nextstop.core.world import World
 from nextstop.evaluation.checkpoints import Checkpoints
 from nextstop.evaluation.provenance import data_hash, versions
 from nextstop.evaluation.split import Split
-from nextstop.evaluation.summary import (
-    Measures,
-)
+from nextstop.evaluation.summary import Measures
 from nextstop.evaluation.task import Exam, Task
 from nextstop.models.base import Model
 from nextstop.models.folder import Trained

@@ -14,8 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 
-from nextstop.core.errors import InputError, NextstopError, NotFoundError
-from nextstop.engine.jobs import NoRoomError
+from nextstop.core.errors import InputError, NextstopError, NoRoomError, NotFoundError
 
 log = logging.getLogger("nextstop")
 CODES = {

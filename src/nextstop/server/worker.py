@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import nextstop
-from nextstop.core.errors import InputError, NotFoundError, StoreError
+from nextstop.core.errors import InputError, NoRoomError, NotFoundError, StoreError
 from nextstop.engine.engine import Engine
-from nextstop.engine.jobs import NoRoomError
 from nextstop.server.errors import log_fault
 from nextstop.server.workers import DISK_FULL, NOT_BETTER
 
@@ -70,11 +69,11 @@ def _end_with_the_server() -> None:
 def main() -> int:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     order = json.loads(sys.stdin.readline())
-    # Only training gives way to answers. An import holds the write lock, so it must not dawdle.
-    if order["task"] == "retrain" and hasattr(os, "nice"):
-        os.nice(10)
     if order["task"] == "retrain":
         threading.Thread(target=_end_with_the_server, daemon=True).start()
+        # Only training gives way. An import holds the write lock, so it must not dawdle.
+        if hasattr(os, "nice"):
+            os.nice(10)
     try:
         with nextstop.open(order["home"], database_url=order["database_url"]) as engine:
             if order["task"] == "retrain":

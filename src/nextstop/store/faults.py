@@ -2,17 +2,13 @@
 
 from sqlalchemy.exc import DBAPIError
 
-from nextstop.core.errors import StoreError
+from nextstop.core.errors import NoRoomError, StoreError
 
 # By SQLite's names and PostgreSQL's SQLSTATEs.
 FULL = {"SQLITE_FULL", "53100"}
 # SQLite reports a quota, and a full disk under its shared memory, as it does a broken disk.
 UNWRITABLE = {"SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_SHMOPEN"}
 LOCK_TIMEOUT = "55P03"
-
-
-class NoRoomError(StoreError):
-    """A write failed for lack of space, and left nothing behind."""
 
 
 def explained(error: DBAPIError, database: str | None) -> StoreError:
