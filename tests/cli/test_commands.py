@@ -27,6 +27,13 @@ def test_a_visits_file_with_a_separate_places_file(run, tmp_path):
     assert run(*known, "2024-03-02T04:00Z").json()[0]["place_id"] == "NA"
 
 
+def test_mine_and_expire_give_their_counts(run, tmp_path):
+    (tmp_path / "track.csv").write_text("time,lat,lon\n2024-03-01 20:00,34.01,-118.5\n")
+    run("import", tmp_path / "track.csv")
+    assert run("mine", "--json").json() == {"users": 0}
+    assert run("expire", "--keep-days", 1, "--json").json() == {"fixes": 1}
+
+
 def test_home_goes_before_or_after_the_command(run, tmp_path):
     assert run("status", "--json", "--home", tmp_path / "a").json()["home"] == str(tmp_path / "a")
     assert run("--home", tmp_path / "b", "status", "--json").json()["home"] == str(tmp_path / "b")

@@ -1,6 +1,5 @@
 """`backup` and `restore`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +21,7 @@ def backup(path: File, home: options.Home = None, as_json: options.Json = False)
 
 def restore(path: File, home: options.Home = None, as_json: options.Json = False) -> None:
     """Fill a new data folder, or an empty database, from a backup."""
-    nextstop.restore(path, home, database_url=os.environ.get("NEXTSTOP_DATABASE_URL") or None)
+    nextstop.restore(path, home, database_url=options.database_url())
     _report("Restored from", path, as_json)
 
 

@@ -62,20 +62,30 @@ def _print_report(report: "ImportReport") -> None:
         say(f"  {note}")
 
 
-def mine(workers: options.Workers = None, home: options.Home = None) -> None:
+def mine(
+    workers: options.Workers = None, home: options.Home = None, as_json: options.Json = False
+) -> None:
     """Turn fixes that are still waiting into stays and visits."""
     with options.open_engine(home) as engine, progress_bar() as progress:
         users = engine.mine(progress, workers=workers)
-    say(f"Users mined: {users:,}.")
+    if as_json:
+        print_json({"users": users})
+    else:
+        say(f"Users mined: {users:,}.")
 
 
 def expire(
     keep_days: Annotated[int, typer.Option(metavar="DAYS", help="Keep the fixes of so many days.")],
     home: options.Home = None,
+    as_json: options.Json = False,
 ) -> None:
     """Delete everyone's older GPS fixes for good. Their stays, visits and routines remain."""
     with options.open_engine(home) as engine:
-        say(f"Fixes deleted: {engine.expire_fixes(keep_days):,}.")
+        deleted = engine.expire_fixes(keep_days)
+    if as_json:
+        print_json({"fixes": deleted})
+    else:
+        say(f"Fixes deleted: {deleted:,}.")
 
 
 def status(home: options.Home = None, as_json: options.Json = False) -> None:

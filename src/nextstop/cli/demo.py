@@ -12,7 +12,7 @@ import typer
 import nextstop
 from nextstop.cli.habits import print_forecast, print_routines
 from nextstop.cli.recommend import print_recommendations
-from nextstop.cli.research import print_results
+from nextstop.cli.results import print_results
 from nextstop.cli.terminal import progress_bar, say
 
 QUICK = {"examples": 12_000}

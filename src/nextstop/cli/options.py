@@ -61,8 +61,12 @@ Url = Annotated[
 ]
 
 
+def database_url() -> str | None:
+    return os.environ.get("NEXTSTOP_DATABASE_URL") or None
+
+
 def open_engine(home: Path | None) -> "Engine":
-    return nextstop.open(home, database_url=os.environ.get("NEXTSTOP_DATABASE_URL") or None)
+    return nextstop.open(home, database_url=database_url())
 
 
 @contextmanager
