@@ -82,6 +82,7 @@ def reproduce(
     seed: int = 0,
     seeds: int = 1,
     checkpoints: File | None = None,
+    user: str | None = None,
     timezone: str | None = None,
     columns: Mapping[str, str] | None = None,
     date_order: Literal["dmy", "mdy"] | None = None,
@@ -95,7 +96,7 @@ def reproduce(
     if strays := sorted(set(wanted) - set(EXPERIMENTS)):
         raise InputError(f"No experiment is called {strays[0]!r}: {', '.join(EXPERIMENTS)}.")
     task, runs, page = Task(hours=hours), _seeds(seed, seeds), Report(Path(report))
-    paths, options = list(map(Path, files)), ReadOptions(None, timezone, columns or {}, date_order)
+    paths, options = list(map(Path, files)), ReadOptions(user, timezone, columns or {}, date_order)
     experiment = load_experiment(paths, options, progress)
     results = {"data": data.describe(experiment.world)} if "data" in wanted else {}
     if filtered:

@@ -1,6 +1,7 @@
 """Keeps stays, areas and mined visits in step with the fixes and check-ins that they come from."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -49,7 +50,7 @@ def mine_due(
         due = users.due_for_mining(connection, user)
     if due and workers is not None:
         _mine_in_parts(live, due, progress, workers)
-        mine_due(live, user, progress)  # those whose data changed meanwhile
+        mine_due(live, user, progress)  # those who failed, or whose data changed meanwhile
         return len(due)
     if due:
         warm_up(live)
@@ -146,7 +147,11 @@ def _read(connection: Connection, user_key: int) -> Task:
 
 
 def _work_part(catalogue: Catalogue, part: list[Task]) -> list[Mined]:
-    return [_work(catalogue.near, task) for task in part]
+    mined = []
+    for task in part:
+        with suppress(Exception):  # the user stays due, and the caller then meets the fault itself
+            mined.append(_work(catalogue.near, task))
+    return mined
 
 
 def _work(nearby: Nearby, task: Task) -> Mined:

@@ -15,6 +15,8 @@ from nextstop.models import folder
 from nextstop.models.base import Model
 from nextstop.models.folder import Trained
 
+_BUILT_IN = Path(inspect.getfile(Model)).parent
+
 
 @dataclass(frozen=True)
 class Checkpoints:
@@ -41,7 +43,8 @@ class Checkpoints:
             logging.getLogger("nextstop").warning("Not kept in %s: %s.", self.root, error.strerror)
 
     def _path(self, name: str, model: Model, seed: int, data_hash: str) -> Path:
-        """Named by all that shaped the fit, the model's own code included."""
-        code = Path(inspect.getfile(type(model))).read_bytes()
+        """Named by all that shaped the fit, the code of the models included."""
+        files = [Path(inspect.getfile(type(model))), *sorted(_BUILT_IN.rglob("*.py"))]
+        code = b"".join(file.read_bytes() for file in files)
         recipe = [name, model.config.model_dump(mode="json"), seed, data_hash, version("nextstop")]
         return self.root / hashlib.sha256(json.dumps(recipe).encode() + code).hexdigest()[:24]

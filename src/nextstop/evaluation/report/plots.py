@@ -14,7 +14,7 @@ from matplotlib.patches import Rectangle
 from nextstop.evaluation.papers.data import MAP_HALF_DEG
 from nextstop.evaluation.papers.models import RANGES_DEG
 
-BLUE, ORANGE, GREEN = COLOURS = "#1f5fa8", "#c4550a", "#1d7a55"
+BLUE, ORANGE = COLOURS = "#1f5fa8", "#c4550a"
 WIDTH = 9.5
 Results = Mapping[str, Mapping[str, Any]]
 
