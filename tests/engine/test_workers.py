@@ -41,6 +41,12 @@ def killing_a_worker(cluster, task):
     return progress
 
 
+@pytest.fixture
+def not_here(monkeypatch):
+    """Or this process would quietly mine whoever the workers had failed on."""
+    monkeypatch.setattr(mining, "_work", lambda *_: pytest.fail("Mined in the calling process."))
+
+
 def add_lives(engine):
     engine.add_place("gym", *GYM, name="Iron Works")
     for i, user in enumerate(USERS):
@@ -67,7 +73,9 @@ def mined_alone(tmp_path_factory):
     return found
 
 
-def test_mining_on_dask_survives_a_killed_worker(engine, cluster, mined_alone, monkeypatch):
+def test_mining_on_dask_survives_a_killed_worker(
+    engine, cluster, mined_alone, not_here, monkeypatch
+):
     monkeypatch.setattr(mining, "PART_USERS", 1)
     add_lives(engine)
     progress = killing_a_worker(cluster, "Mining stays")

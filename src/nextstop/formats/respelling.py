@@ -5,6 +5,7 @@ import polars as pl
 COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[tT _-]?(\d\d)(\d\d)(\d\d)($|[zZ +.-])"
 _DATE = r"(?:\d[./-] ?\w+[./-] ?\d+| \d{4})\.?,?[ t_](?:klo? |kl\. )?"
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d)?"
+_ZONE = r"(?:utc|[a-z]{2,3}t)[0-9:+-]*"
 _REWRITES = {
     COMPACT: "$1-$2-$3 $4:$5:$6$7",
     r"^((?:19|20)\d\d)(\d\d)(\d\d)($|[ t]\d\d?:)": "$1-$2-$3$4",

@@ -18,7 +18,7 @@ class FpmcNetwork(nn.Module):
 
 
 class Fpmc(Baseline[FpmcNetwork]):
-    config: BaselineConfig = BaselineConfig()
+    config: BaselineConfig = BaselineConfig(loss="paper")
 
     def build(self) -> FpmcNetwork:
         return FpmcNetwork(len(self.users), len(self.places), self.config.size)

@@ -47,7 +47,9 @@ class SaeNadNetwork(nn.Module):
 
 
 class SaeNad(Baseline[SaeNadNetwork]):
-    config: SaeNadConfig = SaeNadConfig(size=200, batch_size=16, negatives=256)
+    config: SaeNadConfig = SaeNadConfig(
+        size=200, batch_size=16, negatives=256, learning_rate=0.002, weight_decay=0.1
+    )
     scores_at_once = 20_000
 
     def build(self) -> SaeNadNetwork:

@@ -67,7 +67,7 @@ class TisasrecNetwork(nn.Module):
 
 
 class Tisasrec(Baseline[TisasrecNetwork]):
-    config: TisasrecConfig = TisasrecConfig(batch_size=16)
+    config: TisasrecConfig = TisasrecConfig(batch_size=16, learning_rate=0.002)
 
     def build(self) -> TisasrecNetwork:
         return TisasrecNetwork(len(self.places), self.config)
