@@ -18,7 +18,7 @@ _REWRITES = {
     rf"(?:上午|午前|오전|\bam) ?({_CLOCK})": "$1 am",
     rf"(?:下午|午後|오후|\bpm) ?({_CLOCK})": "$1 pm",
     # After an offset, a zone in brackets is only a remark.
-    rf"(\d:\d\d:\d\d[.,]\d+|[ t]{_CLOCK}|[ap]m) ?[(\[]((?:utc|[a-z]{2, 3}t)[0-9:+-]*)[)\]]": "$1 $2",
+    rf"(\d:\d\d:\d\d[.,]\d+|[ t]{_CLOCK}|[ap]m) ?[(\[]({_ZONE})[)\]]": "$1 $2",
 }
 
 
