@@ -48,7 +48,7 @@ class StrnnNetwork(nn.Module):
 
 class Strnn(Baseline[StrnnNetwork]):
     uses_target_time = True
-    config: StrnnConfig = StrnnConfig()
+    config: StrnnConfig = StrnnConfig(weight_decay=0.1)
 
     def build(self) -> StrnnNetwork:
         return StrnnNetwork(len(self.users), len(self.places), self.config.size)
