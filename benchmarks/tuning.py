@@ -14,6 +14,8 @@ from nextstop.evaluation.task import Task
 from nextstop.models.registry import BASELINES
 
 START = {"loss": "paper", "learning_rate": 0.005, "weight_decay": 0}
+# The defaults of shan came from further trials. These four start from what the others have.
+PLAIN = {"shan": {"size": 50, "batch_size": 128, "negatives": 64, "patience": 2}}
 CHANGES = {
     "Paper's loss": {},
     "Softmax": {"loss": "softmax"},
@@ -25,7 +27,7 @@ CHANGES = {
 def tune(experiment: Experiment, name: str) -> Iterator[object]:
     best, best_mrr = START, 0.0
     for change in CHANGES.values():
-        fitted = experiment.fit(name, best | change)
+        fitted = experiment.fit(name, PLAIN.get(name, {}) | best | change)
         mrr = experiment.score(fitted, Task(part="valid"))["mrr"]
         if mrr > best_mrr:
             best, best_mrr = best | change, mrr

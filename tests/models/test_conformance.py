@@ -13,7 +13,7 @@ from tests.worlds import DAY, MONDAY, add, named, place, planted, query, top, wo
 
 PLACES, VISITS = planted()
 LAST_S = VISITS[-1][2]
-SMALL = {"epochs": 3, "batch_size": 64, "visits": 8, "size": 32}
+SMALL = {"epochs": 3, "batch_size": 64, "visits": 8, "size": 32, "negatives": 64}
 IMPERSONAL = {"popular", "nearby-popular"}
 
 

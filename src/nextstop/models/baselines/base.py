@@ -23,13 +23,14 @@ MASKED = -1e4  # finite, so that a row of nothing but padding gives no NaN
 class BaselineConfig(TrainerConfig):
     size: int = Field(default=50, ge=1)
     loss: Literal["paper", "softmax"] = "softmax"
-    negatives: int = Field(default=64, ge=1)  # places drawn uniformly
+    negatives: int = Field(default=64, ge=1)  # uniform places that join each batch, under softmax
 
 
 class Baseline(EmbeddingModel[Network]):
     """A subclass gives `build` and `scorer`, and `paper_loss` unless its paper's is BPR."""
 
     config: BaselineConfig
+    paper_negatives: ClassVar[int] = 64  # for each example; their losses are averaged
     scores_at_once: ClassVar[int] = 2_000_000
 
     @abstractmethod
@@ -48,7 +49,7 @@ class Baseline(EmbeddingModel[Network]):
         if self.config.loss == "softmax":
             candidates, where, bias = self.draw_candidates(targets, self.config.negatives)
             return nn.functional.cross_entropy(scorer(candidates[None]) + bias, where)
-        shape = len(targets), self.config.negatives
+        shape = len(targets), self.paper_negatives
         negatives = torch.randint(1, len(self.places), shape, device=self.device)
         scores = scorer(torch.cat([targets[:, None], negatives], 1))
         is_spared = (negatives[..., None] == spared[:, None]).any(-1)

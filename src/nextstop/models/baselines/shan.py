@@ -38,7 +38,7 @@ class ShanNetwork(nn.Module):
 
 
 class Shan(Baseline[ShanNetwork]):
-    config: ShanConfig = ShanConfig()
+    config: ShanConfig = ShanConfig(size=64, batch_size=1024, negatives=4096, patience=3)
 
     def build(self) -> ShanNetwork:
         return ShanNetwork(len(self.users), len(self.places), self.config.size)

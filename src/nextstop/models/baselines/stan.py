@@ -60,6 +60,7 @@ class StanNetwork(nn.Module):
 class Stan(Baseline[StanNetwork]):
     uses_target_time = True
     config: StanConfig = StanConfig(negatives=10, learning_rate=0.002, weight_decay=0.1)
+    paper_negatives = 10
     scores_at_once = 10_000
     _ranges = torch.ones(2)  # of the training data's positions and seconds
 
