@@ -13,7 +13,14 @@ from tests.worlds import DAY, MONDAY, add, named, place, planted, query, top, wo
 
 PLACES, VISITS = planted()
 LAST_S = VISITS[-1][2]
-SMALL = {"epochs": 3, "batch_size": 64, "visits": 8, "size": 32, "negatives": 64}
+SMALL = {
+    "epochs": 3,
+    "learning_rate": 0.005,
+    "batch_size": 64,
+    "visits": 8,
+    "size": 32,
+    "negatives": 64,
+}
 IMPERSONAL = {"popular", "nearby-popular"}
 
 
