@@ -13,11 +13,12 @@ from tests.worlds import DAY, MONDAY, add, named, place, planted, query, top, wo
 
 PLACES, VISITS = planted()
 LAST_S = VISITS[-1][2]
+# Seven visits, since windows taken in step with the planted round would all be a few users'.
 SMALL = {
     "epochs": 3,
     "learning_rate": 0.005,
     "batch_size": 64,
-    "visits": 8,
+    "visits": 7,
     "size": 32,
     "negatives": 64,
 }
