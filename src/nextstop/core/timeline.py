@@ -54,6 +54,7 @@ class EditRow:
     radius_m: float | None = None
     place_key: int | None = None  # what a visit was corrected to, or what a deleted one was at
     name: str | None = None
+    scope: str | None = None  # of a correction: "visit" or "spot", or None if made before either
 
 
 class RecordedVisit(NamedTuple):

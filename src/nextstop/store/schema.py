@@ -22,7 +22,7 @@ from nextstop.core.fields import fields_of
 from nextstop.core.records import Place, VisitRow
 from nextstop.core.timeline import EditRow
 
-VERSION = "0013"  # the latest migration
+VERSION = "0014"  # the latest migration
 
 # SQLite numbers rows by itself only when the column is called INTEGER, which is 64 bits there.
 Key = BigInteger().with_variant(Integer, "sqlite")
