@@ -1,6 +1,11 @@
-"""What nextstop 0.2.0 stored, at schema 0005, for one simulated person. The files never change.
+"""What released versions stored, for invented people. The files never change.
 
-`schema-0005.backup` and `export.geojson.gz` were written by that version, which ran `live`.
+Version 0.2.0 wrote `schema-0005.backup` and `export.geojson.gz` by running `live`, below.
+
+Commit 07bec09 wrote the `schema-0013.*` files on SQLite: a data folder, its backup, ann's export,
+and what its API answered about that store. With a checkout of that commit in RELEASED, the command
+was `PYTHONPATH=RELEASED/src python -m tests.support.released.schema_0013`. The tokens' secrets
+among the answers open nothing but this invented store.
 """
 
 from pathlib import Path
