@@ -118,12 +118,12 @@ class Catalogue:
         self.table[rows] = fresh
         is_old = rows < old_size
         self._note_changes(rows[~fresh["private"] | (is_old & ~before["private"])])
-        is_moved = before[_INDEXED] != fresh[_INDEXED]
-        if np.any(is_old & is_moved & ~(before["private"] & fresh["private"])):
+        was_indexed = is_old & ~before["private"]
+        if np.any(was_indexed & (before[_INDEXED] != fresh[_INDEXED])):
             self._trees.clear()
             self._neighbours.clear()
         else:
-            self._index(rows[~is_old & ~fresh["private"]])
+            self._index(rows[~was_indexed & ~fresh["private"]])
         return rows
 
     def state(self) -> State:

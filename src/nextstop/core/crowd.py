@@ -123,19 +123,6 @@ class Crowd:
         self.by_place.reserve(places)
         self.by_origin.reserve(places)
 
-    def remove_user(self, user: int) -> None:
-        """At once, and at a cost that does not grow with everyone else's visits."""
-        rows = self.by_user[user].copy()
-        for row, (place, origin) in zip(
-            rows.tolist(), self.visits[["place", "came_from"]][rows].tolist(), strict=True
-        ):
-            self.by_place.remove(self.visits, place, row)
-            if origin >= 0:
-                self.by_origin.remove(self.visits, origin, row)
-        self.everyone.remove_many(0, rows)
-        self.by_user.remove_many(user, rows)
-        self.visits[rows] = 0
-
     def state(self) -> State:
         indexes = {name: getattr(self, name).state(may_grow=False) for name in _INDEXES}
         return indexes | {"visits": self.visits}

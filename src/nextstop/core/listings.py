@@ -65,13 +65,16 @@ def with_listing(listings: Sequence[Listing], new: Listing) -> list[Listing]:
     last = listings[-1]
     if new.origin == last.origin == "call" and new.id == last.id:  # no call is ever undone
         return [*listings[:-1], last._replace(values=_overlaid(last.values, new.values))]
-    at = max((i for i, x in enumerate(listings) if x.id == new.id), default=None)
-    if at is None or combined(longer) != combined(listings):
+    if (at := max((i for i, x in enumerate(listings) if x.id == new.id), default=None)) is None:
         return longer
-    same = listings[at]
-    if {"closed": False, **same.values} == {"closed": False, **new.values}:
-        same = same._replace(sources=same.sources | new.sources)
-        return [*listings[:at], same, *listings[at + 1 :]]
+    same, later = listings[at], listings[at + 1 :]
+    is_repeat = {"closed": False, **same.values} == {"closed": False, **new.values}
+    # One file may list a place under several ids, and does so again at each import.
+    is_one_file = bool(later) and all(x.sources & same.sources for x in later)
+    if not (is_repeat and is_one_file) and combined(longer) != combined(listings):
+        return longer
+    if is_repeat:
+        return [*listings[:at], same._replace(sources=same.sources | new.sources), *later]
     return list(listings) if new.origin == "log" else longer
 
 
@@ -79,10 +82,13 @@ def combined(listings: Sequence[Listing]) -> dict[str, Any]:
     """Each catalogue's newest word counts. The first catalogue wins, and later ones fill gaps."""
     by_series: dict[str, dict[str, Any]] = {}
     closed_by: dict[str | None, bool] = {}
-    last_map = max((i for i, x in enumerate(listings) if x.origin == "map"), default=None)
-    for i, (place_id, origin, values, *_) in enumerate(listings):
+    maps = [x for x in listings if x.origin == "map"]
+    # The last map may have the place twice, as a point and as its building.
+    current = {x.id: x for x in maps if x is maps[-1] or x.sources & maps[-1].sources}
+    for listing in listings:
+        place_id, origin, values, *_ = listing
         known = by_series.setdefault(series := _series(place_id), {})
-        if origin == "map" and i != last_map:
+        if origin == "map" and current.get(place_id) is not listing:
             continue
         by_series[series] = {**values, **known} if origin == "log" else _overlaid(known, values)
         if origin == "call" and values.get("closed") is False:

@@ -186,7 +186,9 @@ class PlannedStop:
     travel_minutes: int
 
 
-FeedbackKind = Literal["like", "dislike", "save"]
+FeedbackKind = Literal["like", "dislike", "save", "dismiss"]
+# `hide` keeps a place from friends. That is a matter of privacy, and so is not listed as feedback.
+StoredKind = Literal[FeedbackKind, "hide"]
 
 
 @dataclass(frozen=True)
@@ -194,8 +196,9 @@ class Feedback:
     """What a user has said of a place.
 
     Attributes:
-        place: The place, as it is now. It may have closed since.
-        kind: `like`, `dislike` or `save`.
+        place: The place, as it is now. It may have closed since. While the store has no such
+            place, it is a private copy of what it last was.
+        kind: `like`, `dislike`, `save` or `dismiss`.
         time: When they said so, in UTC.
     """
 
@@ -473,6 +476,27 @@ class Import:
     users: int
     added: int
     duplicate: int
+
+
+@dataclass(frozen=True)
+class UndoneImport:
+    """What undoing an import removed. What another import also brought stays, and is not counted.
+
+    Attributes:
+        fixes: GPS fixes.
+        visits: Check-ins, exported visits and stays whose fixes had expired.
+        places: Places that went, or that went back to what other sources say of them.
+        edits: Edits of timelines.
+        feedback: Likes, dislikes, saves, dismissals and places hidden from friends.
+        friendships: Sides of friendships. A pair of friends has two.
+    """
+
+    fixes: int = 0
+    visits: int = 0
+    places: int = 0
+    edits: int = 0
+    feedback: int = 0
+    friendships: int = 0
 
 
 @dataclass(frozen=True)

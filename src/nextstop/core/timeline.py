@@ -13,6 +13,7 @@ STAND_IN_PREFIX = "area:"  # of a place that stands for an area, and so moves wi
 SPOT_PREFIX = (
     "own-spot:"  # of a nameless place that pins where a stand-in was when the user chose it
 )
+HOME, WORK = "Home", "Work"  # the names of areas with those roles
 LONGEST_VISIT_S = 60 * DAY_S  # a recorded end beyond this is a mistake
 
 

@@ -86,11 +86,6 @@ class VisitIndex:
         rows[position:-1] = rows[position + 1 :]
         self.spans["count"][key] -= 1
 
-    def remove_many(self, key: int, gone: np.ndarray) -> None:
-        rows = self[key]
-        left = rows[~np.isin(rows, gone)]
-        rows[: len(left)], self.spans["count"][key] = left, len(left)
-
 
 @compiled
 def _copy_lists(spans: np.ndarray, pool: np.ndarray, to_spans: np.ndarray, to: np.ndarray) -> None:

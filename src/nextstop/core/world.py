@@ -9,7 +9,7 @@ import numpy as np
 from nextstop.core.arrays import State, stable_order, with_room, with_spare
 from nextstop.core.catalogue import Catalogue, PlaceColumns, columns_of
 from nextstop.core.compiled import compiled, prefetch
-from nextstop.core.crowd import NEVER_S, Crowd, boundary_before, cutoff_s
+from nextstop.core.crowd import NEVER_S, Crowd, cutoff_s
 from nextstop.core.geo import Position, distance_m
 from nextstop.core.id_index import IdIndex, PackedIdIndex
 from nextstop.core.local_time import DAY_S, is_day_off
@@ -40,7 +40,7 @@ MAX_HIDDEN_PLACES = 2000  # around one spot
 class Personal(NamedTuple):
     """What one user has said of places, which are given by their rows."""
 
-    dismissed: Sequence[int] = ()
+    dismissed: Sequence[int] = ()  # or disliked, with the user's own copies of those places
     hidden: Sequence[int] = ()  # visited at a hidden area
     hidden_spots: Sequence[Position] = ()
     names: Mapping[int, str] = {}
@@ -48,10 +48,11 @@ class Personal(NamedTuple):
     liked: Sequence[int] = ()  # these three are oldest first
     disliked: Sequence[int] = ()
     saved: Sequence[int] = ()
+    unshared: Sequence[int] = ()  # hidden from friends, or where the user sleeps or works
 
     def unwanted(self, places: Catalogue) -> list[int]:
         """All that must never be suggested to them."""
-        rows = [*self.dismissed, *self.disliked, *self.hidden]
+        rows = [*self.dismissed, *self.hidden]
         listed = np.array(self.listed if self.hidden_spots else (), int)
         for spot in self.hidden_spots:
             rows += places.nearest(spot, MAX_HIDDEN_PLACES, HIDDEN_M).tolist()
@@ -176,15 +177,11 @@ class World:
     def erase(self, users: Sequence[int], places: np.ndarray) -> None:
         """Leave nothing of these users and private places, and touch nobody else's rows."""
         for user in users:
-            self._held[user] = 0, self.visits[:0]  # so that the crowd is mended, and not rebuilt
+            self._crowd = None  # without them, a place may fall short of three people
+            self._held.pop(user, None)
             rows = self.by_user[user].copy()
             self.remove_visits(rows)
             self.visits[rows], self.visits["user"][rows] = 0, -1
-            if self._crowd:
-                self._crowd.remove_user(user)
-                tomorrow_s = boundary_before(int(time.time())) + DAY_S
-                self._first_release_s = min(self._first_release_s, tomorrow_s)
-            del self._held[user]
             self.personal.pop(user, None)
             self.friends.pop(user, None)
             self.users.remove(user)

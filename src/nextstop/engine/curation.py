@@ -1,6 +1,6 @@
 """What the operator says of places: adding, correcting and withdrawing them, and their language."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nextstop.core.errors import InputError, NotFoundError
@@ -14,7 +14,7 @@ from nextstop.core.text import web_address
 from nextstop.core.timeline import StoredPlace
 from nextstop.engine import checks
 from nextstop.engine.context import EngineContext
-from nextstop.store import catalogue, listings, places, sources
+from nextstop.store import catalogue, corrections, duplicates, listings, places, sources, vetting
 from nextstop.store.database import Connection
 
 CORRECTABLE = *PLACE_DETAILS, "lat", "lon", "private", "closed"
@@ -54,11 +54,15 @@ class Curation:
                 listing = with_listing([earlier], listing)[0]._replace(private=private)
             asked[place_id], merged[place_id] = {**asked.get(place_id, {}), **values}, listing
         with self._database.write() as connection:
-            outcome = catalogue.put(connection, list(merged.values()), sources.DIRECT)
+            secret = duplicates.of_private_places(
+                connection, duplicates.columns_of(merged.values())
+            )
+            listed = [x._replace(private=x.private or x.id in secret) for x in merged.values()]
+            outcome = catalogue.put(connection, listed, sources.DIRECT)
             found = places.find(connection, list(asked))
-            corrections = listings.corrections(connection, [x.place.id for x in found.values()])
+            said = corrections.of_places(connection, [x.place.id for x in found.values()])
         reasons = {
-            x: _not_applied(asked[x], found[x].place, corrections.get(found[x].place.id, {}))
+            x: _not_applied(asked[x], found[x].place, said.get(found[x].place.id, {}))
             for x in asked
         }
         return Stored(outcome.added, outcome.updated, {x: why for x, why in reasons.items() if why})
@@ -72,12 +76,14 @@ class Curation:
             old, wants_private = stored.place, values.pop("private", None)
             correction |= values
             category = correction.get("category", old.category)
-            private = old.private or bool(wants_private) or is_residential(category)
+            private = bool(wants_private) or is_residential(category)
             if wants_private or is_residential(category):
                 correction.pop("private", None)
             if wants_private is False and is_residential(category):
                 not_applied["private"] = IS_RESIDENTIAL
-            elif wants_private is False and old.private:
+            elif wants_private is False and (
+                old.private or vetting.among(connection, [stored.key])
+            ):
                 # With its category, so that no source can make it a home that everyone sees.
                 correction |= {"private": False, "category": category}
             if (hours := values.get("opening_hours")) and not is_readable(hours):
@@ -87,27 +93,34 @@ class Curation:
     def undo_correction(self, place_id: str) -> PlaceChange:
         """A withdrawal holds, and a place that was made public is private again."""
         with self._database.write() as connection:
+            if gone := _amend_waiting(
+                connection, place_id, lambda x: x in ("withdrawn", "private")
+            ):
+                return gone
             stored, correction = _unowned(connection, place_id)
-            private = stored.place.private or "private" in correction
+            private = "private" in correction
             kept = {x: value for x, value in correction.items() if x == "withdrawn"}
             return _corrected(connection, stored, kept, private, {})
 
     def withdraw(self, place_id: str, withdrawn: bool) -> PlaceChange:
         with self._database.write() as connection:
+            if not withdrawn and (
+                gone := _amend_waiting(connection, place_id, lambda x: x != "withdrawn")
+            ):
+                return gone
             stored, correction = _unowned(connection, place_id)
             correction.pop("withdrawn", None)
             correction |= {"withdrawn": True} if withdrawn else {}
-            return _corrected(connection, stored, correction, stored.place.private, {})
+            return _corrected(connection, stored, correction, False, {})
 
     def corrections(self) -> list[PlaceCorrection]:
         with self._database.read() as connection:
-            said = listings.corrections(connection)
+            said, waiting = corrections.of_places(connection), corrections.waiting(connection)
             found = places.find(connection, list(said))
-        return [
-            PlaceCorrection(found[x].place, sorted(values.keys() - {"zone"}))
-            for x, values in said.items()
-            if x in found and found[x].user_key is None
-        ]
+        told = [(found[x].place, said[x]) for x in said if x in found and not found[x].user_key]
+        told += [(_as_it_was(x), x.values) for x in waiting if x.values != {"private": True}]
+        told.sort(key=lambda pair: pair[0].id)
+        return [PlaceCorrection(place, sorted(values.keys() - {"zone"})) for place, values in told]
 
     def language(self) -> str | None:
         with self._database.read() as connection:
@@ -191,7 +204,35 @@ def _unowned(connection: Connection, place_id: str) -> tuple[StoredPlace, dict[s
     if stored.user_key is not None or places.is_made_up(stored.place.id):
         raise InputError(f"{place_id!r} is a user's own place, not the catalogue's.", "place_id")
     own_id = stored.place.id
-    return stored, dict(listings.corrections(connection, [own_id]).get(own_id, {}))
+    return stored, dict(corrections.of_places(connection, [own_id]).get(own_id, {}))
+
+
+def _as_it_was(waiting: corrections.Waiting) -> Place:
+    told, (lat, lon) = waiting.told, waiting.told.positions[0]
+    values: dict[str, Any] = {
+        "name": next(iter(told.names), None),
+        "category": told.category,
+        "private": False,
+    }
+    values |= {"lat": lat, "lon": lon, "zone": zone_at(lat, lon), **waiting.values}
+    return Place(id=told.ids[0], **values)
+
+
+def _amend_waiting(
+    connection: Connection, place_id: str, keeps: Callable[[str], bool]
+) -> PlaceChange | None:
+    """Take back some of what was said of a place that is gone. None if no such place waits."""
+    if places.find(connection, [checks.identifier("place_id", place_id)]):
+        return None
+    for each in corrections.waiting(connection):
+        if place_id in each.told.ids:
+            kept = {x: value for x, value in each.values.items() if keeps(x)}
+            if kept.get("private") is False and "category" not in kept:
+                kept["private"] = True  # it was public only by this correction
+            corrections.put(connection, each.key, kept, each.told)
+            changed = sorted(each.values.keys() - kept.keys() - {"zone"})
+            return PlaceChange(_as_it_was(each._replace(values=kept)), changed, {})
+    return None
 
 
 def _corrected(

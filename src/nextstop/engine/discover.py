@@ -100,7 +100,7 @@ def _company(
 ) -> Company:
     return Company(
         friends_places(views, world, query, request.confined),
-        group_with(views, world, query, request.user, request.with_users, request.confined),
+        group_with(views, world, query, request.user, request.with_users),
     )
 
 

@@ -20,7 +20,7 @@ from nextstop.core.world import Personal, World
 from nextstop.engine import checks
 from nextstop.engine.context import EngineContext
 from nextstop.engine.place_search import NameIndex, nearest_first
-from nextstop.store import dismissals, places, users
+from nextstop.store import copies, places
 from nextstop.store.database import Connection
 
 MAX_SURROUNDING = 5000  # the nearest places, whose categories are listed
@@ -43,6 +43,14 @@ def _unknown(place_id: str) -> NotFoundError:
     return NotFoundError(f"There is no place {place_id!r}.", "place_id")
 
 
+def _todays(connection: Connection, stored: StoredPlace) -> StoredPlace:
+    """The place that a user's own copy has given way to, if it has."""
+    if stored.user_key is None:
+        return stored
+    key = copies.todays(connection, stored.user_key).get(stored.key, stored.key)
+    return places.with_keys(connection, [key])[key]
+
+
 class Places:
     def __init__(self, context: EngineContext) -> None:
         self._context = context
@@ -60,7 +68,7 @@ class Places:
                 stored = places.find(connection, [place_id]).get(place_id)
             else:
                 own = require(connection, [place_id], viewer, viewer)[place_id]
-                stored = places.as_shown(connection, own)
+                stored = _todays(connection, own)
         if stored is None:
             raise _unknown(place_id)
         with self._context.world() as world:
@@ -146,31 +154,6 @@ class Places:
         for name, count in named:
             totals[spellings.setdefault(category_key(name), name)] += count
         return [name for name, _ in totals.most_common()]
-
-    def dismiss(
-        self, user: str, place_id: str, dismissed: bool = True, viewer: str | None = None
-    ) -> None:
-        """Stop suggesting a place to a user, from the very next answer; or start again."""
-        user, place_id = checks.identifier("user", user), checks.identifier("place_id", place_id)
-        with self._context.database.write() as connection:
-            stored = places.usable(connection, [place_id], user, is_trusted=False).get(place_id)
-            if dismissed and stored is None:
-                raise _unknown(place_id)
-            if dismissed and viewer is None:  # their own request must not undo their erasure
-                users.ensure(connection, [user])
-            if stored and (user_key := users.key_of(connection, user)) is not None:
-                for key in places.same_place_keys(connection, user_key, stored.key):
-                    dismissals.set_dismissed(connection, user_key, key, dismissed)
-
-    def dismissed(self, user: str) -> list[Place]:
-        with self._context.world() as world:
-            personal, own = personal_of(world, user), _own_private(world, user)
-            found = ((row, world.places[row]) for row in personal.dismissed)
-            return [
-                known_as(place, personal.names.get(row))
-                for row, place in found
-                if row in own or not place.private
-            ]
 
 
 def personal_of(world: World, user: str | None) -> Personal:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import polars as pl
 
 from nextstop.core.frames import schema_of
-from nextstop.core.geo import Position
 from nextstop.core.listings import Listing, Origin, place_from, stated
-from nextstop.core.records import FeedbackKind, Place, VisitRow
+from nextstop.core.records import Place, StoredKind, VisitRow
 from nextstop.core.timeline import EditRow
 
 # `names` holds JSON, and `closed` is null where the file does not say.
@@ -61,17 +60,11 @@ class DeletedMoment(NamedTuple):
     time_s: int
 
 
-class Dismissal(NamedTuple):
-    user: str
-    place_id: str
-    at: Position | None
-
-
 class ExportedFeedback(NamedTuple):
     user: str
     place: Place
-    kind: FeedbackKind
-    made_s: int
+    kind: StoredKind
+    made_s: int  # 0 where it is not known
 
 
 class ListedPlace(NamedTuple):
@@ -84,6 +77,7 @@ class AddedFriend(NamedTuple):
 
     user: str
     friend: str
+    is_ended: bool = False
 
 
 class KeptStay(NamedTuple):
@@ -93,15 +87,7 @@ class KeptStay(NamedTuple):
 
 
 # From nextstop's own export, what cannot be derived from its fixes and visits.
-Exported = (
-    ExportedEdit
-    | DeletedMoment
-    | Dismissal
-    | ListedPlace
-    | KeptStay
-    | AddedFriend
-    | ExportedFeedback
-)
+Exported = ExportedEdit | DeletedMoment | ListedPlace | KeptStay | AddedFriend | ExportedFeedback
 
 
 @dataclass
@@ -113,7 +99,7 @@ class Batch:
     is_catalogue: bool = False  # from a places file, whose details replace the stored ones
     is_map: bool = False  # a catalogue of OpenStreetMap's objects with all of their tags
     is_shared: bool = False  # from a log of many users, whose places are nobody's own
-    # Each user's are in file order, with split and target if the file has them.
+    # Each user's are in file order, with split, target and check_in_id if the file has them.
     visits: pl.DataFrame = field(default_factory=VISIT_SCHEMA.to_frame)
     fixes: pl.DataFrame = field(default_factory=FIX_SCHEMA.to_frame)  # in file order, with repeats
     friend_pairs: list[tuple[str, str]] = field(default_factory=list)  # both have agreed

@@ -8,7 +8,7 @@ import polars as pl
 
 from nextstop.core.errors import InputError
 from nextstop.core.limits import MAX_ID_LENGTH
-from nextstop.formats.batch import FIX_SCHEMA, VISIT_SCHEMA, Batch, Dismissal, Exported, KnownPlaces
+from nextstop.formats.batch import FIX_SCHEMA, VISIT_SCHEMA, Batch, Exported, KnownPlaces
 from nextstop.formats.gps.fix import RawFix, check_fix
 from nextstop.formats.import_log import ImportLog
 from nextstop.formats.options import (
@@ -43,6 +43,7 @@ class RawVisit(NamedTuple):
     place: RawPlace
     time_s: int
     end_s: int | None
+    check_in_id: str | None = None
 
 
 class Collector(ImportLog):
@@ -193,7 +194,7 @@ class Collector(ImportLog):
             if self.place_count:  # untimed points in someone's history are not for the public
                 self.skip(NO_TIME, None, self.place_count)
             batch = self._held or self._take()
-        if not (self._has_rows or any(not isinstance(x, Dismissal) for x in self.edits)):
+        if not (self._has_rows or self.edits):
             raise self.nothing_usable()
         self._note_times()
         batch.skipped, batch.notes = self.skipped(), self.notes()
@@ -218,7 +219,8 @@ class Collector(ImportLog):
             table.add(rows := place_rows([visit.place for visit in visits]))
             batch.places, ids = table.frame(), rows["place"]
             frame = pl.DataFrame(
-                [visit._asdict() | {"place": None} for visit in visits], VISIT_SCHEMA
+                [visit._asdict() | {"place": None} for visit in visits],
+                {**VISIT_SCHEMA, "check_in_id": pl.String()},
             )
             zones = ids.replace_strict(batch.places["id"], batch.places["zone"])
             batch.visits = frame.with_columns(

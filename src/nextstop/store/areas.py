@@ -23,6 +23,7 @@ _NEIGHBOURS = np.array([(x * _SIDE + y) * _SIDE + z for x, y, z in product((-1, 
 class Label(NamedTuple):
     name: str | None
     hidden: bool
+    is_base: bool = False  # it is where the user sleeps or works
 
 
 def of_user(connection: Connection, user_key: int) -> list[StoredArea]:

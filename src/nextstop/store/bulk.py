@@ -14,6 +14,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     CursorResult,
+    Delete,
     Row,
     Select,
     Table,
@@ -106,15 +107,26 @@ def where_in(
 
 
 def update_in(
-    connection: Connection, statement: Update, column: ColumnElement, values: Sequence[Any]
+    connection: Connection, statement: Update | Delete, column: ColumnElement, values: Sequence[Any]
 ) -> None:
     """As `where_in`."""
     if values:
         _execute_in(connection, statement, column, values)
 
 
+def array_in(
+    connection: Connection, query: Select, column: ColumnElement, values: Sequence[Any]
+) -> np.ndarray:
+    """`where_in` for whole numbers, as [rows, columns]."""
+    cells = chain.from_iterable(where_in(connection, query, column, values))
+    return np.fromiter(cells, np.int64).reshape(-1, len(query.selected_columns))
+
+
 def _execute_in(
-    connection: Connection, statement: Select | Update, column: ColumnElement, values: Sequence[Any]
+    connection: Connection,
+    statement: Select | Update | Delete,
+    column: ColumnElement,
+    values: Sequence[Any],
 ) -> CursorResult:
     if len(values) == 1:
         return connection.execute(statement.where(column == values[0]))

@@ -3,12 +3,14 @@
 from sqlalchemy import Connection, func, select
 
 from nextstop.store.schema import (
+    devices,
     edits,
     erasures,
     fix_blocks,
     pending_changes,
     places,
     recorded_visits,
+    stays,
     users,
     visits,
 )
@@ -36,6 +38,13 @@ def brought(connection: Connection) -> dict[str, int]:
         "fixes": fixes,
         "edits": made,
     }
+
+
+def fixes_and_kept_stays(connection: Connection, user_key: int) -> tuple[int, int]:
+    fixes = select(func.sum(fix_blocks.c.fixes)).where(fix_blocks.c.user_key == user_key)
+    kept = select(func.count()).select_from(stays.join(devices))
+    kept = kept.where(devices.c.user_key == user_key, stays.c.kept)
+    return int(connection.scalar(fixes) or 0), connection.scalar(kept) or 0
 
 
 def catalogue(connection: Connection) -> dict[str, int]:

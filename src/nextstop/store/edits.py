@@ -74,10 +74,11 @@ def remove(connection: Connection, user_key: int, gone: Iterable[StoredEdit]) ->
         _changed(connection, user_key, [stored.edit])
 
 
-def remove_source(connection: Connection, user_key: int, source: str) -> None:
+def remove_source(connection: Connection, user_key: int, source: str) -> int:
     sources.take_out(connection, edits, source, edits.c.user_key == user_key)
     left = of_user(connection, user_key)
-    remove(connection, user_key, [stored for stored in left if stored.sources == sources.NONE])
+    remove(connection, user_key, gone := [x for x in left if x.sources == sources.NONE])
+    return len(gone)
 
 
 def _changed(connection: Connection, user_key: int, changed: Iterable[EditRow]) -> None:

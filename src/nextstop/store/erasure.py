@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, insert, select, tuple_, update
 
-from nextstop.store import friendships, imports, places, schema, users
+from nextstop.store import friendships, imports, leaving_places, schema, users, vetting
 from nextstop.store.database import revision
 from nextstop.store.schema import erasures
 
@@ -61,7 +61,7 @@ def remove_some(connection: Connection, user_key: int) -> bool:
     allowance = ROWS_PER_TRANSACTION
     for table, theirs in _rows_of(user_key):
         if table in (schema.visits, schema.recorded_visits):  # the last step needs to see these
-            theirs &= ~_is_at_unowned_private_place(table)
+            theirs &= ~_is_at_doubtful_place(table)
         weight = _ROWS_A_BLOCK_IS_WORTH if "packed" in table.c else 1
         columns = list(table.primary_key) or [table.c.device_key, table.c.start_ms]
         some = select(*columns).where(theirs).limit(allowance // weight + 1).correlate(None)
@@ -84,10 +84,11 @@ def _rows_of(user_key: int) -> list[tuple[Table, ColumnElement[bool]]]:
     ]
 
 
-def _is_at_unowned_private_place(table: Table) -> ColumnElement[bool]:
+def _is_at_doubtful_place(table: Table) -> ColumnElement[bool]:
+    """One that nobody owns, and that is private or may become so without this user."""
     place = schema.places.c
     same = place.key == table.c.place_key, place.private, place.user_key.is_(None)
-    return select(place.key).where(*same).exists()
+    return select(place.key).where(*same).exists() | vetting.applies_to(table.c.place_key)
 
 
 def _remove_rest(connection: Connection, user_key: int) -> None:
@@ -105,7 +106,8 @@ def _remove_rest(connection: Connection, user_key: int) -> None:
     friendships.erase(connection, user_key, users.id_of(connection, user_key))  # any made meanwhile
     for table, theirs in _rows_of(user_key):
         connection.execute(delete(table).where(theirs))
-    places.remove_private(connection, been_to)
+    vetting.judge(connection, been_to)
+    leaving_places.remove_private(connection, been_to)
     connection.execute(delete(schema.users).where(schema.users.c.key == user_key))
     connection.execute(update(schema.state).values(erased=revision(connection)))
     advance(connection, [user_key], Stage.COPIES)

@@ -3,6 +3,10 @@
 A row names the other user by id and not by key, so storing one tells nothing of who exists.
 """
 
+import hmac
+import json
+import secrets
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from sqlalchemy import (
@@ -18,10 +22,10 @@ from sqlalchemy import (
 
 from nextstop.core.errors import InputError
 from nextstop.core.limits import MAX_FRIENDS
-from nextstop.store import sources
+from nextstop.store import notifications, sources
 from nextstop.store.bulk import as_array, insert_new, where_in
 from nextstop.store.database import revision
-from nextstop.store.schema import friendships, invitations, users
+from nextstop.store.schema import ended_pairs, friendships, invitations, users
 
 Side = tuple[int, str]  # a user's key, and the id of someone whom they have added
 
@@ -58,14 +62,40 @@ def changed_since(connection: Connection, after: int) -> dict[int, list[int]]:
     return found
 
 
-def ended(connection: Connection, user_keys: Sequence[int]) -> set[Side]:
+def ended_by(connection: Connection, user_key: int) -> list[str]:
+    own = friendships.c.user_key == user_key, friendships.c.is_ended
+    return sorted(friend for _, friend in _sides(connection, *own))
+
+
+def ended(connection: Connection, sides: Collection[Side]) -> set[Side]:
+    """Those of the sides that their user has ended."""
+    keys = list({key for key, _ in sides})
     query = select(friendships.c.user_key, friendships.c.friend_id).where(friendships.c.is_ended)
-    return {(x[0], x[1]) for x in where_in(connection, query, friendships.c.user_key, user_keys)}
+    found = {(x[0], x[1]) for x in where_in(connection, query, friendships.c.user_key, keys)}
+    rows = where_in(connection, select(ended_pairs), ended_pairs.c.user_key, keys)
+    if hashed := {digest: key for key, digest in rows}:
+        secret, theirs = _secret(connection), set(hashed.values())
+        found |= {x for x in sides if x[0] in theirs and _digest(secret, x) in hashed}
+    return found.intersection(sides)
+
+
+def within_limit(connection: Connection, pairs: Sequence[frozenset[Side]]) -> list[frozenset[Side]]:
+    """Those that are stored already, or for which both users have room, first come first."""
+    keys = list({key for sides in pairs for key, _ in sides})
+    query = select(friendships.c.user_key, friendships.c.friend_id)
+    stored = {(x[0], x[1]) for x in where_in(connection, query, friendships.c.user_key, keys)}
+    counts, fitting = Counter(key for key, _ in stored), []
+    for sides in pairs:
+        if all(counts[key] < MAX_FRIENDS for key, _ in sides - stored):
+            counts.update(key for key, _ in sides - stored)
+            stored |= sides
+            fitting.append(sides)
+    return fitting
 
 
 def add(connection: Connection, sides: Sequence[Side], source: str) -> set[Side]:
     """Returns the new ones. An ended one stays so, or an old file could bring back a friend."""
-    keys, wanted = list({key for key, _ in sides}), set(sides)
+    keys, wanted = list({key for key, _ in sides}), set(sides) - ended(connection, sides)
     query = select(*friendships.c["user_key", "friend_id", "is_ended"])
     rows = where_in(connection, query, friendships.c.user_key, keys)
     stored = {(key, friend): is_ended for key, friend, is_ended in rows}
@@ -86,6 +116,9 @@ def add(connection: Connection, sides: Sequence[Side], source: str) -> set[Side]
 def add_by_hand(connection: Connection, side: Side) -> None:
     """The user's own word, which alone takes back their ending of a friendship."""
     connection.execute(delete(friendships).where(_is(side), friendships.c.is_ended))
+    if ended(connection, [side]):
+        digest = _digest(_secret(connection), side)
+        connection.execute(delete(ended_pairs).where(ended_pairs.c.digest == digest))
     add(connection, [side], sources.DIRECT)
 
 
@@ -95,20 +128,35 @@ def end(connection: Connection, side: Side) -> None:
     _changed(connection, [side])
 
 
+def end_as_exported(connection: Connection, side: Side, source: str) -> None:
+    """An ending from another store. It gives way only to the user's own word here."""
+    text = connection.scalar(select(friendships.c.sources).where(_is(side)))
+    if text is None:
+        row = *side, True, sources.text_of([source])
+        insert_new(connection, friendships, friendships.c.keys(), [row])
+    elif ended(connection, [side]):
+        both = sources.text_of([*sources.listed(text), source])
+        connection.execute(update(friendships).where(_is(side)).values(sources=both))
+    elif sources.DIRECT not in sources.listed(text):
+        end(connection, side)
+
+
 def remove(connection: Connection, side: Side) -> None:
     connection.execute(delete(friendships).where(_is(side), ~friendships.c.is_ended))
     _changed(connection, [side])
 
 
-def remove_source(connection: Connection, user_key: int, source: str) -> None:
+def remove_source(connection: Connection, user_key: int, source: str) -> int:
     own = friendships.c.user_key == user_key
-    if brought := _sides(connection, own, sources.has(friendships, source)):
-        sources.remove(connection, friendships, source, own)
-        _changed(connection, brought)
+    _changed(connection, brought := _sides(connection, own, sources.has(friendships, source)))
+    return sources.remove(connection, friendships, source, own) if brought else 0
 
 
 def erase(connection: Connection, user_key: int, user: str) -> None:
-    """Both the user's rows and those that name them."""
+    """Both the user's rows and those that name them. Someone else's ending lasts, as a hash."""
+    if endings := _sides(connection, friendships.c.friend_id == user, friendships.c.is_ended):
+        rows = [(side[0], _digest(_secret(connection), side)) for side in endings]
+        insert_new(connection, ended_pairs, ended_pairs.c.keys(), rows)
     _changed(connection, _sides(connection, friendships.c.user_key == user_key))
     for table in friendships, invitations:
         connection.execute(
@@ -118,6 +166,15 @@ def erase(connection: Connection, user_key: int, user: str) -> None:
 
 def _is(side: Side) -> ColumnElement[bool]:
     return (friendships.c.user_key == side[0]) & (friendships.c.friend_id == side[1])
+
+
+def _secret(connection: Connection) -> bytes:
+    notifications.offer_server_key(connection, "friendships", secrets.token_bytes(32))
+    return notifications.server_key(connection, "friendships") or b""
+
+
+def _digest(secret: bytes, side: Side) -> str:
+    return hmac.digest(secret, json.dumps(side).encode(), "sha256").hex()[:32]
 
 
 def _sides(connection: Connection, *where: ColumnElement[bool]) -> list[Side]:

@@ -5,22 +5,48 @@ moment when it was sent.
 """
 
 import time
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from sqlalchemy import Connection, delete, exists, insert, select
 
 from nextstop.core.crowd import boundary_before
 from nextstop.core.local_time import DAY_S
-from nextstop.store.bulk import as_array
+from nextstop.store import vetting
+from nextstop.store.bulk import where_in
 from nextstop.store.database import revision
 from nextstop.store.schema import held_visits, place_labels, places, visits
+
+Row = tuple[int, ...]  # a visit: its place's key, its time and its offset
 
 
 def hold(connection: Connection, user_key: int) -> None:
     """Call it in every write by the user's own token, before their timeline can change."""
-    own, until_s = held_visits.c.user_key == user_key, boundary_before(int(time.time())) + DAY_S
-    if (connection.scalar(select(held_visits.c.until_s).where(own)) or 0) >= until_s:
-        return
+    if not among(connection, [user_key]):
+        _put(connection, user_key, _live(connection, user_key))
+
+
+def among(connection: Connection, user_keys: Sequence[int]) -> list[int]:
+    """Those who are held."""
+    query = select(held_visits.c.user_key).where(held_visits.c.until_s > int(time.time()))
+    return [row[0] for row in where_in(connection, query, held_visits.c.user_key, user_keys)]
+
+
+def before_change(connection: Connection, user_keys: Sequence[int]) -> dict[int, set[Row]]:
+    """The operator's changes do not wait, even for a user who is held. See `follow_change`."""
+    return {key: _live(connection, key) for key in among(connection, user_keys)}
+
+
+def follow_change(connection: Connection, before: Mapping[int, set[Row]]) -> None:
+    """Let the crowd see what has changed since `before_change`, and nothing that was waiting."""
+    for key in among(connection, list(before)):
+        if (now := _live(connection, key)) != before[key]:
+            held = set(map(tuple, of_user(connection, key).tolist()))
+            _put(connection, key, held - (before[key] - now) | (now - before[key]))
+        vetting.hasten(connection, {row[0] for row in now ^ before[key]})
+
+
+def _live(connection: Connection, user_key: int) -> set[Row]:
     labels = place_labels.c
     hidden = exists().where(
         labels.user_key == user_key, labels.place_key == places.c.key, labels.hidden
@@ -28,11 +54,19 @@ def hold(connection: Connection, user_key: int) -> None:
     query = select(*visits.c["place_key", "time_s", "offset_s"]).join_from(
         visits, places, visits.c.place_key == places.c.key
     )
-    rows = as_array(
-        connection, query.where(visits.c.user_key == user_key, ~places.c.private, ~hidden)
+    may_count = ~places.c.private | vetting.applies_to(places.c.key)
+    return set(
+        map(
+            tuple,
+            connection.execute(query.where(visits.c.user_key == user_key, may_count, ~hidden)),
+        )
     )
-    connection.execute(delete(held_visits).where(own))
-    row = user_key, until_s, revision(connection), rows.astype("<i8").tobytes()
+
+
+def _put(connection: Connection, user_key: int, rows: set[Row]) -> None:
+    until_s, packed = boundary_before(int(time.time())) + DAY_S, np.array(sorted(rows), "<i8")
+    connection.execute(delete(held_visits).where(held_visits.c.user_key == user_key))
+    row = user_key, until_s, revision(connection), packed.tobytes()
     connection.execute(insert(held_visits).values(row))
 
 

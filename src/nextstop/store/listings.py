@@ -1,4 +1,4 @@
-"""What sources and the operator have said of places, and the language of their names.
+"""What sources have said of places, and the language of their names.
 
 Most places have one listing, which their own row holds. Only the others have rows here.
 """
@@ -6,12 +6,12 @@ Most places have one listing, which their own row holds. Only the others have ro
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from nextstop.core.listings import Listing, Values
-from nextstop.store import private_marks, sources
+from nextstop.core.listings import Listing
+from nextstop.store import sources
 from nextstop.store.bulk import where_in
-from nextstop.store.schema import place_corrections, place_listings, places, state
+from nextstop.store.schema import place_listings, places, state
 
 _ALIASES = select(place_listings.c.id, place_listings.c.place_key).distinct()
 
@@ -56,27 +56,6 @@ def aliases_since(connection: Connection, revision: int) -> list[tuple[str, int]
         place_listings.c.place_key.in_(changed), place_listings.c.id != places.c.id
     )
     return [(row[0], row[1]) for row in connection.execute(query)]
-
-
-def corrections(connection: Connection, ids: Sequence[str] | None = None) -> dict[str, Values]:
-    query = select(place_corrections).order_by(place_corrections.c.place_id)
-    if ids is None:
-        return {row[0]: row[1] for row in connection.execute(query)}
-    return {x[0]: x[1] for x in where_in(connection, query, place_corrections.c.place_id, ids)}
-
-
-def set_correction(connection: Connection, place_id: str, values: Values) -> None:
-    connection.execute(delete(place_corrections).where(place_corrections.c.place_id == place_id))
-    if values:
-        connection.execute(insert(place_corrections).values(place_id=place_id, stated=values))
-
-
-def remove_private_corrections(connection: Connection) -> None:
-    """Of deleted places. A public one's stays, in case a later catalogue brings it back."""
-    is_gone = ~exists().where(places.c.id == place_corrections.c.place_id)
-    gone = connection.scalars(select(place_corrections.c.place_id).where(is_gone)).all()
-    for place_id in private_marks.among(connection, gone) if gone else ():
-        set_correction(connection, place_id, {})
 
 
 def language(connection: Connection) -> str | None:

@@ -5,9 +5,10 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from sqlalchemy import Connection, insert, inspect, text
+from sqlalchemy import Connection, insert, inspect, text, update
 
 from nextstop.core.errors import StoreError
+from nextstop.store import catalogue, copies, vetting
 from nextstop.store.database import Database
 from nextstop.store.schema import VERSION, metadata, state
 
@@ -30,6 +31,16 @@ def migrate(database: Database, before: Callable[[Connection], None] = lambda _:
         elif version_of(connection) != VERSION:  # another process may just have done it
             before(connection)
             upgrade(connection, VERSION)
+            _settle_places(connection)
+
+
+def _settle_places(connection: Connection) -> None:
+    """What follows from today's rules, which a migration must not copy."""
+    connection.execute(update(state).values(revision=state.c.revision + 1))
+    catalogue.settle_privacy(connection)
+    while due := vetting.due(connection, vetting.PLACES_PER_TRANSACTION):
+        vetting.judge(connection, due)
+    copies.add_all(connection)
 
 
 def _create(connection: Connection) -> None:

@@ -1,4 +1,4 @@
-"""The ids of unowned places that have ever been private. The marks outlast the places."""
+"""The ids of unowned places that anyone has said are private. The marks outlast the places."""
 
 import hashlib
 from collections.abc import Iterable
@@ -17,8 +17,12 @@ def remove(connection: Connection, place_id: str) -> None:
     connection.execute(delete(private_marks).where(private_marks.c.digest == _digest(place_id)))
 
 
+def exist(connection: Connection) -> bool:
+    return connection.execute(select(private_marks).limit(1)).first() is not None
+
+
 def among(connection: Connection, place_ids: Iterable[str]) -> set[str]:
-    if connection.execute(select(private_marks).limit(1)).first() is None:
+    if not exist(connection):
         return set()
     ids = {_digest(place_id): place_id for place_id in place_ids}
     found = where_in(connection, select(private_marks), private_marks.c.digest, list(ids))

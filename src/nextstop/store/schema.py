@@ -22,7 +22,7 @@ from nextstop.core.fields import fields_of
 from nextstop.core.records import Place, VisitRow
 from nextstop.core.timeline import EditRow
 
-VERSION = "0014"  # the latest migration
+VERSION = "0015"  # the latest migration
 
 # SQLite numbers rows by itself only when the column is called INTEGER, which is 64 bits there.
 Key = BigInteger().with_variant(Integer, "sqlite")
@@ -36,6 +36,11 @@ def _columns_of(record: type, without: str = "", **types: type[TypeEngine]) -> l
         for name, kind, is_optional in fields_of(record)
         if name != without
     ]
+
+
+def _place_key() -> Column:
+    place = ForeignKey("places.key", ondelete="CASCADE")
+    return Column("place_key", Key, place, primary_key=True, autoincrement=False)
 
 
 # One row. Every write raises `revision`, which queues the writers and tells readers to look.
@@ -79,9 +84,11 @@ places = Table(
     Column("user_key", Key, ForeignKey("users.key"), index=True),  # its owner, if it has one
     Column("file_id", Text),  # for an owned place, the id that its file gave it
     # See `store.sources`. An owned place has none unless a list of places brought it, and then
-    # lasts only while something refers to it.
+    # lasts only while something refers to it. An unowned one with none is about to be deleted.
     Column("sources", Text),
     Column("origin", Text),  # of its first listing
+    Column("catalogues", Text),  # those of an unowned place's sources that are no log of visits
+    Index("ix_places_lat", "lat"),
     sqlite_autoincrement=True,
 )
 
@@ -89,13 +96,7 @@ places = Table(
 place_listings = Table(
     "place_listings",
     metadata,
-    Column(
-        "place_key",
-        Key,
-        ForeignKey("places.key", ondelete="CASCADE"),
-        primary_key=True,
-        autoincrement=False,
-    ),
+    _place_key(),
     Column("number", Integer, primary_key=True, autoincrement=False),
     Column("id", Text, nullable=False, index=True),  # the place's, or a second catalogue's for it
     Column("origin", Text, nullable=False),
@@ -103,12 +104,39 @@ place_listings = Table(
     Column("sources", Text, nullable=False),
 )
 
-# By id, so that one outlasts the undoing of an old catalogue and holds for the new one.
+# See `store.corrections`.
 place_corrections = Table(
     "place_corrections",
     metadata,
     Column("place_id", Text, primary_key=True),
     Column("stated", JSON, nullable=False),
+    Column("description", JSON(none_as_null=True)),  # while its place is gone
+)
+
+
+# See `store.vetting`.
+place_vetting = Table(
+    "place_vetting", metadata, _place_key(), Column("due_s", BigInteger, index=True)
+)
+
+# Places whose id a new tenant has taken. See `store.tenants`.
+former_tenants = Table(
+    "former_tenants", metadata, _place_key(), Column("place_id", Text, nullable=False, index=True)
+)
+
+# See `store.copies`.
+place_copies = Table(
+    "place_copies",
+    metadata,
+    _place_key(),
+    Column("user_key", Key, ForeignKey("users.key"), nullable=False, index=True),
+    Column("lat", Double, nullable=False, index=True),
+    Column("lon", Double, nullable=False),
+    # The place that it is, and the one that the user's timeline has in its stead.
+    Column("same_key", Key, ForeignKey("places.key", ondelete="SET NULL"), index=True),
+    Column("visited_key", Key, ForeignKey("places.key", ondelete="SET NULL"), index=True),
+    Column("description", JSON(none_as_null=True)),  # of an anchor
+    Column("was_shared", Boolean, nullable=False),
 )
 
 # See `store.private_marks`.
@@ -148,6 +176,7 @@ recorded_visits = Table(
     Column("end_s", BigInteger, primary_key=True),
     Column("place_key", Key, ForeignKey("places.key"), primary_key=True, index=True),
     Column("sources", Text, nullable=False),
+    Column("check_in_id", Text),  # the one that its export gave it
 )
 
 # The ids that clients gave their check-ins.
@@ -213,7 +242,7 @@ stop_blocks = Table(
     Column("packed", LargeBinary, nullable=False),
 )
 
-# Visited places that show their area's name, or lie at a hidden area. Derived.
+# Visited places that show their area's name, lie at a hidden area, or are Home or Work. Derived.
 place_labels = Table(
     "place_labels",
     metadata,
@@ -223,6 +252,7 @@ place_labels = Table(
     ),
     Column("name", Text),
     Column("hidden", Boolean, nullable=False),
+    Column("is_base", Boolean, nullable=False, server_default=false()),
 )
 
 # A user's visits to public places as the crowd sees them until a boundary. See `store.held_visits`.
@@ -328,16 +358,6 @@ jobs = Table(
     Column("status", JSON, nullable=False),
 )
 
-# Places that a user does not want suggested.
-dismissals = Table(
-    "dismissals",
-    metadata,
-    Column("user_key", Key, ForeignKey("users.key"), primary_key=True),
-    Column(
-        "place_key", Key, ForeignKey("places.key", ondelete="CASCADE"), primary_key=True, index=True
-    ),
-)
-
 # One side of a friendship. An ended one is kept, so that no import brings it back. Erasure finds
 # the rows that name a user by the column `friend_id`.
 friendships = Table(
@@ -347,6 +367,14 @@ friendships = Table(
     Column("friend_id", Text, primary_key=True, index=True),
     Column("is_ended", Boolean, nullable=False),
     Column("sources", Text, nullable=False),
+)
+
+# What is left of an ended friendship once the other user is erased: a keyed hash of the pair.
+ended_pairs = Table(
+    "ended_pairs",
+    metadata,
+    Column("user_key", Key, ForeignKey("users.key"), primary_key=True),
+    Column("digest", Text, primary_key=True),
 )
 
 invitations = Table(
@@ -369,6 +397,7 @@ feedback = Table(
     ),
     Column("kind", Text, nullable=False),
     Column("made_s", BigInteger, nullable=False),
+    Column("sources", Text),
     UniqueConstraint("user_key", "place_key", "kind", name="one_feedback"),
 )
 

@@ -23,24 +23,28 @@ def listed(text: str | None) -> list[str]:
     return (text or "").split(",")[1:-1]
 
 
-def has(table: Table, source: str) -> ColumnElement[bool]:
-    return table.c.sources.contains(f",{source},", autoescape=True)
+def has(table: Table, source: str, column: str = "sources") -> ColumnElement[bool]:
+    return table.c[column].contains(f",{source},", autoescape=True)
 
 
-def lacks(table: Table, source: str) -> ColumnElement[bool]:
-    return table.c.sources.is_(None) | ~has(table, source)
+def lacks(table: Table, source: str, column: str = "sources") -> ColumnElement[bool]:
+    return table.c[column].is_(None) | ~has(table, source, column)
 
 
-def with_source(table: Table, source: str) -> ColumnElement[str]:
-    return func.coalesce(table.c.sources, NONE).concat(f"{source},")
+def with_source(table: Table, source: str, column: str = "sources") -> ColumnElement[str]:
+    return func.coalesce(table.c[column], NONE).concat(f"{source},")
 
 
 def take_out(
-    connection: Connection, table: Table, source: str, *where: ColumnElement[bool]
+    connection: Connection,
+    table: Table,
+    source: str,
+    *where: ColumnElement[bool],
+    column: str = "sources",
 ) -> None:
     """Rows that are left with no source then hold `NONE`."""
-    without = func.replace(table.c.sources, f",{source},", NONE)
-    connection.execute(update(table).where(has(table, source), *where).values(sources=without))
+    without = {column: func.replace(table.c[column], f",{source},", NONE)}
+    connection.execute(update(table).where(has(table, source, column), *where).values(without))
 
 
 def remove(connection: Connection, table: Table, source: str, *where: ColumnElement[bool]) -> int:

@@ -63,7 +63,7 @@ def derive(connection: Connection, keys: Sequence[int]) -> None:
         own = visits.c.user_key == key
         ends = visits.c.time_s.label("end_s")
         check_ins = select(*visits.c["user_key", "time_s"], ends, *visits.c["place_key", "sources"])
-        columns = recorded_visits.c.keys()
+        columns = "user_key", "time_s", "end_s", "place_key", "sources"
         connection.execute(insert(recorded_visits).from_select(columns, check_ins.where(own)))
         if connection.execute(update(visits).where(own).values(sources=None)).rowcount:
             pending.add_evidence(connection, key, [pending.ALL_TIME_S])

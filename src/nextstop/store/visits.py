@@ -13,7 +13,7 @@ from nextstop.core.fields import names_of
 from nextstop.core.local_time import local_datetime, offset_at
 from nextstop.core.records import Place, Visit, VisitRow
 from nextstop.core.timeline import Evidence
-from nextstop.store import places, schema, users
+from nextstop.store import places, schema, users, vetting
 from nextstop.store.bulk import ROWS_PER_STATEMENT, insert_new, where_in
 from nextstop.store.schema import place_labels, visits
 
@@ -133,6 +133,11 @@ def replace_derived(connection: Connection, by_user: Mapping[int, Replacement]) 
     arrivals = (
         {x[0]: x[1] for x in where_in(connection, _ARRIVALS, visits.c.key, gone)} if gone else {}
     )
+    for key, change in by_user.items():
+        left = where_in(connection, select(visits.c.place_key), visits.c.key, change.gone)
+        touched = {row[0] for row in left} | {row.place_key for row, _ in change.new}
+        earliest_s = 0 if change.gone else min((row.time_s for row, _ in change.new), default=0)
+        vetting.note_visits(connection, touched, key, earliest_s)
     for start in range(0, len(gone), ROWS_PER_STATEMENT):
         part = gone[start : start + ROWS_PER_STATEMENT]
         connection.execute(delete(visits).where(visits.c.key.in_(part)))

@@ -7,11 +7,11 @@ from sqlalchemy import Connection, Row, func, select
 
 from nextstop.core.arrays import State, with_room, with_spare
 from nextstop.core.world import Personal, World
-from nextstop.store import feedback, friendships, held_visits, listings
+from nextstop.store import copies, feedback, friendships, held_visits, listings
 from nextstop.store.bulk import as_array, integers_after, where_in
 from nextstop.store.database import Database
-from nextstop.store.places import FIELDS, KEY_AND_PLACE, public_twins
-from nextstop.store.schema import dismissals, edits, place_labels, places, state, users, visits
+from nextstop.store.places import FIELDS, KEY_AND_PLACE
+from nextstop.store.schema import edits, place_labels, places, state, users, visits
 
 _FRIENDS_CHANGED = select(func.coalesce(func.max(users.c.friends_changed), 0)).scalar_subquery()
 _STATE = select(
@@ -175,38 +175,39 @@ class WorldSync:
                 self._world.remove_visits(rows[~np.isin(self._visit_keys[rows], left)])
 
     def _personal(self, connection: Connection, user_key: int) -> Personal:
-        # A fetched place gives way to the catalogue's entry, with all that was said of it.
-        twins = public_twins(connection, user_key)
+        todays = copies.todays(connection, user_key)
+        said = feedback.in_force(feedback.of_user(connection, user_key), todays)
 
         def rows_of(keys: Iterable[int]) -> list[int]:
             return list(self._place_rows[list(keys)].tolist())
 
-        def as_public(keys: Iterable[int]) -> list[int]:
-            return rows_of(dict.fromkeys(twins.get(key, key) for key in keys))
+        def wanted(kind: str) -> list[int]:
+            return rows_of(todays.get(x.place_key, x.place_key) for x in said if x.kind == kind)
 
-        def with_twins(keys: Iterable[int]) -> list[int]:
-            return rows_of(dict.fromkeys(x for key in keys for x in (key, twins.get(key, key))))
+        def with_copies(kind: str) -> list[int]:
+            """A check-in can still name a copy, which would then be suggested."""
+            keys = {todays.get(x.place_key, x.place_key) for x in said if x.kind == kind}
+            return rows_of([*sorted(keys), *(own for own, key in todays.items() if key in keys)])
 
-        own_labels = select(*place_labels.c["place_key", "name", "hidden"])
+        own_labels = select(*place_labels.c["place_key", "name", "hidden", "is_base"])
         labels = connection.execute(own_labels.where(place_labels.c.user_key == user_key)).all()
         hiding = edits.c.user_key == user_key, edits.c.kind == "hidden_area"
         spots = connection.execute(select(edits.c.lat, edits.c.lon).where(*hiding))
         listed = places.c.user_key == user_key, places.c.sources.is_not(None)
-        said = [(x.kind, x.place_key) for x in feedback.of_user(connection, user_key)]
-        dismissed = select(dismissals.c.place_key).where(dismissals.c.user_key == user_key)
         return Personal(
-            dismissed=with_twins(connection.scalars(dismissed)),
-            hidden=[int(self._place_rows[key]) for key, _, hidden in labels if hidden],
+            dismissed=[*with_copies("dismiss"), *with_copies("dislike")],
+            hidden=rows_of(x.place_key for x in labels if x.hidden),
             hidden_spots=[(lat, lon) for lat, lon in spots],
-            names={int(self._place_rows[key]): name for key, name, _ in labels if name},
+            names={int(self._place_rows[key]): name for key, name, *_ in labels if name},
             listed=rows_of(
                 x
                 for x in connection.scalars(select(places.c.key).where(*listed)).all()
-                if x not in twins
+                if x not in todays
             ),
-            liked=as_public(key for kind, key in said if kind == "like"),
-            disliked=with_twins(key for kind, key in said if kind == "dislike"),
-            saved=as_public(key for kind, key in said if kind == "save"),
+            liked=wanted("like"),
+            disliked=wanted("dislike"),
+            saved=wanted("save"),
+            unshared=[*with_copies("hide"), *rows_of(x.place_key for x in labels if x.is_base)],
         )
 
     def _read_visits(self, connection: Connection) -> None:

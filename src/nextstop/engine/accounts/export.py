@@ -16,10 +16,9 @@ from nextstop.core.local_time import DAY_S, local_datetime, offset_at
 from nextstop.core.records import Place
 from nextstop.core.timeline import EditRow, RecordedVisit, StoredPlace
 from nextstop.engine.context import EngineContext
-from nextstop.engine.feedback import Opinions
+from nextstop.engine.feedback import Said, said_by
 from nextstop.engine.habits.queries import Habits
 from nextstop.engine.history.days import Days
-from nextstop.engine.places import Places
 from nextstop.store import (
     edits,
     fixes,
@@ -64,7 +63,8 @@ def _features(context: EngineContext, habits: Habits, user: str, key: int) -> It
         own_list = places.listed_by(connection, key)
         derived = visits.of_user(connection, key) if users.derived(connection, [key]) else []
         chosen = [recipient.preferences for recipient in notifications.recipients(connection, user)]
-        added = friendships.added_by(connection, key)
+        added, ended = friendships.added_by(connection, key), friendships.ended_by(connection, key)
+        opinions = said_by(connection, user, key, everything=True)
         devices = fixes.devices_of(connection, key).items()
         kept = {name: stays.kept(connection, device)[0] for device, name in devices}
         spans = sorted(set((fixes.tracked_hours(connection, key)[:, 0] // SPAN_S).tolist()))
@@ -84,21 +84,9 @@ def _features(context: EngineContext, habits: Habits, user: str, key: int) -> It
     ]
     yield [_feature("stay", **asdict(stay)) for stay in all_stays]
     yield [_kept_feature(user, device, stay) for device, own in kept.items() for stay in own]
-    dismissed = Places(context).dismissed(user)
-    with context.database.read() as connection:
-        stored = places.find(connection, [place.id for place in dismissed])
-    yield [_feature("dismissed", user=user, **_place_fields(x)) for x in stored.values()]
     yield [_feature("friend", user=user, friend=friend) for friend in added]
-    opinions = Opinions(context).listed(user, None)[::-1]
-    with context.database.read() as connection:
-        stored = places.find(connection, [x.place.id for x in opinions])
-    yield [
-        _feature(
-            "feedback", user=user, feedback=x.kind, made=x.time, **_place_fields(stored[x.place.id])
-        )
-        for x in opinions
-        if x.place.id in stored
-    ]
+    yield [_feature("former friend", user=user, friend=friend) for friend in ended]
+    yield [_feedback_feature(user, each) for each in opinions]
     for span in spans:
         ends_s = span * SPAN_S, (span + 1) * SPAN_S
         part = Days(context).fixes(user, *ends_s, limit=2**31, every_device=True)
@@ -135,10 +123,18 @@ def _edit_feature(user: str, edit: EditRow, stored: StoredPlace | None) -> str:
     about = {
         "radius_m": edit.radius_m,
         "given_name": edit.name,
+        "scope": edit.scope,
         "at": stored and _place_fields(stored),
     }
     times: dict[str, Any] = {"made": made, "time": start, "end": end}
     return _feature("edit", edit.lat, edit.lon, user=user, edit=edit.kind, **times, **about)
+
+
+def _feedback_feature(user: str, said: Said) -> str:
+    fields: dict[str, Any] = _place_fields(said.place) | {"made": _utc(said.feedback.made_s * 1000)}
+    if said.feedback.kind == "dismiss":
+        return _feature("dismissed", user=user, **fields)
+    return _feature("feedback", user=user, feedback=said.feedback.kind, **fields)
 
 
 def _visit_feature(user: str, visit: visits.StoredVisit) -> str:

@@ -16,12 +16,12 @@ from nextstop.models.query import Query
 def friends_places(
     views: FriendViews, world: World, query: Query, confined: bool
 ) -> FriendsPlaces | None:
-    """A user who could ask about one past day after another would date every friend's visits."""
+    """Today's lists whatever the moment, or asking about past days would date friends' visits."""
     if not (friends := world.friends.get(query.user)):
         return None
     if confined and cutoff_s(query.now_s) < cutoff_s(int(time.time())):
         return None
-    return FriendsPlaces.of([view.places for view in views.of(world, friends, query.now_s)])
+    return FriendsPlaces.of([view.places for view in views.of(world, friends, int(time.time()))])
 
 
 def group_with(
@@ -30,12 +30,10 @@ def group_with(
     query: Query,
     user: str,
     with_users: Sequence[str] | None,
-    confined: bool,
 ) -> Group | None:
-    """For the same reason, a confined question gets today's lists whatever its moment."""
     given = checks.texts("with_users", () if with_users is None else with_users, MAX_GROUP)
     if not (names := sorted(set(given) - {user})):
         return None
     rows = [friend_row(world, user, name, "with_users") for name in names]
-    found = views.of(world, rows, int(time.time()) if confined else query.now_s)
+    found = views.of(world, rows, int(time.time()))
     return group_of(world, query, {x: view.places for x, view in zip(names, found, strict=True)})

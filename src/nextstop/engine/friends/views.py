@@ -43,7 +43,7 @@ class FriendViews:
     def of(self, world: World, users: Sequence[int], now_s: int) -> list[FriendView]:
         """What their friends can see of these users. The caller holds the world."""
         days = cutoff_s(now_s), boundary_before(int(time.time()))  # holds end by the clock
-        as_of = weakref.ref(world), weakref.ref(world.crowd(now_s)), world.places.changes, days
+        as_of = weakref.ref(world), world.places.changes, days
         if as_of != self._views_as_of or len(self._views) > REMEMBERED_USERS:
             self._views, self._views_as_of = {}, as_of
         known = self._views

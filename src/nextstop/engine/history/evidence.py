@@ -11,7 +11,7 @@ import polars as pl
 from nextstop.core.limits import MAX_AHEAD_S
 from nextstop.core.timeline import LONGEST_VISIT_S, RecordedVisit
 from nextstop.mining.timeline import cut_out
-from nextstop.store import edits, fixes, recorded, users
+from nextstop.store import edits, fixes, recorded, tenants, users
 from nextstop.store.database import Connection
 from nextstop.store.recorded import END, TIME, NewVisit
 
@@ -54,7 +54,10 @@ def store_visits(
     """`is_own` if any of their places has an owner."""
     latest_s, skipped, usable, second_parts = latest_believable_s(), Counter[str](), [], []
     deleted = edits.deleted_spans_of(connection, list({row[0] for row in rows}))
+    earlier = tenants.stored_visits(connection, list({row[1] for row in rows}))
     for row in rows:
+        if former := earlier.get(row[: TIME + 1]):  # an old log, read again
+            row = row[0], former, *row[TIME:]
         time_s, end_s = row[TIME], row[END]
         if end_s is not None and not time_s < end_s <= min(time_s + LONGEST_VISIT_S, latest_s):
             row, end_s = _at(row, time_s, time_s), None  # the arrival may still be true
@@ -80,6 +83,9 @@ def store_log(connection: Connection, rows: pl.DataFrame, source: str) -> Counts
     user = pl.col("user_key")
     is_unusual = pl.col("end_s").is_not_null() | (pl.col("time_s") > latest_believable_s())
     others = users.derived(connection, rows["user_key"].unique().to_list())
+    others.update(
+        x[0] for x in tenants.stored_visits(connection, rows["place_key"].unique().to_list())
+    )
     is_plain = ~user.is_in(list(others.union(rows.filter(is_unusual)["user_key"].unique())))
     plain = rows.filter(is_plain)
     if plain["user_key"].n_unique() < 2:  # one user's visits need ids of their own

@@ -3,7 +3,7 @@
 Work is read in one transaction, done outside any lock, and stored in a short write.
 """
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -16,8 +16,10 @@ from nextstop.core.progress import Progress, silent
 from nextstop.engine.context import EngineContext
 from nextstop.engine.history import bulk_mining, deriving
 from nextstop.mining.stays import LOOK_BACK_MS, remine, restart_ms
-from nextstop.store import fixes, held_visits, pending, stays, users
+from nextstop.store import fixes, held_visits, pending, stays, users, vetting
 from nextstop.store.database import Connection
+
+FEW_PLACES = 100
 
 
 class Track(NamedTuple):
@@ -49,7 +51,32 @@ def mine_due(
     progress: Progress = silent,
     workers: Workers = None,
 ) -> int:
-    """Mine everyone, or one user, whose data has changed. Returns how many there were."""
+    """Mine everyone, or one user, whose data has changed. Returns how many there were.
+
+    Places that are due to be vetted follow, since that rests on timelines.
+    """
+    mined = _mine_due(context, user, progress, workers)
+    if _vet_due(context, everything=user is None):
+        mined = max(mined, _mine_due(context, user, progress, workers))
+    return mined
+
+
+def _vet_due(context: EngineContext, everything: bool) -> int:
+    """Counts the places that became public or private. One user's call does only a small part."""
+    most, changed = vetting.PLACES_PER_TRANSACTION if everything else FEW_PLACES, 0
+    while True:
+        with context.database.single_read() as connection:
+            due = vetting.due(connection, most)
+        if due:
+            with context.database.write() as connection:
+                changed += vetting.judge(connection, due)
+        if len(due) < most or not everything:
+            return changed
+
+
+def _mine_due(
+    context: EngineContext, user: str | None, progress: Progress, workers: Workers
+) -> int:
     with context.database.single_read() as connection:
         due = pending.due_users(connection, user)
         has_old_holds = user is None and held_visits.any_over(connection)
@@ -63,6 +90,14 @@ def mine_due(
             left = sorted(set(due).intersection(pending.due_users(connection, user)))
     for_each_user(left, partial(mine, context), progress)
     return len(due)
+
+
+def count_at_once(context: EngineContext, before: Mapping[int, set[held_visits.Row]]) -> None:
+    """Finish an operator's change to users who were held, and who have been mined since."""
+    if before:
+        with context.database.write() as connection:
+            held_visits.follow_change(connection, before)
+        _vet_due(context, everything=False)
 
 
 def mine(context: EngineContext, user_key: int) -> None:

@@ -10,13 +10,12 @@ import numpy as np
 from nextstop.core.geo import apart_m
 from nextstop.core.timeline import EditRow
 from nextstop.core.tracks import STAY
-from nextstop.engine.context import EngineContext
-from nextstop.engine.history import deriving, evidence, mining
-from nextstop.engine.ingest.ownership import is_stand_in, own_places
-from nextstop.formats.batch import DeletedMoment, Dismissal, Exported, ExportedEdit, KeptStay
+from nextstop.engine.history import evidence
+from nextstop.engine.ingest.ownership import own_places
+from nextstop.formats.batch import DeletedMoment, Exported, ExportedEdit, ExportedFeedback, KeptStay
 from nextstop.mining.areas import RADIUS_M
 from nextstop.mining.timeline import without_span
-from nextstop.store import dismissals, edits, fixes, places, recorded, sources, stays, users
+from nextstop.store import edits, fixes, recorded, sources, stays, users
 from nextstop.store.database import Connection
 from nextstop.store.released_edits import from_moments
 
@@ -45,33 +44,16 @@ def restore_edits(
             edits.add(connection, key, replace(edit, made_s=min(edit.made_s or now_s, now_s)), text)
 
 
-def restore_dismissals(context: EngineContext, user: str, offered: Sequence[Exported]) -> None:
-    """Last, since a place can be dismissed only once the timeline has made it."""
-    hidden = [
-        x.edit for x in offered if isinstance(x, ExportedEdit) and x.edit.kind == "hidden_area"
-    ]
+def feedback_among(offered: Sequence[Exported]) -> list[ExportedFeedback]:
+    edits = [x.edit for x in offered if isinstance(x, ExportedEdit)]
     # Version 0.2, whose edits have no time, hid an area by dismissing its places.
-    by_hiding = [(edit.lat or 0, edit.lon or 0) for edit in hidden if not edit.made_s]
-    unwanted = [
+    spots = [(x.lat or 0, x.lon or 0) for x in edits if x.kind == "hidden_area" and not x.made_s]
+    return [
         x
         for x in offered
-        if isinstance(x, Dismissal)
-        and not any(x.at and apart_m(x.at, y) <= RADIUS_M for y in by_hiding)
+        if isinstance(x, ExportedFeedback)
+        and not any(apart_m((x.place.lat, x.place.lon), at) <= RADIUS_M for at in spots)
     ]
-    with context.database.read() as connection:
-        key = users.key_of(connection, user)
-    if not unwanted or key is None:
-        return
-    mining.mine(context, key)
-    found, ids = deriving.timeline_of(context, key), []
-    for _, place_id, at in unwanted:
-        # Ids of areas do not carry over to another store, so one is known by where it is.
-        area = found.area_near(at) if at and is_stand_in(place_id) else None
-        ids.append(found.stand_in(found.areas.index(area)).id if area else place_id)
-    with context.database.write() as connection:
-        if users.key_of(connection, user) == key:
-            for stored in places.usable(connection, ids, user, is_trusted=False).values():
-                dismissals.set_dismissed(connection, key, stored.key, True)
 
 
 def _content(edit: EditRow) -> EditRow:

@@ -13,27 +13,27 @@ import numpy as np
 import polars as pl
 
 from nextstop.core.errors import InputError
-from nextstop.core.limits import MAX_FEEDBACK, MAX_TEXT_LENGTH
+from nextstop.core.limits import MAX_FRIENDS, MAX_TEXT_LENGTH
 from nextstop.core.listings import OPENSTREETMAP_ID
 from nextstop.core.opening_hours import is_readable
 from nextstop.core.progress import Progress
 from nextstop.core.records import Place
 from nextstop.core.tracks import FIX
-from nextstop.engine import checks
+from nextstop.engine import checks, feedback
 from nextstop.engine.context import EngineContext
 from nextstop.engine.history import evidence
 from nextstop.engine.history.evidence import Counts
-from nextstop.engine.ingest.duplicates import same_places
-from nextstop.engine.ingest.exported_edits import restore_dismissals, restore_edits
-from nextstop.engine.ingest.ownership import is_stand_in, own_places
+from nextstop.engine.ingest.exported_edits import feedback_among, restore_edits
+from nextstop.engine.ingest.ownership import own_places, update_fetched
 from nextstop.engine.ingest.place_keys import PlaceKeys, as_frame
 from nextstop.engine.ingest.roster import Roster
 from nextstop.formats import Batch, KnownPlaces, Skipped
-from nextstop.formats.batch import AddedFriend, Exported, ExportedFeedback, ListedPlace
+from nextstop.formats.batch import AddedFriend, Exported, ListedPlace
 from nextstop.formats.values import each
 from nextstop.store import (
     catalogue,
-    feedback,
+    copies,
+    duplicates,
     friendships,
     held_visits,
     imports,
@@ -51,6 +51,7 @@ UNKNOWN_PLACE = "the place is unknown and the row has no coordinates"
 ERASED_USER = "the user was erased while the import ran"
 GONE_PLACE = "the place was deleted while the import ran"
 ENDED_FRIENDSHIP = "a user has ended that friendship"
+MANY_FRIENDS = f"a user has {MAX_FRIENDS:,} friends already, former ones included"
 PAIRS_PER_TRANSACTION = 5000
 
 
@@ -67,7 +68,7 @@ class ImportReport:
         fixes_added: How many of `added` are GPS fixes.
         places_added: New places, from a catalogue or from visits.
         places_updated: Stored places that changed.
-        places_merged: How many of `duplicate` were stored under another catalogue's id.
+        places_merged: How many of `duplicate` were the same as a place with another id.
         reasons: Why rows were skipped.
         notes: How the file was read, such as its layout and the zone of its times.
         unread_files: For a folder or archive, each file that could not be read, and why.
@@ -114,6 +115,7 @@ class Importer:
         self._rows = ROWS_WHEN_GIVING_WAY if self._database.gives_way else ROWS_PER_TRANSACTION
         self._place_keys, self._visits_seen = PlaceKeys(), 0
         self._own_places: dict[str, Place] = {}  # of this file, until a visit needs them
+        self.held_before: dict[int, set[held_visits.Row]] = {}  # to follow once all is mined
         self._owners: dict[str, int] = {}  # of stored places that rows name with no position
 
     def run(self, read: Callable[[KnownPlaces], Iterable[Batch]]) -> ImportReport:
@@ -153,8 +155,12 @@ class Importer:
     def _user_keys(self, connection: Connection, ids: list[str]) -> dict[str, int]:
         keys = self._roster.ensure(connection, ids)
         imports.link(connection, self._key, keys.values())
-        for key in () if self._is_trusted else keys.values():
-            held_visits.hold(connection, key)
+        if self._is_trusted:
+            unseen = [key for key in keys.values() if key not in self.held_before]
+            self.held_before |= held_visits.before_change(connection, unseen)
+        else:
+            for key in keys.values():
+                held_visits.hold(connection, key)
         return keys
 
     def _skip_erased(self, rows: int) -> None:
@@ -205,13 +211,12 @@ class Importer:
             )
 
     def _store_shared_places(self, batch: Batch) -> None:
-        report, same_as, merged = self._report, {}, 0
-        if batch.is_catalogue and batch.places.height and not self._keep_duplicates:
-            self._progress("Looking for places that are stored already", 0, None)
-            with self._database.read() as connection:
-                same_as = same_places(connection, batch)
+        if not batch.places.height:
+            return
+        report, merged = self._report, 0
+        offered_places, same_as = self._with_duplicates(batch)
         for start in range(0, batch.places.height, self._rows):
-            part = batch.places.slice(start, self._rows)
+            part = offered_places.slice(start, self._rows)
             columns = part.to_dict(as_series=False)
             with self._write(is_bulk=True) as connection:
                 origin, source = batch.origin, str(self._key)
@@ -225,23 +230,39 @@ class Importer:
             report.places_updated += outcome.updated
             merged += outcome.merged
             self._progress("Storing places", start + part.height, batch.places.height)
-        if batch.is_catalogue and batch.places.height:
-            with self._write() as connection:
-                places.mark_owners_of_lists(connection)
         if merged:
             report.places_merged += merged
             report.notes.append(
-                f"Places that were stored under another id ({merged:,}) keep it, and answer to "
+                f"Places that were listed under another id too ({merged:,}) keep it, and answer to "
                 "both; the keep_duplicates option (--keep-duplicates) changes that."
             )
+
+    def _with_duplicates(self, batch: Batch) -> tuple[pl.DataFrame, dict[str, str]]:
+        """The places in the order of storing, and for each that is another place, that one's id."""
+        self._progress("Looking for places that are stored already", 0, None)
+        is_named = pl.col("name").is_not_null() | pl.col("names").is_not_null()
+        named = batch.places.filter(is_named).select(duplicates.COLUMNS).to_dict(as_series=False)
+        with self._database.read() as connection:
+            if self._keep_duplicates:
+                is_secret = pl.col("id").is_in(
+                    list(duplicates.of_private_places(connection, named))
+                )
+                return batch.places.with_columns(private=pl.col("private") | is_secret), {}
+            same_as = duplicates.same_places(connection, named, batch.origin)
+        return batch.places.sort(pl.col("id").is_in(list(same_as)), maintain_order=True), same_as
 
     def _list_as_own(self, connection: Connection, user: str, offered: list[Place]) -> int:
         key = self._user_keys(connection, [user])[user]
         if self._is_fetched:
-            places.update_owned(connection, user, offered)
+            update_fetched(connection, user, offered)
         found, added = own_places(connection, user, offered, self._is_trusted)
         places.update_listed(connection, [(found[place.id], place) for place in offered])
-        places.add_source(connection, [x.key for x in found.values() if x.user_key], str(self._key))
+        owned = [x for x in found.values() if x.user_key]
+        places.add_source(connection, [x.key for x in owned], str(self._key))
+        if not self._keep_duplicates:
+            copies.add(connection, owned)
+            copies.link(connection, [x.key for x in owned])
+            copies.link_near(connection, [x.lat for x in offered], [x.lon for x in offered], key)
         users.derive(connection, [key])
         users.mark_removals(connection, key)
         pending.add_regrouping(connection, [key])
@@ -302,10 +323,16 @@ class Importer:
             is_own = any(stored.user_key for stored in found.values())
             self._report.places_added += added
         keyed = self._with_place_keys(rows, as_frame(keys)).rows()
+        if its_ids := _check_in_ids(rows.filter(pl.col("place").is_in(list(keys)))):
+            users.derive(connection, [keyed[0][0]])
+            keyed = recorded.identified(connection, keyed[0][0], keyed, its_ids)
         counts = evidence.store_visits(connection, keyed, str(self._key), is_own)
+        recorded.set_ids(connection, keyed if its_ids else [], its_ids)
         self._counts.include(counts)
-        if counts.skipped and not is_shared:  # their places would tell where the user had been
-            places.remove_unused(connection, user_keys[part["user"][0]], keys.values())
+        # The places of skipped rows would tell where the user had been.
+        if (counts.skipped or its_ids) and not is_shared:
+            user_key = user_keys[part["user"][0]]
+            self._report.places_added -= places.remove_unused(connection, user_key, keys.values())
 
     def _with_place_keys(self, rows: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFrame:
         """In the columns of `NewVisit`."""
@@ -336,36 +363,22 @@ class Importer:
             with self._write() as connection:
                 if self._roster.erased(connection, [user]):
                     continue
-                self._user_keys(connection, [user])
+                key = self._user_keys(connection, [user])[user]
                 if listed := [x.place for x in own if isinstance(x, ListedPlace)]:
                     self._list_as_own(connection, user, listed)
                 restore_edits(connection, user, own, str(self._key), self._is_trusted)
                 self._restore_friends(connection, user, own)
-                self._restore_feedback(connection, user, own)
-            restore_dismissals(self._context, user, own)
-
-    def _restore_feedback(self, connection: Connection, user: str, own: list[Exported]) -> None:
-        """What the user has said of a place here already stands. A missing place becomes theirs."""
-        said = [x for x in own if isinstance(x, ExportedFeedback) and not is_stand_in(x.place.id)]
-        if not (offered := list({x.place.id: x.place for x in said}.values())):
-            return
-        key = self._user_keys(connection, [user])[user]
-        found, added = own_places(connection, user, offered, self._is_trusted)
-        if added:
-            self._list_as_own(connection, user, offered)
-        twins = places.public_twins(connection, key)
-        known = {twins.get(x.place_key, x.place_key) for x in feedback.of_user(connection, key)}
-        shown = {x: twins.get(stored.key, stored.key) for x, stored in found.items()}
-        fresh = [x for x in said if shown[x.place.id] not in known]
-        for _, place, kind, made_s in fresh[: max(MAX_FEEDBACK - len(known), 0)]:
-            feedback.add(connection, key, found[place.id].key, kind, min(made_s, int(time.time())))
+                if said := feedback_among(own):
+                    feedback.restore(connection, key, said, str(self._key))
 
     def _restore_friends(self, connection: Connection, user: str, own: list[Exported]) -> None:
         """Only the user's own side. The other's must come from them."""
         if not (said := [x for x in own if isinstance(x, AddedFriend)]):
             return
         key, source = self._user_keys(connection, [user])[user], str(self._key)
-        sides = [(key, x.friend) for x in said]
+        for friend in {x.friend for x in said if x.is_ended}:
+            friendships.end_as_exported(connection, (key, friend), source)
+        sides = [(key, x.friend) for x in said if not x.is_ended]
         if added := friendships.add(connection, sides, source):
             self._report.notes.append(
                 f"Friends added again: {len(added):,}. Each counts once they have added {user!r}."
@@ -381,10 +394,19 @@ class Importer:
                 self._skip_erased(len(part) - len(pairs))
                 keys = self._user_keys(connection, list(dict.fromkeys(chain(*pairs))))
                 both = [frozenset([(keys[a], b), (keys[b], a)]) for a, b in pairs]
-                ended = friendships.ended(connection, list(keys.values()))
-                both = [sides for sides in both if ended.isdisjoint(sides)]
+                ended = friendships.ended(connection, list(chain(*both)))
+                live = [sides for sides in both if ended.isdisjoint(sides)]
+                both = friendships.within_limit(connection, live)
                 new = friendships.add(connection, list(chain(*both)), str(self._key))
                 added = sum(not new.isdisjoint(sides) for sides in set(both))
-                skipped = Counter({ENDED_FRIENDSHIP: len(pairs) - len(both)})
+                skipped = Counter(
+                    {ENDED_FRIENDSHIP: len(pairs) - len(live), MANY_FRIENDS: len(live) - len(both)}
+                )
                 self._counts.include(Counts(added, len(both) - added, +skipped))
             self._progress("Storing friendships", start + len(part), len(batch.friend_pairs))
+
+
+def _check_in_ids(rows: pl.DataFrame) -> list[str | None]:
+    """None at all unless the file gives some."""
+    ids = rows.get_column("check_in_id", default=pl.Series([]))
+    return ids.to_list() if ids.count() else []

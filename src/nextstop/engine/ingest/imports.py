@@ -1,18 +1,22 @@
 """Listing imports, and undoing one."""
 
+from collections import Counter
 from datetime import UTC, datetime
 
 from nextstop.core.errors import NotFoundError
-from nextstop.core.records import Import
+from nextstop.core.records import Import, UndoneImport
 from nextstop.engine.context import EngineContext
 from nextstop.engine.history import mining
 from nextstop.store import (
     catalogue,
+    counts,
     edits,
+    feedback,
     fixes,
     friendships,
     held_visits,
     imports,
+    leaving_places,
     places,
     recorded,
     stays,
@@ -37,7 +41,7 @@ class Imports:
             found = imports.listed(connection, key)
         return [_record(stored) for stored in found if _is_reached(stored, viewer)]
 
-    def undo(self, import_id: str, viewer: str | None = None) -> None:
+    def undo(self, import_id: str, viewer: str | None = None) -> UndoneImport:
         """The import stays listed until all is done, so an interrupted undoing can be run again."""
         with self._database.write() as connection:
             stored = imports.with_id(connection, import_id)
@@ -45,36 +49,50 @@ class Imports:
                 raise NotFoundError(f"There is no import {import_id!r}.", "import_id")
             imports.stop(connection, stored.key)  # it may still be running
             source, user_keys = str(stored.key), imports.users_of(connection, stored.key)
+            held = {} if viewer else held_visits.before_change(connection, user_keys)
+        removed = Counter[str]()
         for start in range(0, len(user_keys), USERS_PER_TRANSACTION):
             with self._database.write() as connection:
                 for key in user_keys[start : start + USERS_PER_TRANSACTION]:
                     if viewer is not None:
                         held_visits.hold(connection, key)
-                    _undo_for(connection, key, source)
+                    removed.update(_undo_for(connection, key, source))
         is_done = viewer is not None  # their own import has said nothing of shared places
         while not is_done:
             with self._database.write() as connection:
-                is_done = catalogue.remove_source(connection, source, PLACES_PER_TRANSACTION)
+                changed, is_done = catalogue.remove_source(
+                    connection, source, PLACES_PER_TRANSACTION
+                )
+            removed["places"] += changed
         with self._database.write() as connection:
-            places.remove_source(connection, source)
+            removed["places"] += leaving_places.remove_source(connection, source)
             if stored.is_shared:
-                places.mark_owners_of_lists(connection)
-            for key in user_keys:
-                places.remove_unused(connection, key)
+                catalogue.settle_privacy(connection)
         mining.mine_due(self._context, viewer)
+        mining.count_at_once(self._context, held)
         with self._database.write() as connection:
-            places.remove_unlisted(connection)
+            for key in user_keys:
+                removed["places"] += places.remove_unused(connection, key)
+            leaving_places.delete_left(connection)
             imports.remove(connection, stored.key)
+        return UndoneImport(**removed)
 
 
-def _undo_for(connection: Connection, user_key: int, source: str) -> None:
+def _undo_for(connection: Connection, user_key: int, source: str) -> dict[str, int]:
+    """Counts what goes, by the fields of `UndoneImport`."""
+    before = counts.fixes_and_kept_stays(connection, user_key)
     fixes.remove_source(connection, user_key, source)
     for device_key in fixes.devices_of(connection, user_key):
         stays.remove_source(connection, user_key, device_key, source)
-    recorded.remove_source(connection, user_key, source)
-    edits.remove_source(connection, user_key, source)
-    friendships.remove_source(connection, user_key, source)
+    after = counts.fixes_and_kept_stays(connection, user_key)
     users.next_generation(connection, user_key)
+    return {
+        "fixes": before[0] - after[0],
+        "visits": before[1] - after[1] + recorded.remove_source(connection, user_key, source),
+        "edits": edits.remove_source(connection, user_key, source),
+        "feedback": feedback.remove_source(connection, user_key, source),
+        "friendships": friendships.remove_source(connection, user_key, source),
+    }
 
 
 def _is_reached(stored: StoredImport, viewer: str | None) -> bool:

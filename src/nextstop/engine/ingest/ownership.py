@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from nextstop.core.geo import apart_m
-from nextstop.core.listings import local_name
+from nextstop.core.identity import SAME_ID_M, describe, describe_own, is_new_tenant, match
+from nextstop.core.listings import in_language, local_name
 from nextstop.core.records import Place
 from nextstop.core.timeline import SPOT_PREFIX, STAND_IN_PREFIX, StoredPlace
 from nextstop.formats.batch import VARIANT_MARK
-from nextstop.mining.timeline.place_matching import SAME_ID_M, position
-from nextstop.store import places, users
+from nextstop.mining.timeline.place_matching import position
+from nextstop.store import listings, places, tenants, users
 from nextstop.store.database import Connection
 
 _STAND_IN = re.compile(f"{STAND_IN_PREFIX}[0-9a-f]{{12}}")
@@ -42,6 +43,7 @@ def own_places(
             and shared.user_key is None
             and (not shared.place.private or is_trusted or visible.get(place.id) == shared)
             and apart_m(position(place), position(shared.place)) <= SAME_ID_M
+            and match(describe_own(place), describe(shared.place)._replace(ids=(place.id,)))
         ):
             chosen[file_id] = place.id
         else:
@@ -53,6 +55,21 @@ def own_places(
     added = places.put_owned(connection, user_key, new.values())
     stored |= places.find(connection, list(new))
     return {file_id: stored[place_id] for file_id, place_id in chosen.items()}, added
+
+
+def update_fetched(connection: Connection, user: str, offered: Sequence[Place]) -> None:
+    """Bring the user's copies of a map's places up to date, so that none is listed twice."""
+    language, changed = listings.language(connection), []
+    newer = {places.own_id(user, place.id): in_language(place, language) for place in offered}
+    for its_id, old in places.find(connection, list(newer)).items():
+        new = replace(newer[its_id], id=its_id, private=True)
+        if old.user_key is None or old.place == new:
+            continue
+        if is_new_tenant(describe(old.place), describe(new)):
+            tenants.close_own(connection, old)
+        else:
+            changed.append((old.key, new))
+    places.update_all(connection, changed)
 
 
 def pinned(connection: Connection, user: str, stored: StoredPlace) -> StoredPlace:

@@ -7,13 +7,12 @@ from nextstop.core.geo import Position, is_position
 from nextstop.core.kinds import is_residential
 from nextstop.core.limits import MAX_ID_LENGTH, MAX_NAMES, MAX_TEXT_LENGTH
 from nextstop.core.local_time import zone_at
-from nextstop.core.records import PLACE_DETAILS, EditKind, FeedbackKind, Place
+from nextstop.core.records import PLACE_DETAILS, EditKind, Place, StoredKind
 from nextstop.core.text import web_address
 from nextstop.core.timeline import LONGEST_VISIT_S, EditRow
 from nextstop.formats.batch import (
     AddedFriend,
     DeletedMoment,
-    Dismissal,
     Exported,
     ExportedEdit,
     ExportedFeedback,
@@ -49,12 +48,11 @@ def read_exported(
     elif kind == "listed place":
         place = _place(fields | {"lat": lat, "lon": lon})
         found = [ListedPlace(user, place) if place else NO_POSITION]
-    elif kind == "dismissed" and (place_id := as_text(fields.get("place"))):
-        found = [Dismissal(user, place_id, at)]
-    elif kind == "friend":
-        found = [_friend(user, stated, as_text(fields.get("friend")))]
-    elif kind == "feedback":
-        found = [_feedback(user, fields | {"lat": lat, "lon": lon}, collector)]
+    elif kind in ("friend", "former friend"):
+        found = [_friend(user, stated, as_text(fields.get("friend")), kind != "friend")]
+    elif kind in ("feedback", "dismissed"):
+        said = fields.get("feedback") if kind == "feedback" else "dismiss"
+        found = [_feedback(user, said, fields | {"lat": lat, "lon": lon}, collector)]
     elif kind == "deleted visit":
         time_ms = _time_ms(fields.get("time"), at, collector)
         found = [NO_TIME if time_ms is None else DeletedMoment(user, time_ms // 1000)]
@@ -96,25 +94,26 @@ def _edit(user: str, fields: Record, at: Position | None, collector: Collector) 
     radius_m = as_number(fields.get("radiusm"))
     radius_m = radius_m and min(max(radius_m, 0), MAX_RADIUS_M)
     lat, lon = at or (None, None)
-    edit = EditRow(kind, made_s or 0, start_s, end_s, lat, lon, radius_m, None, name)  # type: ignore[arg-type]
+    scope = fields.get("scope") if fields.get("scope") in ("visit", "spot") else None
+    edit = EditRow(kind, made_s or 0, start_s, end_s, lat, lon, radius_m, None, name, scope)  # type: ignore[arg-type]
     return ExportedEdit(user, edit, place)
 
 
-def _friend(user: str, stated: str, friend: str | None) -> Exported | str:
+def _friend(user: str, stated: str, friend: str | None, is_ended: bool) -> Exported | str:
     if user != stated:
         return "the friend was added by a user with another id"
     if not friend or friend == user or len(friend) > MAX_ID_LENGTH:
         return "the friend's id cannot be used"
-    return AddedFriend(user, friend)
+    return AddedFriend(user, friend, is_ended)
 
 
-def _feedback(user: str, fields: Record, collector: Collector) -> Exported | str:
-    kind, made_ms = fields.get("feedback"), _time_ms(fields.get("made"), None, collector)
+def _feedback(user: str, kind: Any, fields: Record, collector: Collector) -> Exported | str:
     if (place := _place(fields)) is None:
         return NO_POSITION
-    if kind not in get_args(FeedbackKind):
+    if kind not in get_args(StoredKind):
         return "the feedback is of an unknown kind"
-    return ExportedFeedback(user, place, kind, made_ms // 1000) if made_ms else NO_TIME  # type: ignore[arg-type]
+    made_ms = _time_ms(fields.get("made"), None, collector)
+    return ExportedFeedback(user, place, kind, (made_ms or 0) // 1000)
 
 
 def _place(value: object) -> Place | None:

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from nextstop.core.limits import MAX_ID_LENGTH
 from nextstop.formats.collector import Collector
 from nextstop.formats.gps.own_places import Position, own_id, own_visit
 from nextstop.formats.places import RawPlace
@@ -30,7 +31,7 @@ class Checkins:
         collector.clock.zone = collector.options.timezone or "UTC"  # for times that were respelled
         self._positions: dict[str | None, Position] = {}  # by venue
         self._public: dict[str, RawPlace | None] = {}
-        self._unplaced: list[tuple[Record, object, int]] = []
+        self._unplaced: list[tuple[Record, str | None, object, int]] = []
 
     def read(self, key: str, record: Record, line: int) -> None:
         venue, spot = as_dict(record.get("venue")), as_dict(record.get("location"))
@@ -40,28 +41,31 @@ class Checkins:
         # The API gives the venue's position, and the export only the phone's.
         given = [_position(x) for x in (as_dict(venue.get("location")), venue, record, spot)]
         at = next(filter(_is_usable, given), given[2])
-        venue = _labels(venue) or _labels(spot)
+        venue, its_id = _labels(venue) or _labels(spot), as_text(record.get("id"))
         if not venue:
             fix = self._collector.read_fix(time, *at, record.get("hacc"))
             self._collector.add_fix(fix, line)
         elif venue["key"] and not _is_usable(at):
-            self._unplaced.append(({**venue, "at": at}, time, line))
+            self._unplaced.append(({**venue, "at": at}, its_id, time, line))
         else:
             self._positions.setdefault(venue["key"], at)
-            self._visit({**venue, "at": at}, time, line)
+            self._visit({**venue, "at": at}, its_id, time, line)
 
     def finish(self) -> None:
         """A check-in with no position takes that of another at its venue."""
-        for venue, time, line in self._unplaced:
-            self._visit({**venue, "at": self._positions.get(venue["key"], venue["at"])}, time, line)
+        for venue, its_id, time, line in self._unplaced:
+            at = self._positions.get(venue["key"], venue["at"])
+            self._visit({**venue, "at": at}, its_id, time, line)
 
-    def _visit(self, venue: Record, time: object, line: int) -> None:
+    def _visit(self, venue: Record, its_id: str | None, time: object, line: int) -> None:
         collector = self._collector
         user = collector.user()
         if public := venue["key"] and self._public_place(user, venue["key"]):
             visit = collector.read_visit(user, public, time, None)
         else:  # any venue may be a home, and the export has no categories to tell by
             visit = own_visit(collector, user, span=(time, None), **venue)
+        if its_id and not isinstance(visit, str):
+            visit = visit._replace(check_in_id=its_id[:MAX_ID_LENGTH])
         collector.add_visit(visit, line)
 
     def _public_place(self, user: str, key: str) -> RawPlace | None:

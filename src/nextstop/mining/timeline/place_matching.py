@@ -1,30 +1,35 @@
 """Which place each of an area's stops was at."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from nextstop.core.geo import Position, apart_m, distance_m
+from nextstop.core.identity import (
+    SAME_DOOR_M,
+    SAME_ID_M,
+    best_match,
+    describe,
+    describe_own,
+    describe_stored,
+    is_role,
+    match,
+)
 from nextstop.core.kinds import is_residential
 from nextstop.core.local_time import HOUR_S
 from nextstop.core.records import Place
+from nextstop.core.tenants import gave_way_s, is_former
 from nextstop.core.timeline import SPOT_PREFIX, Evidence, StoredPlace
 from nextstop.mining.areas import RADIUS_M
-from nextstop.mining.areas.roles import HOME, WORK
+from nextstop.mining.areas.roles import HOME
 from nextstop.mining.timeline.categories import is_lived_or_worked_at, is_street_or_district
 from nextstop.mining.timeline.stops import LONG_STAY_S
 
 Nearby = Callable[[float, float, float, int], list[Place]]  # lat, lon, radius_m and count
 
 CLEARLY_AT_M = 40
-SAME_DOOR_M = 15
-SAME_NAME_M = 150
-SAME_ID_M = 300
 LABEL_M = 75
 PRECEDENT_M = 50
 NEAR_M = 250
@@ -42,7 +47,19 @@ class Surroundings:
         self._nearby, self._listed = nearby, listed
 
     def around(self, at: Position, radius_m: float = NEAR_M) -> list[Place]:
-        """Nearest first."""
+        """Nearest first. A former tenant is left out where its successor stands for it."""
+        found = self._all_around(at, radius_m)
+        if formers := [place for place in found if is_former(place.id)]:
+            gone = [x for x in formers if any(gave_way_s(x, y) is not None for y in found)]
+            return [place for place in found if place not in gone]
+        return found
+
+    def formers(self, place: Place) -> list[tuple[int, Place]]:
+        """The earlier tenants of a place, oldest first, each with when it gave way."""
+        found = ((gave_way_s(x, place), x) for x in self._all_around(position(place), NEAR_M))
+        return sorted(((until_s, x) for until_s, x in found if until_s), key=lambda x: x[0])
+
+    def _all_around(self, at: Position, radius_m: float) -> list[Place]:
         found = self._nearby(*at, radius_m, AROUND)
         if self._listed is None:
             return found
@@ -54,15 +71,9 @@ class Surroundings:
         place = stored.place
         if stored.user_key is None or is_residential(place.category) or is_role(place):
             return place
-        around = self.around(position(place), SAME_ID_M)
-        by_id = (other for other in around if other.id == stored.file_id)
-        by_name = (
-            other
-            for other in around
-            if any(_is_same_name(place.name, x) for x in (other.name, *other.names.values()))
-            and apart_m(position(place), position(other)) <= SAME_NAME_M
-        )
-        return next(by_id, None) or next(by_name, place)
+        around = self._all_around(position(place), SAME_ID_M)
+        best = best_match(describe_stored(stored), map(describe, around))
+        return place if best is None else around[best]
 
     def name_near(self, at: Position) -> str | None:
         named = (place for place in self.around(at) if place.name)
@@ -184,11 +195,6 @@ def is_spot(place: Place) -> bool:
     return place.id.startswith(SPOT_PREFIX)
 
 
-def is_role(place: Place) -> bool:
-    """Google names a place for the role that it had then, which says nothing after a move."""
-    return place.private and place.name in (HOME, WORK) and not place.category
-
-
 def _is_home(place: Place) -> bool:
     return is_role(place) or is_residential(place.category)
 
@@ -209,7 +215,7 @@ def _unified(claims: list[StoredPlace], surroundings: Surroundings) -> dict[int,
 
 
 def _is_same_place(a: Place, b: Place) -> bool:
-    return bool(a.name and b.name and _words(a.name) == _words(b.name))
+    return match(describe_own(a), describe_own(b)) is not None
 
 
 def _matched(
@@ -265,15 +271,3 @@ def _own_place(
 def _commonest(places: Iterable[Place | None]) -> Place | None:
     counts = Counter(filter(None, places))
     return min(counts, key=lambda place: (-counts[place], identity(place)), default=None)
-
-
-@lru_cache(maxsize=4096)
-def _words(name: str) -> frozenset[str]:
-    plain = re.sub(r"[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFKD", name.casefold()))
-    return frozenset(re.findall(r"\w+", plain)) - {"the"}
-
-
-def _is_same_name(a: str | None, b: str | None) -> bool:
-    """ "Heron" and "The Heron Café" are."""
-    first, second = _words(a or ""), _words(b or "")
-    return bool(first and second) and (first <= second or second <= first)

@@ -61,6 +61,23 @@ def list_shared_places(
     return paging.of(engine.shared_places(user.id, upcoming=upcoming))
 
 
+@router.get("/unshared-places")
+def list_unshared_places(user: auth.User, engine: TheEngine, paging: Paged) -> Page[Place]:
+    """The places that the user has hidden from friends, the latest first."""
+    return paging.of(engine.opinions.hidden(user.id))
+
+
+@router.put("/unshared-places/{place_id}", status_code=204)
+def hide_from_friends(user: auth.User, engine: TheEngine, place_id: PathId) -> None:
+    """Keep a place from all friends, at once, whether or not the user has been there yet."""
+    engine.opinions.hide(user.id, place_id, True, user.viewer)
+
+
+@router.delete("/unshared-places/{place_id}", status_code=204)
+def show_to_friends(user: auth.User, engine: TheEngine, place_id: PathId) -> None:
+    engine.opinions.hide(user.id, place_id, False, user.viewer)
+
+
 @router.get("/shared-routines")
 def list_shared_routines(
     user: auth.User, engine: TheEngine, paging: Paged, now: LocalMoment | None = None

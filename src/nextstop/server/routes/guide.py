@@ -108,7 +108,7 @@ def _reply(service: Service, name: str, items: list[T]) -> Suggestions[T]:
 
 @router.post("/users/{user}/feedback", status_code=204)
 def add_feedback(user: auth.User, engine: TheEngine, said: NewFeedback) -> None:
-    """It counts in the very next answer. A dislike replaces a like or a save, and they it."""
+    """It counts in the very next answer. A dislike stands in front of a like or a save."""
     engine.opinions.add(user.id, said.place_id, said.kind, user.viewer)
 
 

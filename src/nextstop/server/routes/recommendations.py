@@ -67,14 +67,14 @@ def reply_with(service: Service, answer: Answer) -> Recommendations:
 @router.post("/dismissals", status_code=204)
 def dismiss(user: auth.User, engine: TheEngine, dismissal: Dismissal) -> None:
     """Not interested: leave this place out of every list from now on."""
-    engine.places.dismiss(user.id, dismissal.place_id, viewer=user.viewer)
+    engine.opinions.add(user.id, dismissal.place_id, "dismiss", user.viewer)
 
 
 @router.get("/dismissals")
 def list_dismissals(user: auth.User, engine: TheEngine, paging: Paged) -> Page[Place]:
-    return paging.of(engine.places.dismissed(user.id))
+    return paging.of([x.place for x in reversed(engine.feedback(user.id, "dismiss"))])
 
 
 @router.delete("/dismissals/{place_id}", status_code=204)
 def undo_dismissal(user: auth.User, engine: TheEngine, place_id: PathId) -> None:
-    engine.places.dismiss(user.id, place_id, dismissed=False)
+    engine.remove_feedback(user.id, place_id, "dismiss")
