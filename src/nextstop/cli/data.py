@@ -96,11 +96,15 @@ def undo_import(
         names = {each.id: each.name for each in engine.imports()}
         if import_id in names:
             confirm(f"Remove what the import of {names[import_id]} brought?", yes)
-        engine.undo_import(import_id)
+        removed = vars(engine.undo_import(import_id))
     if as_json:
-        print_json({"undone": import_id})
+        print_json({"undone": import_id, **removed})
+    elif counts := [f"{name} {count:,}" for name, count in removed.items() if count]:
+        say(f"Undid import {import_id}. Removed: {', '.join(counts)}.")
     else:
-        say(f"Undid import {import_id}.")
+        say(
+            f"Undid import {import_id}. Nothing was removed: all that it brought has other sources."
+        )
 
 
 def mine(

@@ -9,7 +9,7 @@ from nextstop.cli import options
 from nextstop.cli.accounts import DEFAULT_URL
 from nextstop.cli.terminal import confirm, print_json, print_table, say
 from nextstop.core.errors import InputError, NotFoundError
-from nextstop.core.records import Friend, SharedRoutine
+from nextstop.core.records import Friend, Place, SharedRoutine
 
 friends = typer.Typer(help="Make and list friends, and see what they share.", no_args_is_help=True)
 Other = Annotated[str, typer.Argument(metavar="OTHER", help="The other user's id.")]
@@ -137,14 +137,32 @@ def places(
             found = engine.shared_places(user, upcoming=upcoming)
         else:
             found = engine.friend_places(user, of)
+    _print_places(found, as_json)
+
+
+@friends.command()
+def hide(
+    user: options.User,
+    place_id: Annotated[str | None, typer.Argument(metavar="[PLACE]")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Let friends see it again.")] = False,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """Keep a place from all of a user's friends, and list the places that are kept from them."""
+    with options.open_engine(home) as engine:
+        if place_id is not None:
+            engine.hide_from_friends(user, place_id, not undo)
+        found = engine.hidden_from_friends(user)
+    _print_places(found, as_json)
+
+
+def _print_places(found: list[Place], as_json: bool) -> None:
     if as_json:
         print_json(found)
     elif not found:
         say("No places.")
     else:
-        print_table(
-            ["Name", "Category", "Id"], [(x.name or "", x.label or "", x.id) for x in found]
-        )
+        print_table(["Name", "Category", "Id"], [(x.name or "", x.label or "", x.id) for x in found])
 
 
 def shared_routines(

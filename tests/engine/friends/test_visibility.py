@@ -2,8 +2,10 @@
 
 from datetime import timedelta
 
+import nextstop
+from tests.support.catalogues import bring, exported, offered, place
 from tests.support.friends import add_places, befriend, check_in, ids, set_clock
-from tests.support.lives import CAFE, HOME, commuter, moved, when, write_csv, write_google
+from tests.support.lives import CAFE, HOME, OFFICE, commuter, moved, when, write_csv, write_google
 
 
 def test_only_public_destinations_show_and_the_user_sees_the_same(engine):
@@ -27,16 +29,67 @@ def test_only_public_destinations_show_and_the_user_sees_the_same(engine):
     assert engine.friend_places("ada", "bob") == []
 
 
-def test_a_place_with_no_category_needs_a_name_or_a_crowd_to_vouch_for_it(engine):
-    names = {"park": "Riverside Park", "doc": "Elm Dental Clinic", "joe": "Joe's"}
-    names |= {"busy": None, "quiet": None, "home": None}
-    for i, (place, name) in enumerate(names.items()):
-        engine.add_place(place, *moved(CAFE, 400 * i), name=name)
-    rows = [("bob", place, 0, 8 + i) for i, place in enumerate(names)]
-    rows += [("bob", "home", day, 22) for day in range(0, 28, 2)]
-    rows += [(x, place, i, 9) for x in "xyz" for i, place in enumerate(["doc", "busy", "home"])]
-    check_in(engine, [*rows, ("x", "quiet", 5, 9), ("y", "quiet", 5, 9)])
-    assert ids(engine.shared_places("bob")) == ["park", "busy"]
+def test_neither_a_name_nor_a_crowd_vouches_for_a_place(engine):
+    for i, name in enumerate(["12 Park Lane", "Riverside Park", None]):
+        engine.add_place(f"p{i}", *moved(CAFE, 400 * i), name=name)
+    check_in(engine, [(user, f"p{i}", 0, 8 + i) for user in ("bob", *"xyz") for i in range(3)])
+    assert engine.shared_places("bob") == engine.shared_places("bob", upcoming=True) == []
+
+
+def test_a_destination_where_the_user_works_or_lives_never_shows(engine, tmp_path):
+    engine.add_place("bistro", *moved(OFFICE, 20), name="Bistro", category="Restaurant")
+    engine.add_place("lunch", *moved(OFFICE, 300), name="Lunch", category="Restaurant")
+    engine.import_file(write_csv(tmp_path / "bob.csv", commuter(10)), user="bob")
+    for at, day in ("bistro", 1), ("lunch", 2):
+        engine.add_visit("bob", at, when(day, 12))
+    work = next(area for area in engine.areas("bob") if area.name == "Work")
+    engine.edit_area("bob", work.id, name="The grind")
+    assert ids(engine.shared_places("bob")) == ["lunch"]
+
+    shifts = [
+        (moved(OFFICE, 20), when(day, 9), when(day, 15), "bistro", "Bistro")
+        for day in range(0, 24, 6)
+    ]
+    others = [(moved(HOME, 300 * day), when(day, 9), when(day, 10)) for day in range(1, 40, 2)]
+    engine.import_file(write_google(tmp_path / "cat.json", shifts + others), user="cat")
+    assert "bistro" in {visit.place_id for visit in engine.visits("cat")}
+    assert engine.shared_places("cat") == []
+
+
+def test_one_place_can_be_hidden_from_friends_for_good(engine, tmp_path):
+    first = bring(engine, place("a"), place("b", "Crown", 400))
+    befriend(engine, "ada", "bob")
+    engine.hide_from_friends("bob", "a")
+    engine.remove_feedback("bob", "a")
+    engine.undo_import(first.id)
+    bring(engine, place("a2"), place("b", "Crown", 400))
+    check_in(engine, [("bob", "a2", 0, 9), ("bob", "b", 0, 12)])
+    assert (ids(engine.friend_places("ada", "bob")), engine.feedback("bob")) == (["b"], [])
+    assert not any(
+        "bob" in x
+        for item in engine.discover("ada", near=CAFE)
+        for x in item.reasons
+        if item.name == "Heron"
+    )
+    assert "Heron" in offered(engine, "bob")
+    with nextstop.open(tmp_path / "new") as new:
+        new.import_file(exported(engine, "bob", tmp_path / "bob.geojson"))
+        bring(new, place("a3"), place("b", "Crown", 400))
+        assert (ids(new.shared_places("bob")), ids(new.hidden_from_friends("bob"))) == (
+            ["b"],
+            ["a3"],
+        )
+    engine.hide_from_friends("bob", "a2", False)
+    assert ids(engine.friend_places("ada", "bob")) == ["b", "a2"]
+
+
+def test_asking_about_past_days_does_not_date_a_friends_visit(engine):
+    add_places(engine, bar="Bar")
+    befriend(engine, "ada", "bob")
+    check_in(engine, [("bob", "bar", 10, 20)])
+    for ask in engine.discover, engine.recommend:
+        reasons = [ask("ada", near=CAFE, now=when(day, 20))[0].reasons for day in (3, 17)]
+        assert reasons[0] == reasons[1]
 
 
 def test_a_cafe_under_the_home_shows_only_if_the_user_checks_in(engine, tmp_path):

@@ -17,6 +17,9 @@ export const friends = {
   remove: (friend: string) => call("DELETE", userPath(`/friends/${id(friend)}`)),
   placesOf: (friend: string) => all<Place>(userPath(`/friends/${id(friend)}/places`)),
   sharedPlaces: (upcoming: boolean) => all<Place>(userPath(`/shared-places?upcoming=${upcoming}`)),
+  hiddenPlaces: () => all<Place>(userPath("/unshared-places")),
+  setHidden: (place: string, isHidden: boolean) =>
+    call(isHidden ? "PUT" : "DELETE", userPath(`/unshared-places/${id(place)}`)),
   routines: () => all<SharedRoutine>(userPath("/shared-routines")),
 
   invite: () => call<NewInvitation>("POST", userPath("/invitations")),

@@ -4,7 +4,7 @@ import { messageOf } from "../../api/client";
 import { type Feedback, guide } from "../../api/guide";
 import { toast } from "../../ui/toast";
 
-export type Verdict = Feedback["kind"];
+export type Verdict = Exclude<Feedback["kind"], "dismiss">;
 type Tap = { place: string; kind: Verdict; isOn: boolean };
 
 /** What the server last said, by place, and the taps that it has yet to confirm. */
@@ -12,7 +12,7 @@ const stored = signal(new Map<string, Verdict[]>());
 const unsent = signal<Tap[]>([]);
 let sending: Promise<unknown> = Promise.resolve();
 
-/** A dislike replaces a like or a save, and they it. */
+/** A dislike stands in front of a like or a save, and they end it. */
 function applied(before: Verdict[], { kind, isOn }: Tap): Verdict[] {
   const others = before.filter((one) => one !== kind);
   if (!isOn) return others;
@@ -26,7 +26,7 @@ async function read(): Promise<Feedback[]> {
   const said = await guide.feedback();
   const byPlace = new Map<string, Verdict[]>();
   for (const { place, kind } of said)
-    byPlace.set(place.id, [...(byPlace.get(place.id) ?? []), kind]);
+    if (kind !== "dismiss") byPlace.set(place.id, [...(byPlace.get(place.id) ?? []), kind]);
   stored.value = byPlace;
   return said;
 }
@@ -50,7 +50,10 @@ export function setVerdict(place: string, kind: Verdict, isOn: boolean, name: st
   sending = sending.then(async () => {
     try {
       await (isOn ? guide.addFeedback : guide.removeFeedback)(place, kind);
-      stored.value = new Map(stored.value).set(place, applied(stored.value.get(place) ?? [], tap));
+      const before = stored.value.get(place) ?? [];
+      stored.value = new Map(stored.value).set(place, applied(before, tap));
+      // Only the server knows what stood behind a dislike that has ended.
+      if (before.includes("dislike")) await read().catch(() => {});
     } catch (error) {
       await read().catch(() => {}); // only the reply may have been lost
       const isStored = Boolean(stored.value.get(place)?.includes(kind)) === isOn;

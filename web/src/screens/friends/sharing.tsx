@@ -5,6 +5,7 @@ import type { Place } from "../../api/types";
 import { categoryOf, count, joinWithDots, nameOf } from "../../lib/format";
 import { useLoad } from "../../lib/hooks";
 import { clock, dayName, shortDate } from "../../lib/time";
+import { ActionButton } from "../../ui/action-button";
 import { Badge } from "../../ui/icon";
 import { Await, Lines, Section } from "../../ui/parts";
 import { group } from "../discover/state";
@@ -14,14 +15,21 @@ const MOST_IN_GROUP = 20;
 export function WhatIsShared() {
   return (
     <p class="soft">
-      Friends see the public cafés, restaurants, parks and such that you go to, with no times or
-      counts, and the routines that you share with them. They never see where you are, your home or
-      work, errands, clinics, private places or hidden areas.
+      Friends see the places you go to that are listed as cafés, restaurants, parks and such, with
+      no times or counts, and the routines that you share with them. They never see where you are,
+      your Home or Work, any place that is listed as something else or as nothing, or a place or area
+      that you hide.
     </p>
   );
 }
 
-export function PlaceRows({ places }: { places: Place[] }) {
+interface RowsProps {
+  places: Place[];
+  /** Gives each row a button that hides its place from friends, or shows it again. */
+  action?: "Hide" | "Show";
+}
+
+export function PlaceRows({ places, action }: RowsProps) {
   return (
     <ul class="rows">
       {places.map((place) => (
@@ -34,6 +42,15 @@ export function PlaceRows({ places }: { places: Place[] }) {
             <Badge kind={place.kind} />
             <Lines title={nameOf(place)} about={joinWithDots(categoryOf(place), place.address)} />
           </a>
+          {action && (
+            <ActionButton
+              class="button small"
+              aria-label={`${action} ${nameOf(place)}`}
+              act={() => friends.setHidden(place.id, action === "Hide")}
+            >
+              {action}
+            </ActionButton>
+          )}
         </li>
       ))}
     </ul>
@@ -42,18 +59,18 @@ export function PlaceRows({ places }: { places: Place[] }) {
 
 export function Visible({ hasFriends }: { hasFriends: boolean }) {
   const found = useLoad(() =>
-    Promise.all([friends.sharedPlaces(false), friends.sharedPlaces(true)]),
+    Promise.all([friends.sharedPlaces(false), friends.sharedPlaces(true), friends.hiddenPlaces()]),
   );
   return (
     <Section icon="eye" title="What friends can see">
       <WhatIsShared />
       <Await loaded={found}>
-        {([now, upcoming]) => (
+        {([now, upcoming, hidden]) => (
           <>
             {now.length ? (
               <details>
                 <summary>{`${hasFriends ? "They see" : "A friend would see"} ${count(now.length, "place")}`}</summary>
-                <PlaceRows places={now} />
+                <PlaceRows places={now} action="Hide" />
               </details>
             ) : (
               <p>None of your places can be seen now. Those that you fetched yourself never are.</p>
@@ -61,13 +78,14 @@ export function Visible({ hasFriends }: { hasFriends: boolean }) {
             {upcoming.length > 0 && (
               <details>
                 <summary>{`${count(upcoming.length, "place")} will be added within two days`}</summary>
-                <PlaceRows places={upcoming} />
+                <PlaceRows places={upcoming} action="Hide" />
               </details>
             )}
-            {now.length + upcoming.length > 0 && (
-              <p class="soft">
-                To take one off, <a href="#/history/areas">hide its area</a> or delete its visits.
-              </p>
+            {hidden.length > 0 && (
+              <details>
+                <summary>{`You hide ${count(hidden.length, "place")} from friends`}</summary>
+                <PlaceRows places={hidden} action="Show" />
+              </details>
             )}
           </>
         )}

@@ -6,24 +6,10 @@ import polars as pl
 import pytest
 
 import nextstop
-from tests.support.lives import CAFE, HOME, moved, when
+from tests.support.catalogues import bring, bring_map, place
+from tests.support.lives import CAFE, HOME, when
 
 both = pytest.mark.both_databases
-
-
-def place(id, name="Heron", east_m=0, category="cafe", **more):
-    lat, lon = moved(CAFE, east_m)
-    return {"id": id, "name": name, "category": category, "lat": lat, "lon": lon, **more}
-
-
-def bring(engine, *rows, **options):
-    return engine.import_frame(pl.DataFrame(rows), **options)
-
-
-def bring_map(engine, tmp_path, id=1, **tags):
-    node = {"type": "node", "id": id, "lat": CAFE[0], "lon": CAFE[1], "tags": tags}
-    (tmp_path / "map.json").write_text(json.dumps({"elements": [node]}))
-    return engine.import_file(tmp_path / "map.json")
 
 
 def ids(engine, text="", **options):
@@ -111,8 +97,10 @@ def test_only_what_is_surely_one_place_is_merged(engine):
         (False, {"name": "Bar Roma"}, {"name": "Café Roma"}, 5),
         (False, {}, {"name": "Heron Books"}, 5),
         (False, {}, {"category": "hotel"}, 5),
-        (False, {}, {"private": True}, 5),
-        (False, {"private": True}, {}, 5),
+        (True, {}, {"private": True}, 5),
+        (True, {"private": True}, {}, 5),
+        (False, {"private": True}, {"private": True}, 5),  # two people's
+        (False, {"category": None}, {"category": "Apartment"}, 5),
         (False, {"name": None}, {"name": None}, 0),
     ]
     bring(engine, *(place(f"a{i}", east_m=1000 * i) | x[1] for i, x in enumerate(pairs)))
@@ -120,11 +108,32 @@ def test_only_what_is_surely_one_place_is_merged(engine):
     assert [engine.place(f"b{i}").id == f"a{i}" for i in range(len(pairs))] == [x[0] for x in pairs]
 
 
-def test_what_one_file_lists_twice_is_two_places(engine):
-    bring(engine, place("a"))
-    bring(engine, place("a"), place("a2", east_m=10))
-    bring(engine, place("b", east_m=-1), place("b2", east_m=9), place("b3", east_m=25))
-    assert [engine.place(x).id for x in ("a2", "b", "b2", "b3")] == ["a2", "a", "a2", "b3"]
+@both
+def test_what_one_file_lists_twice_is_one_place(engine):
+    rows = [place("gone", closed=True), place("a"), place("a2", east_m=40), place("a3", east_m=80)]
+    reports = [bring(engine, *rows) for _ in "123"]
+    assert [(x.added, x.places_merged, x.places_updated) for x in reports[1:]] == [(0, 0, 0)] * 2
+    assert [engine.place(x["id"]).id for x in rows] == ["gone", "a", "a", "a3"]
+    assert ids(engine) == ["a", "a3"]
+    bring(engine, place("b", "Otter"), place("b2", "Otter", 5), keep_duplicates=True)
+    assert ids(engine, "otter") == ["b", "b2"]
+
+
+def test_a_point_and_its_building_both_tell_of_one_place(engine, tmp_path):
+    cafe, at = {"name": "Heron", "amenity": "cafe"}, {"lat": CAFE[0], "lon": CAFE[1]}
+    point = {"type": "node", "id": 1, **at, "tags": cafe | {"opening_hours": "24/7"}}
+    house = {"type": "way", "id": 2, "center": at, "tags": cafe | {"website": "heron.example"}}
+    (tmp_path / "map.json").write_text(json.dumps({"elements": [point, house]}))
+    for _ in "123":
+        engine.import_file(tmp_path / "map.json")
+        (one,) = engine.search_places()
+        assert (one.id, one.opening_hours, one.website) == (
+            "node/1",
+            "24/7",
+            "https://heron.example",
+        )
+    with engine._database.read() as connection:
+        assert len(connection.exec_driver_sql("SELECT * FROM place_listings").all()) == 2
 
 
 @both
