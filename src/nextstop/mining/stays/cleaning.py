@@ -17,6 +17,7 @@ CONTEXT_MS = 12 * HOUR_MS
 """How far to either side of a fix `clean` looks to judge it, in milliseconds: 12 hours."""
 
 # The context covers a spike's neighbour, a wrong run, the run beside it and four more steps.
+# It also covers a spike's neighbour, a flip and two of its windows.
 STEP_MS = 65 * 60_000  # a little over the interval of the slowest phones
 WRONG_RUN_MS = 3 * HOUR_MS
 BRIEF_RUN_MS = 30 * 60_000
@@ -32,7 +33,23 @@ WEAK_M = 200.0  # a less accurate fix can show that someone has left, but not wh
 SCATTER_STEPS = 8
 SCATTER_M = 25.0, 480.0  # the shortest and the longest step that may be scatter
 
+LONE_STEP_MS = 16 * 60_000, 130 * 60_000  # at shorter steps, a stay outlasts one fix by itself
+ERRAND_MS = 90 * 60_000  # longer steps leave time for a trip to anywhere
+ERRAND_M_S = 1.2  # a fix further than this pace leads in one step is too far for an errand
+NIGHT_HOURS = 23, 6  # by the sun, which needs no time zone
+
+FLIP_M = 50.0, 260.0  # the shortest and the longest step that may be a flip
+FLIP_STEP_MS = 21 * 60_000
+FLIP_HELD_MS = 40 * 60_000  # at one spot that could have been walked to
+FLIP_MS = 4 * 60_000, 2 * HOUR_MS  # from the last fix at the true spot to the next
+FLIP_WINDOW_MS = 4 * HOUR_MS  # to either side
+OTHER_FLIPS = 3  # in that window. One is enough at night, or if nobody runs so fast
+FLIP_SPOT_SHARE = 0.4  # with less of the time at one spot, someone is moving about a site
+RUNNING_M_S = 2.2
+
 ACCURACY = 3  # the column of `Track.points` after x, y and z
+# A fix at the true spot, the first and last fix off it, and whether it tells of other flips.
+_FLIP = np.dtype([(name, "i8") for name in ("spot", "first", "last", "others_needed", "is_clear")])
 
 
 class Track(NamedTuple):
@@ -43,7 +60,7 @@ class Track(NamedTuple):
 def clean(fixes: np.ndarray) -> Track:
     """Drop the fixes that cannot be true: non-positions, exact duplicates, spikes and wrong runs.
 
-    Fixes that scatter more widely than they claim are given the accuracy that they show.
+    Fixes that scatter or flip more widely than they claim are given the accuracy that they show.
 
     Args:
         fixes: One device's fixes, sorted by time, as for `find_stays`.
@@ -75,7 +92,11 @@ def clean(fixes: np.ndarray) -> Track:
     time_ms, points = _kept(time_ms, points, keep)
     keep, steps_m = np.ones(len(time_ms), bool), np.zeros(len(time_ms) + 1)
     _judge_runs(time_ms, points, steps_m, keep)
-    _widen_scatter(time_ms, points, steps_m, points[:, ACCURACY].copy())
+    _judge_lone_fixes(time_ms, points, steps_m, keep)
+    claimed_m = points[:, ACCURACY].copy()
+    _widen_scatter(time_ms, points, steps_m, claimed_m)
+    flips = np.empty(np.count_nonzero(steps_m > FLIP_M[0]), _FLIP)
+    _widen_flips(time_ms, points, steps_m, claimed_m, flips)
     return _kept(time_ms, points, keep)
 
 
@@ -210,6 +231,47 @@ def _is_wrong(
 
 
 @compiled
+def _judge_lone_fixes(
+    time_ms: np.ndarray, points: np.ndarray, steps_m: np.ndarray, keep: np.ndarray
+) -> None:
+    """Drops a slow phone's one fix away from a spot, unless an errand explains it well.
+
+    Speed cannot tell such a spike, since an hour is time enough to get almost anywhere.
+    """
+    for i in range(1, len(time_ms) - 1):
+        gap_ms = max(time_ms[i] - time_ms[i - 1], time_ms[i + 1] - time_ms[i])
+        if not LONE_STEP_MS[0] < gap_ms <= LONE_STEP_MS[1] or not _agree(points, i - 1, i + 1):
+            continue
+        leg_m = min(steps_m[i], steps_m[i + 1])
+        if leg_m <= JUMP_M + points[i, ACCURACY] + 2 * metres_between(points, i - 1, i + 1):
+            continue
+        # From a phone that reports only on moving, one fix is all that a real visit leaves.
+        reports_while_still = False
+        for j in (i - 1, i + 2):
+            if (
+                0 < j < len(time_ms)
+                and gap_ms // 3 < time_ms[j] - time_ms[j - 1] <= LONE_STEP_MS[1]
+            ):
+                reports_while_still |= _agree(points, j - 1, j)
+        too_far = gap_ms <= ERRAND_MS and leg_m > ERRAND_M_S * gap_ms / 1000
+        at_night = _is_night(time_ms[i], points, i - 1)
+        if reports_while_still and (too_far or at_night or points[i, ACCURACY] > WEAK_M):
+            keep[i] = False
+
+
+@helper
+def _agree(points: np.ndarray, i: int, j: int) -> bool:
+    doubt_m = min(points[i, ACCURACY], WEAK_M) + min(points[j, ACCURACY], WEAK_M)
+    return bool(metres_between(points, i, j) <= JUMP_M + doubt_m)
+
+
+@helper
+def _is_night(moment_ms: int, points: np.ndarray, i: int) -> bool:
+    hour = (moment_ms / HOUR_MS + math.atan2(points[i, 1], points[i, 0]) * 12 / math.pi) % 24
+    return hour >= NIGHT_HOURS[0] or hour < NIGHT_HOURS[1]
+
+
+@compiled
 def _widen_scatter(
     time_ms: np.ndarray, points: np.ndarray, steps_m: np.ndarray, claimed_m: np.ndarray
 ) -> None:
@@ -232,3 +294,123 @@ def _widen_scatter(
             shown_m = min(0.7 * total_m / count, WEAK_M)
             for i in range(first, last + 1):
                 points[i, ACCURACY] = max(points[i, ACCURACY], shown_m)
+
+
+@compiled
+def _widen_flips(
+    time_ms: np.ndarray,
+    points: np.ndarray,
+    steps_m: np.ndarray,
+    claimed_m: np.ndarray,
+    flips: np.ndarray,
+) -> None:
+    """Where the position keeps hopping next door and back, a fix is as inaccurate as it is off.
+
+    One such hop may be a visit to a neighbour, so it takes several from the same spot.
+    """
+    count = 0
+    for i in range(1, len(time_ms)):
+        if not _is_hop(time_ms, steps_m, claimed_m, i):
+            continue
+        for spot, away in ((i - 1, i), (i, i - 1)):
+            last, is_back, is_sudden = _follow_flip(time_ms, points, steps_m, claimed_m, spot, away)
+            # Looking back is only for a flip that the fixes begin in.
+            if last < 0 or (is_back and away < spot):
+                continue
+            if _is_main_spot(time_ms, points, spot, away):
+                flip, at_night = flips[count], _is_night(time_ms[away], points, spot)
+                flip["spot"], flip["first"], flip["last"] = spot, min(away, last), max(away, last)
+                flip["others_needed"] = 1 if is_sudden or at_night else OTHER_FLIPS
+                flip["is_clear"] = is_back and (
+                    at_night or _is_held(time_ms, points, claimed_m, spot, last)
+                )
+                count += 1
+                break
+    oldest = 0
+    for n in range(count):
+        spot, needed = flips[n]["spot"], flips[n]["others_needed"]
+        at_night = _is_night(time_ms[spot], points, spot)
+        while time_ms[spot] - time_ms[flips[oldest]["spot"]] > FLIP_WINDOW_MS:
+            oldest += 1
+        for m in range(oldest, count):
+            other = flips[m]["spot"]
+            if not needed or time_ms[other] - time_ms[spot] > FLIP_WINDOW_MS:
+                break
+            if m != n and (flips[m]["is_clear"] or at_night):
+                needed -= metres_between(points, spot, other) < JUMP_M
+        if not needed:
+            for i in range(flips[n]["first"], flips[n]["last"] + 1):
+                shown_m = min(metres_between(points, spot, i), WEAK_M)
+                points[i, ACCURACY] = max(points[i, ACCURACY], shown_m)
+
+
+@helper
+def _is_hop(time_ms: np.ndarray, steps_m: np.ndarray, claimed_m: np.ndarray, i: int) -> bool:
+    """Whether the step to fix `i` leads next door, further than the accuracy explains."""
+    least_m = max(FLIP_M[0], claimed_m[i - 1] + claimed_m[i])
+    return bool(least_m < steps_m[i] < FLIP_M[1] and time_ms[i] - time_ms[i - 1] <= FLIP_STEP_MS)
+
+
+@helper
+def _follow_flip(
+    time_ms: np.ndarray,
+    points: np.ndarray,
+    steps_m: np.ndarray,
+    claimed_m: np.ndarray,
+    spot: int,
+    away: int,
+) -> tuple[int, bool, bool]:
+    """Follow the track from fix `spot` through its neighbour `away`, until it is back or silent.
+
+    Gives the last fix off the spot (-1 if this is no flip), whether the track came back, and
+    whether both hops were faster than running.
+    """
+    way, hop_m = away - spot, steps_m[max(spot, away)]
+    is_sudden = 1000 * hop_m > RUNNING_M_S * abs(time_ms[away] - time_ms[spot])
+    last = held = away
+    while 0 <= last + way < len(time_ms):
+        i, step = last + way, max(last, last + way)
+        gap_ms, off_m = abs(time_ms[i] - time_ms[last]), metres_between(points, spot, i)
+        if gap_ms > FLIP_STEP_MS:
+            break
+        lasted_ms = abs(time_ms[i] - time_ms[spot])
+        # Going on and on from the first hop is a walk.
+        if lasted_ms > FLIP_MS[1] or off_m > 2 * hop_m + claimed_m[i] + claimed_m[spot]:
+            return -1, False, False
+        if _is_hop(time_ms, steps_m, claimed_m, step):
+            if off_m < hop_m / 2 and lasted_ms >= FLIP_MS[0]:
+                return last, True, is_sudden and 1000 * steps_m[step] > RUNNING_M_S * gap_ms
+            held = i
+        too_long = not is_sudden and abs(time_ms[i] - time_ms[held]) > FLIP_HELD_MS
+        if too_long or off_m < hop_m / 3:  # or back too soon, or step by step
+            return -1, False, False
+        last = i
+    return last, False, is_sudden
+
+
+@helper
+def _is_held(
+    time_ms: np.ndarray, points: np.ndarray, claimed_m: np.ndarray, spot: int, last: int
+) -> bool:
+    """Whether two fixes in a row agree on a position off the spot, which noise seldom does."""
+    for i in range(spot + 2, last + 1):
+        off_m = min(metres_between(points, spot, i - 1), metres_between(points, spot, i))
+        is_off = off_m > max(FLIP_M[0], claimed_m[i - 1] + claimed_m[i] + claimed_m[spot])
+        is_fresh = time_ms[i] - time_ms[i - 1] <= FLIP_STEP_MS // 2  # and no ping
+        if is_off and is_fresh and metres_between(points, i - 1, i) < off_m / 3:
+            return True
+    return False
+
+
+@helper
+def _is_main_spot(time_ms: np.ndarray, points: np.ndarray, spot: int, away: int) -> bool:
+    """Whether fix `spot` is where many of these hours' fixes around it lie, in a sample."""
+    first = np.searchsorted(time_ms, time_ms[spot] - FLIP_WINDOW_MS)
+    stop = np.searchsorted(time_ms, time_ms[spot] + FLIP_WINDOW_MS)
+    near_m = min(metres_between(points, spot, away) / 2, FLIP_M[0])
+    there = rival = around = 0
+    for i in range(first, stop, 1 + (stop - first) // 200):
+        off_m = metres_between(points, spot, i)
+        there, around = there + (off_m < near_m), around + (off_m < FLIP_M[1])
+        rival += metres_between(points, away, i) < near_m
+    return there > max(rival, FLIP_SPOT_SHARE * around)

@@ -4,7 +4,7 @@ import numpy as np
 
 from nextstop.core.geo import EARTH_RADIUS_M, positions_of, unit_vectors
 from nextstop.core.tracks import VAGUE_RADIUS_M
-from nextstop.mining.stays.cleaning import HOUR_MS
+from nextstop.mining.stays.cleaning import HOUR_MS, RUNNING_M_S
 from nextstop.mining.stays.detection import DISPLACEMENT_M, MAX_STAY_MS
 
 MINUTE_MS = 60_000
@@ -16,7 +16,6 @@ DETOUR_M = 120.0  # going no further than this is not leaving
 
 NEXT_DOOR_M = 450.0
 BRIEF_MS = 30 * MINUTE_MS
-RUNNING_M_S = 2.2
 
 SITE_RADIUS_M = 280.0
 SITE_STAYS = 4
