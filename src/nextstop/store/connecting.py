@@ -14,6 +14,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, InvalidatePoolError
 
 from nextstop.core.errors import StoreError
+from nextstop.store.checkpoints import checkpoint_under_write_lock
 
 APPLICATION = "nextstop"  # by which `restore` sees who else is connected
 # Without these, libpq waits for minutes or hours on a host that has gone. A URL may set its own.
@@ -50,6 +51,7 @@ def connect(location: Path | str, lock_wait_s: float) -> Engine:
         raise StoreError(f"That database needs its driver: pip install {package}") from None
     if is_sqlite:
         event.listen(engine, "connect", lambda driver, _: _set_up_sqlite(driver, lock_wait_s))
+        checkpoint_under_write_lock(engine)
     else:
         # So that a restart costs no request once it is over.
         event.listen(engine, "checkout", lambda connection, *_: ask_in_time(connection, b""))

@@ -5,6 +5,9 @@ middle of a page whenever its tree was rebalanced. VACUUM removes those, but hol
 while it rewrites everything. This zeroes the unused middles, a slice of the file at a time, and
 changes no byte that SQLite reads. See "B-tree Pages" in https://sqlite.org/fileformat2.html.
 
+No checkpoint here can meet a write that starts the log afresh. Before SQLite 3.51.3, that could
+lose the write: see "The WAL-Reset Bug" in https://sqlite.org/wal.html.
+
 It is a process of its own, since closing a file drops all of a process's locks on it, SQLite's
 included. It imports nothing from nextstop, so that it starts quickly.
 """
@@ -47,6 +50,7 @@ class Wiper:
         self._writer, self._checkpointer = (
             sqlite3.connect(path, timeout, isolation_level=None) for timeout in (1, LONGEST_HOLD_S)
         )
+        self._writer.execute("PRAGMA wal_autocheckpoint = 0")  # it runs after the lock is let go
 
     def run(self) -> None:
         page_size, pages = self._pragma("page_size"), self._pragma("page_count")
@@ -58,22 +62,18 @@ class Wiper:
                 self._keep_trying(partial(self._wipe_slice, start, page_size))
                 start += SLICE_BYTES
                 time.sleep(PAUSE_S)
-        self._keep_trying(lambda: self._checkpoint("TRUNCATE"))
+        self._keep_trying(self._empty_log)
 
     def close(self) -> None:
         self._writer.close()
         self._checkpointer.close()
 
     def _wipe_slice(self, start: int, page_size: int) -> bool:
-        self._checkpoint("PASSIVE")  # most of the copying, before anyone has to wait for it
         self._writer.execute("BEGIN IMMEDIATE")
         with self._writer:
             # With the lock held and the whole log copied, nothing else can write to the file.
-            deadline = time.monotonic() + LONGEST_HOLD_S
-            while not self._checkpoint("PASSIVE"):
-                if time.monotonic() > deadline:
-                    return False
-                time.sleep(0.005)
+            if not self._copy_log():
+                return False
             self._file.seek(start)
             pages = bytearray(self._file.read(SLICE_BYTES))
             for at in zero_unused(pages, page_size):
@@ -83,6 +83,28 @@ class Wiper:
             # the old bytes back.
             self._writer.execute(f"PRAGMA user_version = {self._pragma('user_version')}")
         os.fsync(self._file.fileno())
+        return True
+
+    def _empty_log(self) -> bool:
+        self._writer.execute("BEGIN IMMEDIATE")
+        with self._writer:
+            if not self._copy_log():
+                return False
+        # TRUNCATE takes the write lock itself, but if that is busy it copies without it. An open
+        # read makes this safe: one that uses the log keeps it from being started afresh, and one
+        # that does not keeps anything from being copied.
+        self._writer.execute("BEGIN")
+        with self._writer:
+            self._pragma("user_version")
+            return self._checkpoint("TRUNCATE")
+
+    def _copy_log(self) -> bool:
+        """All of it, with the write lock held. False if older reads do not end in time."""
+        deadline = time.monotonic() + LONGEST_HOLD_S
+        while not self._checkpoint("PASSIVE"):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.005)
         return True
 
     def _checkpoint(self, mode: str) -> bool:
