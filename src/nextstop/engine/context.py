@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from nextstop.core import compiled
 from nextstop.core.records import Place
 from nextstop.core.world import Personal, World
-from nextstop.engine.storage import data_folder, schema_upgrade
+from nextstop.engine.storage import automatic_copies, data_folder, schema_upgrade
 from nextstop.engine.storage.folder_use import FolderUse
 from nextstop.engine.storage.snapshot import Snapshot
 from nextstop.models.base import Model
@@ -38,11 +38,12 @@ class EngineContext:
             )
             if database_url:  # only now, or a mistyped URL would claim the folder
                 data_folder.note_database(home, self.database)
+            self.snapshot_file = Snapshot(home, self.database)
+            automatic_copies.expire(home, self.database, self.snapshot_file)
             opened.pop_all()
         compiled.keep_in(home / data_folder.COMPILED)
         # The user's key, their revision and their timeline: whoever caused the mining asks next.
         self.last_derived: tuple[int, int, UserTimeline] | None = None
-        self.snapshot_file = Snapshot(home, self.database)
         self._world_sync = WorldSync(self.database, self.snapshot_file.load)
         self._lock = threading.RLock()
         self._regrouping: tuple[int, frozenset[str]] = -1, frozenset()
@@ -58,7 +59,8 @@ class EngineContext:
             yield self._world_sync.current()
 
     def follow_snapshot(self) -> None:
-        """Move to a newer snapshot, to share memory again. Answers go on meanwhile."""
+        """Let old copies expire, and move to a newer snapshot. Answers go on meanwhile."""
+        automatic_copies.expire(self.home, self.database, self.snapshot_file)
         with self.world():
             mapped_id = self._world_sync.snapshot_id
         if self.snapshot_file.replaces(mapped_id):

@@ -9,6 +9,7 @@ import os
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +27,9 @@ def erase(home: Path, erasures: Sequence[Erasure]) -> None:
         for path in sorted((home / data_folder.AUTOMATIC_BACKUPS).glob("*")):
             if not re.fullmatch(data_folder.AUTOMATIC_BACKUP_NAME, path.name):
                 continue
-            if path.suffix == ".partial" or not _rewrite(path, erasures):
-                path.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):  # it has just expired
+                if path.suffix == ".partial" or not _rewrite(path, erasures):
+                    path.unlink()
     except OSError as error:
         raise StoreError(f"Cannot erase from the automatic backups: {error.strerror}.") from error
 

@@ -21,6 +21,7 @@ COMPILED = "compiled"  # there only if the machine code can be kept nowhere else
 SNAPSHOT = "nextstop.snapshot"
 AUTOMATIC_BACKUPS = "before-upgrade"
 AUTOMATIC_BACKUP_NAME = r"schema-[0-9]{4}\.backup(\.\w+\.partial)?"
+UPLOADS = "uploads"
 OVERPASS_USAGE = "overpass-usage"
 JOB_NAME = "[0-9a-f]{16}"
 
@@ -35,7 +36,7 @@ OWN_NAMES: NamePatterns = {
     OVERPASS_USAGE + r"(\.\w+\.partial)?": {},
     "models": {"current|next|lock": {}, VERSION_NAME: {".*": {}}},
     COMPILED: {r"\w+_[0-9a-f]{40}": {r".*\.nb[ic](\.tmp\.\w+)?": {}}},
-    "uploads": {JOB_NAME: {".*": {}}},
+    UPLOADS: {JOB_NAME: {".*": {}}},
     AUTOMATIC_BACKUPS: {AUTOMATIC_BACKUP_NAME: {}},
 }
 SYSTEM_NAMES = {"lost+found", ".DS_Store"}

@@ -1,6 +1,7 @@
 """Migrating an older store on opening, with a backup first."""
 
 import re
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -46,7 +47,16 @@ def delete_automatic_backups(home: Path, made_before_s: float) -> None:
         for path in (home / data_folder.AUTOMATIC_BACKUPS).glob("*"):
             if re.fullmatch(data_folder.AUTOMATIC_BACKUP_NAME, path.name):
                 with suppress(FileNotFoundError):
-                    if path.stat().st_mtime < made_before_s:
+                    if _made_s(path) < made_before_s:
                         path.unlink()
     except OSError as error:
         raise StoreError(f"Cannot delete {error.filename}: {error.strerror}.") from error
+
+
+def _made_s(backup: Path) -> float:
+    """Copying a data folder renews its files' dates, but not the one inside."""
+    made_s = backup.stat().st_mtime
+    with suppress(*backup_format.DAMAGE), zipfile.ZipFile(backup) as archive:
+        manifest = backup_format.Manifest.model_validate_json(archive.read(backup_format.MANIFEST))
+        made_s = min(made_s, manifest.created.timestamp())
+    return made_s

@@ -29,7 +29,7 @@ from nextstop.core.progress import Progress, silent
 from nextstop.engine.storage import data_folder, snapshot_format
 from nextstop.engine.storage.snapshot_format import Summary
 from nextstop.store import listings, schema, snapshots, world_sync
-from nextstop.store.database import Database
+from nextstop.store.database import Database, revision
 
 MIN_ROWS = 300_000  # visits and places. Fewer load in about half a second
 MIN_CHANGES = 1000
@@ -38,7 +38,7 @@ Occasion = Literal["serving", "loading", "importing"]
 # A new one is due after one change in so many rows. A server keeps the next start quick. A load
 # would otherwise index everything again. Imports in many small parts must stay linear in all.
 ROWS_PER_CHANGE: dict[Occasion, int] = {"serving": 2000, "loading": 200, "importing": 10}
-# After this long, any change is enough, so that deleted visits do not stay in it.
+# After this long, any change is enough.
 MAX_AGE_S: dict[Occasion, int] = {"serving": HOUR_S, "loading": WEEK_S, "importing": WEEK_S}
 
 log = logging.getLogger("nextstop")
@@ -89,6 +89,25 @@ class Snapshot:
         try:
             with data_folder.lock(self._home, "snapshot-writer"):
                 self._delete()
+        except OSError as error:
+            raise StoreError(f"Cannot delete {self._path}: {error.strerror}.") from error
+
+    def expire(self, made_before_s: float) -> None:
+        """Delete one of no use, and an old one that may hold what has since been deleted.
+
+        This needs no load and no room, so it works where writing a new one would not.
+        """
+        if not any(self._home.glob(f"{data_folder.SNAPSHOT}*")):
+            return
+        lock = data_folder.lock(self._home, "snapshot-writer")
+        try:
+            with suppress(Timeout), lock.acquire(blocking=False):  # else a new one is on its way
+                is_kept = False
+                if summary := self._summary():
+                    with self._database.read() as connection:
+                        is_current = summary.revision == revision(connection)
+                    is_kept = is_current or summary.made_s >= made_before_s
+                self._delete(keep_whole=is_kept)
         except OSError as error:
             raise StoreError(f"Cannot delete {self._path}: {error.strerror}.") from error
 

@@ -39,6 +39,7 @@ class Scheduler:
         settings = self._service.settings
         # Routines need no task of their own: they are found afresh when their data has changed.
         self.every(settings.mine_every_s, "mining", self._engine.mine, alone=True)
+        # Preparing also lets the automatic backups expire.
         self.every(settings.mine_every_s, "preparing", self._engine.prepare)
         self.every(settings.mine_every_s, "snapshot", self._renew_snapshot, alone=True)
         self.every(min(settings.mine_every_s, 15), "push", self._pusher.round, alone=True)
