@@ -170,7 +170,7 @@ def test_an_export_carries_the_users_edits_to_another_store(engine, load, tmp_pa
     engine.add_visit("me", "pier", START - timedelta(days=1))
     engine.edit_area("me", area_at(engine, GYM).id, name="=Climbing")
     engine.edit_area("me", area_at(engine, WORK).id, hidden=True)
-    engine.places.dismiss("me", "pier")
+    engine.add_feedback("me", "pier", "dismiss")
     engine.editing.delete_visit("me", engine.history.visits("me", 0, 2**32)[2].id)
     (tmp_path / "me.geojson").write_bytes(b"".join(engine.export("me")))
 

@@ -58,7 +58,7 @@ def assert_the_edits_hold(engine):
     assert (at(engine, 4, 13), at(engine, 12, 10.5)) == (["Work"], ["Riverside"])
     assert (at(engine, 12, 15), at(engine, 15, 20)) == (["Our beach"], ["Heron"])
     assert around(areas := engine.areas("ann"), CLINIC) == [a for a in areas if a.hidden] != []
-    assert [place.id for place in engine.places.dismissed("ann")] == ["heron"]
+    assert [place.id for place in [x.place for x in engine.feedback("ann", "dismiss")]] == ["heron"]
     offered = suggested(engine)
     assert around(offered, BEACH) and not around(offered, CLINIC) and not around(offered, CAFE)
     assert sorted(edit.kind for edit in engine.edits("ann")) == KINDS
@@ -168,7 +168,7 @@ def test_todays_export_gives_the_same_timeline_and_edits(
         elsewhere.import_file(path, user=user, confined=confined)
         assert timeline(elsewhere, user) == timeline(upgraded)
         assert said(elsewhere, user) == said(upgraded)
-        assert sorted(place.name for place in elsewhere.places.dismissed(user)) == ["Heron", "Work"]
+        assert sorted(place.name for place in [x.place for x in elsewhere.feedback(user, "dismiss")]) == ["Heron", "Work"]
     elsewhere.import_file(files[1], user=user, confined=confined)
     assert timeline(elsewhere, user) == timeline(upgraded)
     assert upgraded.import_file(path).added == 0

@@ -122,7 +122,7 @@ def known(engine):
             engine.recommend(user, 20, now=now),
             engine.recommend(user, now=now, near=CAFE, category="bar"),
             engine.discover(user, now=now, near=CAFE),
-            engine.places.dismissed(user),
+            [x.place for x in engine.feedback(user, "dismiss")],
         ]
     return found | {"search": engine.search_places("kahvila", near=CAFE)}
 
@@ -186,7 +186,7 @@ def operations(engine, clock, chance):
         "move abroad": lambda: engine.correct_place(shop, lat=30.04, lon=31.23),
         "language": lambda: engine.set_place_language(chance.choice(["fi", None])),
         "feedback": lambda: engine.add_feedback(user, shop, chance.choice(["like", "dislike"])),
-        "dismiss": lambda: engine.places.dismiss(user, shop),
+        "dismiss": lambda: engine.add_feedback(user, shop, "dismiss"),
         "befriend": lambda: (engine.add_friend(user, other), engine.add_friend(other, user)),
         "erase": lambda: engine.forget(user),
         "wait": wait,

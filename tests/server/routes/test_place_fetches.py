@@ -173,7 +173,7 @@ def test_an_operator_fetches_for_everyone(api):
 def test_feedback_follows_a_fetched_place_to_its_public_entry(api, public_id):
     engine, own_fetch = api.engine, fetch(api.ada)
     engine.add_feedback("ada", "node/2", "save")
-    engine.places.dismiss("ada", "node/2")
+    engine.add_feedback("ada", "node/2", "dismiss")
     if public_id == "merged":
         engine.add_place("merged", *moved(CAFE, 400), "Old Maps", "Museum")
     public_fetch = fetch(api.operator, "/v1")

@@ -60,5 +60,5 @@ def live(engine, folder):
     engine.history.move_visit("ann", visit_at(11, 10), "library")
     engine.edit_area("ann", around(engine.areas("ann"), CLINIC)[0].id, hidden=True)
     engine.edit_area("ann", around(engine.areas("ann"), BEACH)[0].id, name="Our beach")
-    engine.places.dismiss("ann", "heron")
+    engine.add_feedback("ann", "heron", "dismiss")
     engine.history.delete_span("ann", *(int(when(7, hour).timestamp()) for hour in (8, 18)))

@@ -146,15 +146,15 @@ def live(engine, folder):
         stand_in = around(engine.visits("ann"), spot(0, 3 + i))[0].place_id
         for place_id in public, named(f"Google {said}"), named(f"Map {said}"), stand_in:
             if said == "dismiss":
-                engine.places.dismiss("ann", place_id)
+                engine.add_feedback("ann", place_id, "dismiss")
             else:
                 engine.add_feedback("ann", place_id, said)
     engine.add_feedback("ann", "bistro", "save")  # beside a like
-    engine.places.dismiss("ann", "dive")  # beside a dislike
-    engine.places.dismiss("ann", "gallery")  # beside a save
+    engine.add_feedback("ann", "dive", "dismiss")  # beside a dislike
+    engine.add_feedback("ann", "gallery", "dismiss")  # beside a save
     engine.add_feedback("bob", "log-unknown-3", "like")
     engine.add_feedback("cat", "log-blank-1", "save")
-    engine.places.dismiss("dan", "log-known-3")
+    engine.add_feedback("dan", "log-known-3", "dismiss")
 
     befriend(engine, "ann", "bob", "dan")
     engine.add_friend("ann", "cat")
