@@ -34,6 +34,7 @@ if TYPE_CHECKING:
         Stay,
         TimeSpent,
         Visit,
+        VisitCorrection,
     )
     from nextstop.engine.engine import Engine, open
     from nextstop.engine.ingest.importer import ImportReport
@@ -74,6 +75,7 @@ _HOMES = {
         "Stay",
         "TimeSpent",
         "Visit",
+        "VisitCorrection",
     ),
     "core.frames": ("to_frame",),
     "formats": ("ImportOptions", "Skipped"),
@@ -117,6 +119,7 @@ __all__ = [
     "TimeSpent",
     "TrainReport",
     "Visit",
+    "VisitCorrection",
     "WorkerError",
     "evaluate",
     "evaluate_discovery",

@@ -1,6 +1,7 @@
 import io
 import shlex
 import sys
+from datetime import datetime
 
 import pytest
 
@@ -116,3 +117,20 @@ def test_a_terminal_is_asked_before_a_deletion(run, track, monkeypatch, command)
     assert (refused.code, "[y/N]" in refused.err, visits(run)) == (1, True, before)
     assert run(command, *arguments, "--yes").code == 0
     assert len(visits(run)) < len(before)
+
+
+def test_a_correction_takes_a_scope_and_says_how_many_visits_changed(run, track):
+    with nextstop.open() as engine:
+        engine.add_place("annex", WORK[0] + 0.001, WORK[1], "Annex")
+    correct = "correct-visit", "me", visits(run)[1]["id"], "annex", "--scope"
+    assert "1 visit changed" in run(*correct, "visit").out
+    done = run(*correct, "spot", "--json").json()
+    assert (done["scope"], done["visits_changed"], done["edits"][0]["scope"]) == ("spot", 1, "spot")
+
+
+def test_a_day_before_a_journey_is_deleted_by_that_days_clocks(run, track):
+    with nextstop.open() as engine:
+        engine.add_place("tokyo", 35.68, 139.77)
+        engine.add_visit("me", "tokyo", datetime.fromisoformat("2024-03-01"))
+    (edit,) = run("delete-history", "me", *TUESDAY, "--json").json()["edits"]
+    assert (edit["time"], edit["end"]) == ("2024-02-06T00:00:00-08:00", "2024-02-07T00:00:00-08:00")

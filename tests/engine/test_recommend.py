@@ -102,8 +102,8 @@ def test_a_bad_argument_is_named(engine, bad):
 def test_bad_visits_are_refused(engine):
     with pytest.raises(nextstop.NotFoundError, match="no place 'moon'"):
         engine.add_visit("007", "moon", START)
-    with pytest.raises(nextstop.InputError, match="time zone"):
-        engine.add_visit("007", "bar", START.replace(tzinfo=None))
+    with pytest.raises(nextstop.InputError, match="datetime"):
+        engine.add_visit("007", "bar", START.date())
     assert engine.status()["visits"] == 5
 
 

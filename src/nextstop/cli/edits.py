@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,7 +11,7 @@ import typer
 from nextstop.cli import options
 from nextstop.cli.terminal import confirm, print_json, print_table, say
 from nextstop.core.errors import NotFoundError
-from nextstop.core.records import Edit
+from nextstop.core.records import Edit, Scope
 
 if TYPE_CHECKING:
     from nextstop.engine.engine import Engine
@@ -22,13 +23,24 @@ def correct_visit(
     user: options.User,
     visit_id: VisitId,
     place_id: Annotated[str, typer.Argument(metavar="PLACE", help="The right place's id.")],
+    scope: Annotated[
+        Scope | None,
+        typer.Option(
+            help="That visit alone, or other stays at the spot too. "
+            "Default: visit at Home, Work or a named area, else spot."
+        ),
+    ] = None,
     home: options.Home = None,
     as_json: options.Json = False,
 ) -> None:
-    """Say where a visit really was. If that is nearby, later stays at the spot go there too."""
+    """Say where a visit really was."""
     with options.open_engine(home) as engine, _new_edits(engine, user) as made:
-        engine.correct_visit(user, visit_id, place_id)
-    _report(f"Visit {visit_id} is at {place_id}.", user, made, as_json)
+        done = engine.correct_visit(user, visit_id, place_id, scope)
+    if as_json:
+        print_json({"edits": made, **asdict(done)})
+        return
+    changed = f"{done.visits_changed:,} visit{'' if done.visits_changed == 1 else 's'} changed"
+    _report(f"Visit {visit_id} is at {place_id}. {changed}.", user, made, as_json)
 
 
 def delete_visit(
@@ -82,7 +94,8 @@ def edits(user: options.User, home: options.Home = None, as_json: options.Json =
             (
                 edit.id,
                 f"{edit.made:%Y-%m-%d}",
-                edit.kind.replace("check_in", "check-in").replace("_", " "),
+                edit.kind.replace("check_in", "check-in").replace("_", " ")
+                + (" and its spot" if edit.scope == "spot" else ""),
                 edit.name or edit.place_id or "",
                 *(f"{time:%Y-%m-%d %H:%M}" if time else "" for time in (edit.time, edit.end)),
             )

@@ -1,9 +1,10 @@
 """Local time: zones from coordinates, UTC offsets, and days off."""
 
+from collections.abc import Callable
 from datetime import date, datetime, timedelta, timezone
 from functools import cache, lru_cache
 from importlib import resources
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import holidays
 import tzfpy
@@ -15,7 +16,19 @@ WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", 
 EPOCH = date(1970, 1, 1)
 EPOCH_WEEKDAY = 3  # day 0 was a Thursday
 
-_rules = cache(ZoneInfo)  # its own cache holds just eight zones
+
+class _Zone(ZoneInfo):
+    def __reduce__(self) -> tuple[Callable[[str], ZoneInfo], tuple[str]]:
+        return zone_named, (self.key,)  # one that was read from a file cannot be pickled
+
+
+@cache
+def zone_named(name: str) -> ZoneInfo:
+    """A zone's rules from the `tzdata` package. `ZoneInfo` would prefer the host's older files."""
+    if name not in _zone_names():
+        raise ZoneInfoNotFoundError(f"There is no time zone {name!r}.")
+    with resources.files("tzdata").joinpath(f"zoneinfo/{name}").open("rb") as file:
+        return _Zone.from_file(file, key=name)
 
 
 def zone_at(lat: float, lon: float) -> str:
@@ -25,7 +38,7 @@ def zone_at(lat: float, lon: float) -> str:
 
 def offset_at(zone: str, time_s: int) -> int:
     """Seconds that the zone's clocks are ahead of UTC at that moment."""
-    offset = datetime.fromtimestamp(time_s, _rules(zone)).utcoffset()
+    offset = datetime.fromtimestamp(time_s, zone_named(zone)).utcoffset()
     return int(offset.total_seconds()) if offset else 0
 
 
@@ -50,6 +63,11 @@ def is_day_off(zone: str, day: int) -> bool:
 def country_of(zone: str) -> str | None:
     """The ISO code of the country that a time zone lies in."""
     return _countries().get(zone)
+
+
+@cache
+def _zone_names() -> frozenset[str]:
+    return frozenset(resources.files("tzdata").joinpath("zones").read_text("utf-8").split())
 
 
 @cache

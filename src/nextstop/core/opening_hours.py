@@ -4,7 +4,6 @@ import re
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple, Self
-from zoneinfo import ZoneInfo
 
 import numpy as np
 from opening_hours import (  # type: ignore[attr-defined]  # its stub omits the error
@@ -18,7 +17,7 @@ from nextstop.core.arrays import State as Saved
 from nextstop.core.arrays import with_room
 from nextstop.core.geo import Position
 from nextstop.core.limits import MAX_TEXT_LENGTH
-from nextstop.core.local_time import DAY_S, WEEK_S, country_of
+from nextstop.core.local_time import DAY_S, WEEK_S, country_of, zone_named
 
 OPEN, UNKNOWN, SHUT = 1, 0, -1
 NO_HOURS = 0  # the index of a place that states none
@@ -113,7 +112,7 @@ def _with_minutes(found: re.Match[str]) -> str:
 
 @lru_cache(maxsize=20_000)
 def _parsed(hours: _Hours) -> OpeningHours:
-    text, zone = _tidied(hours.expression), ZoneInfo(hours.zone)
+    text, zone = _tidied(hours.expression), zone_named(hours.zone)
     try:
         return OpeningHours(text, zone, country_of(hours.zone), hours.near)
     except UnknownCountryError:  # it has no calendar of that country's holidays
@@ -126,11 +125,14 @@ def _span_at(hours: _Hours | None, time_s: int) -> tuple[int, int, int, int]:
         return _ALWAYS_UNKNOWN
     day_s = time_s - time_s % DAY_S
     ends = (
-        datetime.fromtimestamp(x, ZoneInfo(hours.zone)) for x in (day_s, day_s + DAY_S + WEEK_S)
+        datetime.fromtimestamp(x, zone_named(hours.zone)) for x in (day_s, day_s + DAY_S + WEEK_S)
     )
     since_s, until_s, doubt_s = day_s, day_s + DAY_S, _NEVER_S
     for start, end, state, comment in _parsed(hours).intervals(*ends):
-        start_s, end_s = int(start.timestamp()), int(end.timestamp())
+        # The library works on the clock's face, and labels its times with the host's zone files.
+        start_s, end_s = (
+            int(x.replace(tzinfo=zone_named(hours.zone)).timestamp()) for x in (start, end)
+        )
         if end_s <= time_s:
             since_s = end_s
             continue

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from nextstop.core.fields import DERIVED, names_of, values_of
 from nextstop.core.kinds import Kind, kind_of, label_of
 
-EditKind = Literal[
+UserEditKind = Literal[
     "deleted_visit",
     "deleted_check_in",
     "corrected_visit",
@@ -15,6 +15,11 @@ EditKind = Literal[
     "named_area",
     "hidden_area",
 ]
+# What deleting a span leaves behind, so that the time outside it stays as it was. None is listed.
+RemnantKind = Literal["kept_stop", "kept_gap", "kept_place", "kept_role"]
+REMNANTS = get_args(RemnantKind)
+EditKind = Literal[UserEditKind, RemnantKind]
+Scope = Literal["visit", "spot"]
 EvidenceKind = Literal["fixes", "check_in", "export"]
 DayOutcome = Literal["hit", "miss", "unobserved"]
 
@@ -442,10 +447,12 @@ class Edit:
         lon: Longitude of that spot, in degrees.
         place_id: The place that a visit was corrected to, or that a deleted one was at.
         name: The name that was given, or else that of the place or area.
+        scope: For a correction, `visit` if it is about that visit alone, or `spot` if other stays
+            there follow it.
     """
 
     id: str
-    kind: EditKind
+    kind: UserEditKind
     made: datetime
     time: datetime | None
     end: datetime | None
@@ -453,6 +460,20 @@ class Edit:
     lon: float | None
     place_id: str | None
     name: str | None
+    scope: Scope | None = None
+
+
+@dataclass(frozen=True)
+class VisitCorrection:
+    """What correcting a visit did.
+
+    Attributes:
+        scope: `visit` if it is about that visit alone, or `spot` if other stays there follow it.
+        visits_changed: How many visits are now at another place, counting the corrected one.
+    """
+
+    scope: Scope
+    visits_changed: int
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from datetime import datetime
 from itertools import islice
 from numbers import Integral, Real
-from zoneinfo import ZoneInfo
 
 from nextstop.core import limits
 from nextstop.core.errors import InputError
 from nextstop.core.geo import Position, is_position
+from nextstop.core.local_time import zone_named
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -82,7 +82,7 @@ def moment_s(name: str, value: object, zone: str | None = None) -> int:
     if value.utcoffset() is None:
         if zone is None:
             raise InputError(f"{name} needs a time zone, as in datetime.now(UTC).", name)
-        value = value.replace(tzinfo=ZoneInfo(zone))
+        value = value.replace(tzinfo=zone_named(zone))
     time_s = math.floor(value.timestamp())
     if not limits.EARLIEST_TIME_S <= time_s < limits.LATEST_TIME_S:
         raise InputError(f"{name} must lie between 1980 and 2100.", name)

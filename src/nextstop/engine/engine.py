@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,6 @@ from nextstop.core.errors import InputError
 from nextstop.core.geo import Position
 from nextstop.core.kind_rules import check_own_rules
 from nextstop.core.limits import (
-    LATEST_TIME_S,
     MAX_FORECAST_DAYS,
     MAX_KEEP_DAYS,
     MAX_RECOMMENDATIONS,
@@ -39,11 +38,13 @@ from nextstop.core.records import (
     PlannedStop,
     Recommendation,
     Routine,
+    Scope,
     SharedRoutine,
     Source,
     Stay,
     TimeSpent,
     Visit,
+    VisitCorrection,
 )
 from nextstop.core.world import World
 from nextstop.engine import checks, discover, questions, recommend, training, warm_up
@@ -70,7 +71,7 @@ from nextstop.engine.ingest.roster import Roster
 from nextstop.engine.ingest.upload_jobs import Jobs
 from nextstop.engine.monitoring.report import Monitoring
 from nextstop.engine.places import Places
-from nextstop.engine.recommend import Answer
+from nextstop.engine.recommend import Answer, RecommendRequest
 from nextstop.engine.sharing import Sharing
 from nextstop.engine.storage import backup_and_restore, data_folder
 from nextstop.formats import (
@@ -119,6 +120,7 @@ class Engine:
     An engine is safe to share between threads, and several processes may open the same folder.
     Any method can raise `InputError` for an argument that cannot be used, and `StoreError` if the
     database fails. An id is a string of 1 to 200 characters, and a time lies from 1980 to 2099.
+    A user's time with no zone is read by the clocks of where they were seen nearest to it.
 
     The attributes `habits`, `access`, `days`, `editing`, `erasures`, `friendships`, `history`,
     `import_log`, `curation`, `jobs`, `monitoring`, `notifications`, `opinions`, `place_fetches`,
@@ -571,7 +573,7 @@ class Engine:
         Args:
             user: The user's id. A new id makes a new user.
             place_id: The place's id.
-            time: When the visit began. It needs a time zone, and is kept to the second.
+            time: When the visit began. With no zone, it is local time at the place.
             client_id: Your own id for the check-in. Sending it again for this user stores nothing,
                 whatever its time.
 
@@ -598,9 +600,8 @@ class Engine:
 
         Args:
             user: The user's id. An unknown user has no visits.
-            since: Leave out visits that began before this. With no zone, it is local time at the
-                user's last visit.
-            until: Leave out visits that began at or after this, with its zone found as for `since`.
+            since: Leave out visits that began before this.
+            until: Leave out visits that began at or after this.
 
         Returns:
             The visits, oldest first. No two overlap.
@@ -611,7 +612,9 @@ class Engine:
             >>> print(visit.time, visit.name, visit.sources)
             2024-02-06 09:00:00-08:00 Work ['fixes']
         """
-        return self.history.visits(checks.identifier("user", user), *self._span(user, since, until))
+        return self.history.visits(
+            checks.identifier("user", user), *self.days.span_s(user, since, until)
+        )
 
     def visit_sources(self, user: str, visit_id: str) -> list[Source]:
         """Say which imports, trackers and devices a visit rests on.
@@ -633,13 +636,21 @@ class Engine:
         """
         return self.history.sources(checks.identifier("user", user), visit_id)
 
-    def correct_visit(self, user: str, visit_id: str, place_id: str) -> None:
-        """Say where a visit really was. If that is nearby, later stays at the spot go there too.
+    def correct_visit(
+        self, user: str, visit_id: str, place_id: str, scope: Scope | None = None
+    ) -> VisitCorrection:
+        """Say where a visit really was.
 
         Args:
             user: The user's id.
             visit_id: The `id` of one of their visits, which it keeps.
             place_id: The id of the right place.
+            scope: `"visit"` moves that visit alone. With `"spot"`, if the place is nearby, other
+                stays at the spot [follow](timeline.md#edits). The default is `"visit"` at Home, at
+                Work and at a named area, and `"spot"` elsewhere.
+
+        Returns:
+            The scope that was used, and how many visits changed.
 
         Raises:
             NotFoundError: The user has no such visit, or there is no such place.
@@ -648,10 +659,12 @@ class Engine:
             >>> visit = engine.visits("ben")[1]
             >>> engine.add_place("hub", visit.lat, visit.lon, name="The Hub")
             >>> engine.correct_visit("ben", visit.id, "hub")
+            VisitCorrection(scope='visit', visits_changed=1)
             >>> engine.visits("ben")[1].name
             'The Hub'
         """
-        self.editing.correct_visit(checks.identifier("user", user), visit_id, place_id)
+        user = checks.identifier("user", user)
+        return self.editing.correct_visit(user, visit_id, place_id, scope=scope)
 
     def delete_visit(self, user: str, visit_id: str, *, check_in_only: bool = False) -> None:
         """Say that the user was not there. No source brings the visit back, but `undo_edit` can.
@@ -678,12 +691,13 @@ class Engine:
     def delete_history(self, user: str, since: datetime, until: datetime) -> None:
         """Remove all evidence and edits in a span of time, for good. Imports cannot refill it.
 
-        Visits are cut at its edges. Undoing this edit only lets later imports fill the span.
+        Visits are cut at its edges, and keep their hours and places outside it. Undoing this edit
+        only lets later imports fill the span.
 
         Args:
             user: The user's id.
-            since: The span's start. With no zone, it is local time at the user's last visit.
-            until: The first moment after the span, with its zone found as for `since`.
+            since: The span's start.
+            until: The first moment after the span.
 
         Example:
             >>> from datetime import datetime
@@ -694,7 +708,9 @@ class Engine:
         """
         for name, moment in ("since", since), ("until", until):
             checks.moment_s(name, moment, "UTC")  # None must not mean all time here
-        self.editing.delete_span(checks.identifier("user", user), *self._span(user, since, until))
+        self.editing.delete_span(
+            checks.identifier("user", user), *self.days.span_s(user, since, until)
+        )
 
     def edits(self, user: str) -> list[Edit]:
         """List what the user has said about their visits, history and areas.
@@ -743,8 +759,8 @@ class Engine:
 
         Args:
             user: The user's id. An unknown user has spent none.
-            since: The period's start. With no zone, it is local time at the user's last visit.
-            until: The first moment after the period, with its zone found as for `since`.
+            since: The period's start.
+            until: The first moment after the period.
             by: `"area"` or `"place"`.
 
         Returns:
@@ -759,7 +775,7 @@ class Engine:
         if by not in ("area", "place"):
             raise InputError('by must be "area" or "place".', "by")
         return self.habits.time_spent(
-            checks.identifier("user", user), *self._span(user, since, until), by
+            checks.identifier("user", user), *self.days.span_s(user, since, until), by
         )
 
     def train(
@@ -962,7 +978,7 @@ class Engine:
             user: The user's id. Someone with no visits gets popular places.
             n: The most places to give, from 1 to 1,000.
             now: The moment of asking, by default the clock. Later visits, anyone's, are ignored.
-                With no zone, it is local time at `near`, or else at the user's last visit.
+                With `near` and no zone, it is local time there.
             at: When the visit is to happen, with its zone found as for `now`. If that is before
                 `now`, the question is asked as of `at`.
             near: Where the user is, as latitude and longitude in degrees. The default is their
@@ -1012,7 +1028,7 @@ class Engine:
             >>> [x.model for x in engine.recommend_many([{"user": "ann"}, {"user": "someone new"}])]
             ['built-in', 'counting']
         """
-        requests = [recommend.RecommendRequest(**question) for question in questions]
+        requests = [self._request(question) for question in questions]
         with self._world_for(request.user for request in requests) as world:
             in_use = self._context.model_in_use()
             return [recommend.answer_from(in_use, world, x, self._friend_views) for x in requests]
@@ -1066,6 +1082,7 @@ class Engine:
             >>> [item.is_new and item.kind in ("food", "cafe") for item in found]
             [True, True, True]
         """
+        now, at = self._zoned(user, "now", now, near), self._zoned(user, "at", at, near)
         which = kinds, categories, open_only, exclude, offset
         request = discover.DiscoverRequest(
             user, n, now, at, near, radius_km, *which, with_users, confined
@@ -1138,6 +1155,7 @@ class Engine:
             >>> [stop.place.kind for stop in stops], stops[0].time < stops[1].time
             (['culture', 'cafe'], True)
         """
+        now, start = self._zoned(user, "now", now, near), self._zoned(user, "start", start, near)
         request = discover.PlanRequest(user, kinds, start, near, now, exclude, with_users, confined)
         with self._world_for([user]) as world:
             return discover.plan(world, request, self._friend_views)
@@ -1220,9 +1238,8 @@ class Engine:
 
         Args:
             user: The user's id. An unknown user has no stays.
-            since: Leave out stays that ended before this. With no zone, it is local time at the
-                user's last visit.
-            until: Leave out stays that began at or after this, with its zone found as for `since`.
+            since: Leave out stays that had ended by this.
+            until: Leave out stays that began at or after this.
 
         Returns:
             The stays, oldest first. One that overlaps an end of the span is given whole.
@@ -1233,7 +1250,9 @@ class Engine:
             >>> print(stay.start, stay.end - stay.start)
             2024-02-06 09:00:00-08:00 7:55:00
         """
-        return self.habits.stays(checks.identifier("user", user), *self._span(user, since, until))
+        return self.habits.stays(
+            checks.identifier("user", user), *self.days.span_s(user, since, until)
+        )
 
     def areas(self, user: str) -> list[Area]:
         """List the spots that the user has been to more than once, or has named or hidden.
@@ -1277,8 +1296,7 @@ class Engine:
 
         Args:
             user: The user's id. An unknown user has no routines.
-            now: The moment of asking, by default the clock. Later visits are ignored. With no
-                zone, it is local time at the user's last visit.
+            now: The moment of asking, by default the clock. Later visits are ignored.
 
         Returns:
             The routines, the likeliest first, and those that have ended last.
@@ -1289,9 +1307,7 @@ class Engine:
             >>> [each.description for each in found if each.area_name == "Work"]
             ['You are at Work most weekdays around 09:00']
         """
-        return self.habits.routines(
-            checks.identifier("user", user), self._seconds("now", now, user)
-        )
+        return self.habits.routines(checks.identifier("user", user), self._now_s(user, now))
 
     def forecast(
         self, user: str, days: int = 7, *, n: int = 3, now: datetime | None = None
@@ -1317,7 +1333,7 @@ class Engine:
         """
         return self.habits.forecast(
             checks.identifier("user", user),
-            self._seconds("now", now, user),
+            self._now_s(user, now),
             checks.count("days", days, MAX_FORECAST_DAYS),
             checks.count("n", n, MAX_RECOMMENDATIONS),
         )
@@ -1543,7 +1559,7 @@ class Engine:
             >>> engine.shared_routines("cat", now=datetime(2024, 2, 26))[0].description
             'You and dan meet at Choir Hall most Thursdays around 19:00'
         """
-        now_s = self._seconds("now", now, user)
+        now_s = self._now_s(user, now)
         return shared_routines(self._context, self._friend_views, user, now_s)
 
     def export(self, user: str) -> Iterator[bytes]:
@@ -1616,13 +1632,25 @@ class Engine:
         """
         return self._database.revision()
 
-    def _span(self, user: str, since: datetime | None, until: datetime | None) -> tuple[int, int]:
-        start_s = 0 if since is None else self._seconds("since", since, user)
-        return start_s, LATEST_TIME_S if until is None else self._seconds("until", until, user)
-
-    def _seconds(self, name: str, moment: datetime | None, user: str) -> int:
+    def _now_s(self, user: str, now: datetime | None) -> int:
+        if now is not None:
+            return self.days.moment_s(user, "now", now)
         with self._context.world() as world:
-            return questions.seconds(world, checks.identifier("user", user), None, name, moment)
+            return questions.seconds(world, checks.identifier("user", user), None, "now", None)
+
+    def _zoned(
+        self, user: str, name: str, moment: datetime | None, near: Position | None
+    ) -> datetime | None:
+        if not isinstance(moment, datetime) or moment.utcoffset() is not None:
+            return moment
+        near = None if near is None else checks.position("near", near)
+        return self.days.local_moment(user, name, moment, near)
+
+    def _request(self, question: Mapping[str, Any]) -> RecommendRequest:
+        asked = RecommendRequest(**question)
+        now = self._zoned(asked.user, "now", asked.now, asked.near)
+        at = self._zoned(asked.user, "at", asked.at, asked.near)
+        return asked if now is asked.now and at is asked.at else replace(asked, now=now, at=at)
 
     def status(self) -> dict[str, Any]:
         """Say what is stored, and which model is in use.

@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
-from zoneinfo import ZoneInfo
 
 from nextstop.core.errors import InputError
 from nextstop.core.geo import BoundingBox
 from nextstop.core.limits import MAX_ID_LENGTH
+from nextstop.core.local_time import zone_named
 from nextstop.core.records import PLACE_DETAILS
 
 USER_OPTION = "the user option (--user)"
@@ -121,7 +121,7 @@ def without_options(message: str) -> str:
 
 def is_zone(name: str) -> bool:
     try:
-        ZoneInfo(name)
+        zone_named(name)
     except (KeyError, ValueError, OSError):
         return False
     return True

@@ -5,11 +5,11 @@ from datetime import date, datetime, time, timedelta
 from itertools import combinations
 from random import Random
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from nextstop.core.kinds import DESTINATIONS, kind_of
+from nextstop.core.local_time import zone_named
 from nextstop.simulation.habits import LAST, Habit, HabitKind
 from nextstop.simulation.places import ZONE, Place, TownMap
 
@@ -113,7 +113,7 @@ def _outings(user: str, haunts: list[Place], days: list[date], rng: Random) -> l
 
 
 def _at(day: date, minute: float) -> datetime:
-    return datetime.combine(day, time(), ZoneInfo(ZONE)) + timedelta(seconds=round(60 * minute))
+    return datetime.combine(day, time(), zone_named(ZONE)) + timedelta(seconds=round(60 * minute))
 
 
 def _table(visits: list[_Visit]) -> pl.DataFrame:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from itertools import combinations
 from random import Random
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
 
 from nextstop.core.errors import InputError
+from nextstop.core.local_time import zone_named
 from nextstop.core.tracks import FIX
 from nextstop.simulation.categories import OFFICE
 from nextstop.simulation.day import Planner
@@ -23,7 +23,7 @@ from nextstop.simulation.places import ZONE, Place, TownMap
 from nextstop.simulation.tastes import Chooser, group_tastes
 
 # The default span includes the change to daylight saving time on 9 March.
-DEFAULT_UNTIL = datetime(2025, 6, 1, tzinfo=ZoneInfo(ZONE))
+DEFAULT_UNTIL = datetime(2025, 6, 1, tzinfo=zone_named(ZONE))
 TEAM_SIZE = 5  # of each five people, four share an office and one has no job
 COMPANIONS = 2  # of the first person's friends, those who go to the gym with them
 
@@ -119,7 +119,7 @@ def simulate(
         raise InputError("A simulated town needs at least one person and one day.")
     if until is not None and until.utcoffset() is None:
         raise InputError("The end of a simulation needs a time zone.")
-    end = (until or DEFAULT_UNTIL).astimezone(ZoneInfo(ZONE))
+    end = (until or DEFAULT_UNTIL).astimezone(zone_named(ZONE))
     start = datetime.combine(end.date() - timedelta(days=days), time(), end.tzinfo)
 
     layout = TownMap(Random(f"{seed}/map"))

@@ -97,7 +97,7 @@ def test_later_stays_at_work_follow_a_correction_of_one_of_the_usual_length(engi
     shifts = [(OFFICE, when(day, h), when(day, h + 2.5)) for day in days for h in (9, 13.5)]
     bring(write_csv, track(diary(shifts, 0, 21)))
     assert at(engine, OFFICE)[0].name == "Work"
-    engine.correct_visit("ann", at(engine, OFFICE)[-4].id, "studio")
+    engine.correct_visit("ann", at(engine, OFFICE)[-4].id, "studio", scope="spot")
     assert [visit.place_id for visit in at(engine, OFFICE)[-4:]] == ["studio"] * 4
 
 

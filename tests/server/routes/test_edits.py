@@ -117,3 +117,32 @@ def test_time_spent(ada):
     by_place = items(ada.get(f"{ADA}/time-spent?by=place"), "id")
     assert by_place == items(ada.get(f"{ADA}/visits"), "place_id")[:2]
     assert refusal(ada.get(f"{ADA}/time-spent?by=city")) == (422, "by")
+
+
+def test_a_correction_takes_a_scope_and_says_how_many_visits_changed(api, ada):
+    api.engine.add_place("annex", WORK[0] + 0.001, WORK[1], "Annex")
+    url = f"{ADA}/visits/{at_work(ada)['id']}"
+    for scope, changed in ("visit", 1), ("spot", 1), ("spot", 0):
+        reply = ok(ada.patch(url, json={"place_id": "annex", "scope": scope}))
+        assert reply == {"scope": scope, "visits_changed": changed}
+    assert items(ada.get(f"{ADA}/edits"), "scope") == ["visit", "spot"]
+    assert refusal(ada.patch(url, json={"place_id": "annex", "scope": "all"})) == (422, "scope")
+
+
+def test_every_route_reads_a_time_with_no_zone_as_where_the_user_then_was(api, ada):
+    api.engine.add_place("tokyo", 35.68, 139.77)
+    check_in = {"place_id": "tokyo", "time": "2024-03-01T12:00"}
+    ok(ada.post(f"{ADA}/visits", json=[check_in]))
+    ok(ada.post(f"{ADA}/fixes", json=[{"time": "2024-03-01T15:00", "lat": 35.6, "lon": 139.7}]))
+    assert visits(ada)[-1][0] == "2024-03-01T12:00:00+09:00"
+    later = {"since": "2024-03-01T06:00:00Z", "until": "2024-03-01T06:00:01Z"}
+    assert len(items(ada.get(f"{ADA}/fixes", params=later))) == 1
+    local = {name: time[:10] for name, time in TUESDAY.items()}
+    for route in "visits", "fixes", "stays", "time-spent", "history":
+        asked, wanted = (ok(ada.get(f"{ADA}/{route}", params=x)) for x in (local, TUESDAY))
+        assert asked == wanted
+    ok(ada.delete(f"{ADA}/history", params=local))
+    (edit,) = items(ada.get(f"{ADA}/edits"))
+    assert {"since": edit["time"], "until": edit["end"]} == TUESDAY
+    ok(ada.post(f"{ADA}/check-ins/removal", json=check_in))
+    assert "tokyo" not in items(ada.get(f"{ADA}/visits"), "place_id")

@@ -40,7 +40,7 @@ export const api = {
     call("POST", userPath("/check-ins/removal"), { place_id, time }),
   sources: (visit: string) => all<T.Source>(userPath(`/visits/${id(visit)}/sources`)),
   correctVisit: (visit: string, place_id: string) =>
-    call("PATCH", userPath(`/visits/${id(visit)}`), { place_id }),
+    call<T.Reply<"VisitCorrection">>("PATCH", userPath(`/visits/${id(visit)}`), { place_id }),
   deleteVisit: (visit: string) => call("DELETE", userPath(`/visits/${id(visit)}`)),
   previewSpan: (since: string, until: string) =>
     call<T.SpanContents>("GET", userPath(`/history?${span(since, until)}`)),

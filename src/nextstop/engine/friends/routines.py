@@ -1,9 +1,8 @@
 """A user's shared routines, put in words, dates and times."""
 
 from datetime import datetime, time
-from zoneinfo import ZoneInfo
 
-from nextstop.core.local_time import DAY_S, date_of
+from nextstop.core.local_time import DAY_S, date_of, zone_named
 from nextstop.core.records import Place, SharedRoutine
 from nextstop.core.text import friends_in_words
 from nextstop.engine.context import EngineContext
@@ -64,5 +63,5 @@ def _record(user: str, group: GroupRoutine, place: Place, now_s: int) -> SharedR
 
 def _next(pattern: Pattern, arrival: time, zone: str, now_s: int) -> datetime | None:
     days = pattern.days_from(now_s // DAY_S - 1, now_s // DAY_S + NEXT_WITHIN_DAYS)
-    moments = (datetime.combine(date_of(day), arrival, ZoneInfo(zone)) for day in days)
+    moments = (datetime.combine(date_of(day), arrival, zone_named(zone)) for day in days)
     return next((moment for moment in moments if moment.timestamp() > now_s), None)

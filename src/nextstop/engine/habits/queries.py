@@ -39,6 +39,7 @@ from nextstop.mining.timeline import (
     deleted_spans,
     spans_in_one_spot,
     stays_of_person,
+    with_kept_stops,
 )
 from nextstop.models.discovery.guide import Guide, Wanted
 from nextstop.models.query import query_at
@@ -100,11 +101,12 @@ class Habits:
             tracks = [stays.between(connection, key, *window_ms) for key in devices]
             said = [stored.edit for stored in edits.of_user(connection, version[0])]
             found = stays_of_person(tracks, deleted_spans(said), spans_in_one_spot(said))
+            found = with_kept_stops(found, said)
             # The last stay of a phone that was put away long ago is not going on.
             found["ongoing"] &= not any(
                 stays.any_after(connection, x, window_ms[1]) for x in devices
             )
-        found = found[(found["end_ms"] >= start_s * 1000) & (found["start_ms"] < end_s * 1000)]
+        found = found[(found["end_ms"] > start_s * 1000) & (found["start_ms"] < end_s * 1000)]
         result = []
         for start_ms, end_ms, lat, lon, _, seen_s, ongoing, *_ in found.tolist():
             zone = zone_at(lat, lon)

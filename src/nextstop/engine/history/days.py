@@ -8,7 +8,16 @@ import numpy as np
 from pydantic import WithJsonSchema
 
 from nextstop.core.geo import Position, distance_m
-from nextstop.core.local_time import DAY_S, EPOCH, date_of, local_datetime, offset_at
+from nextstop.core.limits import LATEST_TIME_S
+from nextstop.core.local_time import (
+    DAY_S,
+    EPOCH,
+    date_of,
+    local_datetime,
+    offset_at,
+    zone_at,
+    zone_named,
+)
 from nextstop.core.records import Fix
 from nextstop.engine import checks
 from nextstop.engine.context import EngineContext
@@ -81,12 +90,28 @@ class Days:
             start_s, end_s, previous, date_of(int(days[after])) if after < len(days) else None
         )
 
-    def local_moment(self, user: str, name: str, clock: datetime) -> datetime:
-        """A time with no zone is read by the clocks of where the user was seen nearest to it."""
+    def moment_s(self, user: str, name: str, moment: datetime, at: Position | None = None) -> int:
+        """`local_moment` in UTC seconds."""
+        return checks.moment_s(name, self.local_moment(user, name, moment, at))
+
+    def span_s(self, user: str, since: datetime | None, until: datetime | None) -> tuple[int, int]:
+        """In UTC seconds. An end that is not given is open."""
+        start_s = 0 if since is None else self.moment_s(user, "since", since)
+        return start_s, LATEST_TIME_S if until is None else self.moment_s(user, "until", until)
+
+    def local_moment(
+        self, user: str, name: str, clock: datetime, at: Position | None = None
+    ) -> datetime:
+        """Every door reads a user's time with no zone here: by the clocks of where they then were.
+
+        That is `at` if the caller says so, and else wherever they were seen nearest to that time.
+        """
         time_s = checks.moment_s(name, clock, "UTC")
-        if clock.tzinfo:
+        if clock.utcoffset() is not None:
             return clock
-        seen = self._sightings(user)
+        if at is not None:
+            return clock.replace(tzinfo=zone_named(zone_at(*at)))
+        seen = self._sightings(checks.identifier("user", user))
         if not len(seen):
             return local_datetime(time_s, 0)
         seen_s, offset_s = seen[np.abs(seen.sum(axis=1) - time_s).argmin()].tolist()

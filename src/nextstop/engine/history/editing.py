@@ -5,42 +5,48 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import cast, get_args
 
 import numpy as np
 
 from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.geo import apart_m, distance_m
 from nextstop.core.local_time import local_datetime, offset_at, zone_at
-from nextstop.core.records import Edit, EditKind, Place
+from nextstop.core.records import (
+    REMNANTS,
+    Edit,
+    EditKind,
+    Place,
+    Scope,
+    UserEditKind,
+    VisitCorrection,
+)
 from nextstop.core.timeline import LONGEST_VISIT_S, SPOT_PREFIX, STOP, EditRow, Evidence
 from nextstop.core.tracks import VAGUE_RADIUS_M
 from nextstop.engine import checks
 from nextstop.engine.context import EngineContext
 from nextstop.engine.habits.queries import Habits
-from nextstop.engine.history import mining
+from nextstop.engine.history import deleting, mining
+from nextstop.engine.history.days import Days
 from nextstop.engine.history.visits import find_visit
 from nextstop.engine.ingest.ownership import is_stand_in, pinned
 from nextstop.engine.places import require
+from nextstop.mining.deletion import displaced
 from nextstop.mining.timeline import (
     BLOCK_S,
     Span,
-    cut_out,
-    outside,
-    overlap,
+    UserTimeline,
     stitched,
     stops_meant,
-    without_span,
 )
+from nextstop.mining.timeline.place_matching import position
 from nextstop.mining.timeline.stops import EARLY_S, LATE_S
 from nextstop.store import (
     edits,
-    fixes,
     held_visits,
-    pending,
     places,
     recorded,
     sources,
-    stays,
     stops,
     users,
 )
@@ -49,7 +55,6 @@ from nextstop.store.edits import StoredEdit
 from nextstop.store.visits import StoredVisit
 
 _OWN = sources.text_of([sources.DIRECT])
-_OF_VISITS = "deleted_visit", "deleted_check_in", "corrected_visit"
 
 
 class Editing:
@@ -72,9 +77,12 @@ class Editing:
                 _add(connection, key, edit)
 
     def take_back_check_in(
-        self, user: str, place_id: str, time_s: int, viewer: str | None = None
+        self, user: str, place_id: str, when: datetime, viewer: str | None = None
     ) -> None:
         """Doing so twice changes nothing."""
+        with self._database.read() as connection:
+            known = places.usable(connection, [place_id], user, viewer is None).get(place_id)
+        time_s = Days(self._context).moment_s(user, "time", when, known and position(known.place))
         with self._editing(user, viewer) as connection:
             key = users.key_of(connection, user) or 0
             told = recorded.of_user(connection, key, time_s, time_s)
@@ -94,37 +102,34 @@ class Editing:
                 _add(connection, key, edit)
 
     def correct_visit(
-        self, user: str, visit_id: str, place_id: str, viewer: str | None = None
-    ) -> None:
+        self,
+        user: str,
+        visit_id: str,
+        place_id: str,
+        viewer: str | None = None,
+        scope: Scope | None = None,
+    ) -> VisitCorrection:
+        if scope not in (None, *get_args(Scope)):
+            raise InputError('scope must be "visit" or "spot".', "scope")
+        before = self._habits.timeline(user)
         with self._editing(user, viewer) as connection:
             key, visit = find_visit(connection, user, visit_id)
             right = require(connection, [place_id], user, viewer)[place_id]
-            if right.key != visit.place_key or visit.evidence == Evidence.FIXES:
-                edit = _anchored(connection, key, visit, "corrected_visit")
-                edit = replace(edit, place_key=pinned(connection, user, right).key)
+            edit = _anchored(connection, key, visit, "corrected_visit")
+            chosen = scope or _usual_scope(before, visit, edit)
+            if scope or right.key != visit.place_key or visit.evidence == Evidence.FIXES:
+                edit = replace(edit, place_key=pinned(connection, user, right).key, scope=chosen)
                 if not _is_last_word(connection, key, edit):
                     _add(connection, key, edit)
+        after = self._habits.timeline(user)
+        changed = displaced(before.visits, before, after) if before and after else []
+        return VisitCorrection(chosen, len(changed))
 
     def delete_span(self, user: str, start_s: int, end_s: int, viewer: str | None = None) -> None:
         """Remove all evidence from `start_s` and before `end_s`, and keep imports from the span."""
         if end_s <= start_s:
             raise InputError("until must be after since.", "until")
-        emptied = self._names_left_empty(user, (start_s, end_s))
-        with self._editing(user, viewer) as connection:
-            if (key := users.key_of(connection, user)) is None:
-                return
-            users.derive(connection, [key])
-            said = edits.of_user(connection, key)
-            _cut_edits(connection, key, said, (start_s, end_s))
-            edits.remove(connection, key, [stored for stored in said if stored.edit in emptied])
-            radius_m = None if _has_moved(connection, key, (start_s, end_s)) else 0
-            _cut_evidence(connection, key, (start_s, end_s))
-            # What has yet to happen is not history, and a tracker must be free to report it.
-            past = start_s, min(end_s, _now_s() + 1)
-            if past[0] < past[1] and outside(past, edits.deleted_spans(connection, key)):
-                _add(connection, key, EditRow("deleted_history", 0, *past, radius_m=radius_m))
-            places.remove_unused(connection, key)
-            users.next_generation(connection, key)
+        deleting.delete_span(self._context, user, (start_s, end_s), viewer is not None)
 
     def edit_area(
         self,
@@ -161,7 +166,7 @@ class Editing:
     def listed(self, user: str) -> list[Edit]:
         """Oldest first."""
         with self._database.read() as connection:
-            said = edits.of_user(connection, users.key_of(connection, user) or 0)
+            said = _own_edits(connection, users.key_of(connection, user) or 0)
             named = places.with_keys(connection, {stored.edit.place_key or 0 for stored in said})
         found = self._habits.timeline(user) if said else None
         records = []
@@ -178,7 +183,7 @@ class Editing:
     def undo(self, user: str, edit_id: str, viewer: str | None = None) -> None:
         with self._editing(user, viewer) as connection:
             key = users.key_of(connection, user) or 0
-            if not (same := [x for x in edits.of_user(connection, key) if x.id == edit_id]):
+            if not (same := [x for x in _own_edits(connection, key) if x.id == edit_id]):
                 raise NotFoundError(f"This user has no edit {edit_id!r}.", "edit_id")
             edits.remove(connection, key, same)
             places.remove_unused(connection, key)
@@ -193,18 +198,6 @@ class Editing:
             yield connection
         mining.mine_due(self._context, user)
 
-    def _names_left_empty(self, user: str, span: Span) -> set[EditRow]:
-        """A name would go on telling of a spot where the user has been only in that span."""
-        if (found := self._habits.timeline(user)) is None:
-            return set()
-        elsewhen = {
-            v.area
-            for v in found.visits
-            if v.start_s < span[0] or v.end_s > span[1] or v.start_s == span[1]
-        }
-        pairs = found.area_of_edit.items()
-        return {edit for edit, area in pairs if edit.kind == "named_area" and area not in elsewhen}
-
 
 def _now_s() -> int:
     return int(time.time())
@@ -214,6 +207,20 @@ def _add(connection: Connection, user_key: int, edit: EditRow) -> None:
     # Later edits win, so none may seem older than one brought from a faster clock.
     made_s = max([_now_s(), *(x.edit.made_s for x in edits.of_user(connection, user_key)[-1:])])
     edits.add(connection, user_key, replace(edit, made_s=made_s), _OWN)
+
+
+def _own_edits(connection: Connection, user_key: int) -> list[StoredEdit]:
+    return [x for x in edits.of_user(connection, user_key) if x.edit.kind not in REMNANTS]
+
+
+def _usual_scope(found: UserTimeline | None, visit: StoredVisit, edit: EditRow) -> Scope:
+    """Where the user knows the spot as their own, one visit elsewhere says nothing of the rest."""
+    if found is None:
+        return "spot"
+    areas = [found.areas[x.area] for x in found.visits if x.start_s == visit.time_s]
+    if visit.evidence & Evidence.EDIT:  # an earlier correction may have taken it far away
+        areas += filter(None, [found.area_near((edit.lat or 0, edit.lon or 0))])
+    return "visit" if any(area.role or area.is_named for area in areas) else "spot"
 
 
 def _is_last_word(connection: Connection, user_key: int, edit: EditRow) -> bool:
@@ -298,69 +305,13 @@ def _check_ins_of(connection: Connection, user_key: int, visit: StoredVisit) -> 
     return [edit for edit in found if edit not in said]
 
 
-def _cut_edits(connection: Connection, user_key: int, said: list[StoredEdit], span: Span) -> None:
-    """An edit goes on holding for whatever is left of its visit, even where that has grown."""
-    found = _stops_around(connection, user_key, span)
-    named = places.with_keys(connection, np.unique(found["place"]).tolist())
-    for stored in said:
-        edit = stored.edit
-        if edit.kind not in _OF_VISITS:
-            continue
-        own = edit.start_s or 0, edit.end_s or 0
-        meant = found[[] if edit.kind == "deleted_check_in" else stops_meant(edit, found, named)]
-        if len(meant):
-            own = min(own[0], int(meant["start_s"][0])), max(own[1], int(meant["end_s"][-1]))
-        if own[0] == own[1]:
-            edits.remove(connection, user_key, [stored] if span[0] <= own[0] < span[1] else [])
-        elif overlap(own, span) > 0:
-            if edit.lat is None and len(meant):
-                edit = replace(edit, lat=float(meant["lat"][0]), lon=float(meant["lon"][0]))
-            parts = [replace(edit, start_s=a, end_s=b) for a, b in outside(own, [span])]
-            if parts:
-                edits.amend(connection, user_key, stored, parts[0])
-            else:
-                edits.remove(connection, user_key, [stored])
-            for part in parts[1:]:
-                edits.add(connection, user_key, part, stored.sources)
-
-
-def _has_moved(connection: Connection, user_key: int, span: Span) -> bool:
-    """Whether a fix in the span lies away from the last stay before it."""
-    before = _stops_around(connection, user_key, (span[0], span[0]))
-    before = before[before["start_s"] < span[0]][-1:]
-    for part, _ in fixes.chunks(connection, user_key, span[0] * 1000, span[1] * 1000):
-        away_m = distance_m(
-            part["lat"][:, None], part["lon"][:, None], before["lat"], before["lon"]
-        )
-        if len(part) and (not len(before) or away_m.max() > VAGUE_RADIUS_M):
-            return True
-    return False
-
-
-def _cut_evidence(connection: Connection, user_key: int, span: Span) -> None:
-    span_ms = span[0] * 1000, span[1] * 1000
-    fixes.remove(connection, user_key, *span_ms)
-    for device_key in fixes.devices_of(connection, user_key):
-        kept, texts = stays.kept(connection, device_key, *span_ms)
-        left = [
-            (piece, text)
-            for i, text in enumerate(texts)
-            for piece in without_span(kept[i : i + 1], *span_ms).tolist()
-        ]
-        stays.remove_kept(connection, user_key, device_key, *span_ms)
-        stays.add_kept(connection, user_key, device_key, left)
-    for visit, text in recorded.of_user(connection, user_key, *span).items():
-        if (parts := cut_out([visit], [span])) != [visit]:
-            recorded.replace(connection, user_key, visit, parts, text)
-            pending.add_evidence(connection, user_key, [visit[:2]])
-
-
 def _record(edit_id: str, edit: EditRow, place: Place | None, name: str | None, zone: str) -> Edit:
     start, end = (
         None if time_s is None else local_datetime(time_s, offset_at(zone, time_s))
         for time_s in (edit.start_s, None if edit.end_s == edit.start_s else edit.end_s)
     )
     made = datetime.fromtimestamp(edit.made_s, UTC)
-    return Edit(
-        edit_id, edit.kind, made, start, end, edit.lat, edit.lon, place.id if place else None, name
-    )
+    # One that was stored with no scope teaches the spot.
+    scope = cast(Scope, edit.scope or "spot") if edit.kind == "corrected_visit" else None
+    kind, place_id = cast(UserEditKind, edit.kind), place.id if place else None
+    return Edit(edit_id, kind, made, start, end, edit.lat, edit.lon, place_id, name, scope)

@@ -20,6 +20,7 @@ from nextstop.core.tracks import FIX, HOUR_MS
 from nextstop.engine import checks
 from nextstop.engine.context import EngineContext
 from nextstop.engine.history import evidence, mining
+from nextstop.engine.history.days import Days
 from nextstop.engine.history.evidence import Counts
 from nextstop.engine.ingest.ownership import own_places, pinned
 from nextstop.engine.places import require
@@ -27,6 +28,7 @@ from nextstop.formats import RawFix
 from nextstop.mining.timeline.spans import SAME_VAGUE_STOP_M
 from nextstop.mining.timeline.stops import EARLY_S, LATE_S
 from nextstop.store import (
+    edits,
     fixes,
     held_visits,
     imports,
@@ -69,7 +71,8 @@ class History:
         token_id: str | None = None,
     ) -> Counts:
         """Store check-ins, all or none."""
-        user, checked = checks.identifier("user", user), [_checked(*x) for x in check_ins]
+        user = checks.identifier("user", user)
+        checked = [self._checked(user, viewer, *check_in) for check_in in check_ins]
         with self._database.write() as connection:
             if not checked or (viewer is not None and users.key_of(connection, viewer) is None):
                 return Counts()  # a check-in in flight must not bring back an erased user
@@ -103,19 +106,38 @@ class History:
     ) -> dict[str, list[Checked]]:
         by_user: dict[str, list[Checked]] = {}
         usable: set[tuple[str | None, str]] = set()  # by whom, or None for anyone, and the place
-        with self._database.read() as connection:
-            for index, (user, check_in) in enumerate(check_ins):
-                place_id = check_in.place_id
-                try:
-                    checked = _checked(*check_in)
-                    by_user.setdefault(checks.identifier("user", user), []).append(checked)
-                    if usable.isdisjoint([(None, place_id), (user, place_id)]):
+        for index, (user, check_in) in enumerate(check_ins):
+            place_id = check_in.place_id
+            try:
+                checked = self._checked(checks.identifier("user", user), None, *check_in)
+                by_user.setdefault(user, []).append(checked)
+                if usable.isdisjoint([(None, place_id), (user, place_id)]):
+                    with self._database.read() as connection:
                         found = require(connection, [place_id], user, None)[place_id]
-                        usable.add((user if found.user_key else None, place_id))
-                except InputError as error:
-                    field = f"{index}.{error.field}"
-                    raise type(error)(f"{field}: {error}", field) from None
+                    usable.add((user if found.user_key else None, place_id))
+            except InputError as error:
+                field = f"{index}.{error.field}"
+                raise type(error)(f"{field}: {error}", field) from None
         return by_user
+
+    def _checked(
+        self,
+        user: str,
+        viewer: str | None,
+        place_id: str,
+        when: datetime,
+        client_id: str | None = None,
+    ) -> Checked:
+        at = None
+        if isinstance(when, datetime) and when.utcoffset() is None:
+            with self._database.read() as connection:
+                place = require(connection, [place_id], user, viewer)[place_id].place
+            at = place.lat, place.lon
+        time_s = Days(self._context).moment_s(user, "time", when, at)
+        if time_s > evidence.latest_believable_s():
+            raise InputError("time must not be more than two days ahead of the clock.", "time")
+        client_id = None if client_id is None else checks.identifier("client_id", client_id)
+        return place_id, time_s, client_id
 
     def add_own_place(self, user: str, name: str, lat: float, lon: float) -> Place:
         """A place that the catalogue lacks, for a check-in or a correction to name.
@@ -235,16 +257,6 @@ def _store(
     return counts
 
 
-def _checked(place_id: str, when: datetime, client_id: str | None = None) -> Checked:
-    if (time_s := checks.moment_s("time", when)) > evidence.latest_believable_s():
-        raise InputError("time must not be more than two days ahead of the clock.", "time")
-    return (
-        place_id,
-        time_s,
-        None if client_id is None else checks.identifier("client_id", client_id),
-    )
-
-
 def claims_of(
     connection: Connection, user_key: int, visit: StoredVisit
 ) -> Iterator[tuple[Evidence, str, str]]:
@@ -260,6 +272,11 @@ def claims_of(
         kind, place = Evidence.EXPORT if end_s > start_s else Evidence.CHECK_IN, named[key].place
         is_then = kind == Evidence.CHECK_IN or min(end_s, last_s) > max(start_s, first_s)
         if visit.evidence & kind and is_then and apart_m(at, (place.lat, place.lon)) <= reach_m:
+            yield from ((kind, source, "") for source in sources.listed(text))
+    for _, edit, text, _ in edits.of_user(connection, user_key):
+        kind = Evidence.EXPORT if edit.place_key else Evidence.FIXES
+        is_then = min(edit.end_s or 0, last_s) > max(edit.start_s or 0, first_s)
+        if edit.kind == "kept_stop" and visit.evidence & kind and is_then:
             yield from ((kind, source, "") for source in sources.listed(text))
     if not visit.evidence & Evidence.FIXES:
         return

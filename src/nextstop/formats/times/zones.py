@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from nextstop.core.local_time import DAY_S, offset_at, zone_at
+from nextstop.core.local_time import DAY_S, offset_at, zone_at, zone_named
 
 
 def zones_at(positions: pl.DataFrame) -> pl.Series:
@@ -33,7 +32,7 @@ def offsets_on_clock(zones: pl.Series, clocks_s: pl.Series) -> pl.Series:
 
 
 def offset_on_clock(zone: str, clock_s: int) -> int:
-    offset = datetime.fromtimestamp(clock_s, UTC).replace(tzinfo=ZoneInfo(zone)).utcoffset()
+    offset = datetime.fromtimestamp(clock_s, UTC).replace(tzinfo=zone_named(zone)).utcoffset()
     return int(offset.total_seconds()) if offset else 0
 
 

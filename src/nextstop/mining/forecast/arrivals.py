@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 from itertools import pairwise
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from nextstop.core.local_time import DAY_S, EPOCH, HOUR_S, date_of, is_day_off
+from nextstop.core.local_time import DAY_S, EPOCH, HOUR_S, date_of, is_day_off, zone_named
 from nextstop.mining.forecast.chances import LISTED_FROM, chances_of, earliest_arrivals_s, freshness
 from nextstop.mining.forecast.history import History
 from nextstop.mining.forecast.network import Weights
@@ -69,7 +68,7 @@ def next_due(history: History, label: int, routine: Attendance, now_s: int) -> d
 
 def today_of(history: History, now_s: int) -> int:
     """By the clocks where the user was last seen."""
-    zone = ZoneInfo(history.zones[history.latest[0]])
+    zone = zone_named(history.zones[history.latest[0]])
     return (datetime.fromtimestamp(now_s, zone).date() - EPOCH).days
 
 
@@ -126,4 +125,4 @@ def _one_at_a_time(found: list[Expected]) -> list[Expected]:
 
 
 def _moment(day: int, minute: int, zone: str) -> datetime:
-    return datetime.combine(date_of(day), time(*divmod(minute % 1440, 60)), ZoneInfo(zone))
+    return datetime.combine(date_of(day), time(*divmod(minute % 1440, 60)), zone_named(zone))

@@ -12,7 +12,7 @@ from nextstop.mining.timeline.building import (
     build_timeline,
     settled_end_s,
 )
-from nextstop.mining.timeline.devices import stays_of_person, without_span
+from nextstop.mining.timeline.devices import stays_of_person, with_kept_stops, without_span
 from nextstop.mining.timeline.edits import stops_meant
 from nextstop.mining.timeline.place_matching import DISTRICT_M, Nearby, Surroundings
 from nextstop.mining.timeline.spans import Span, outside, overlap
@@ -56,6 +56,7 @@ __all__ = [
     "stops_by_block",
     "stops_meant",
     "window_of",
+    "with_kept_stops",
     "with_lasting_ids",
     "without_span",
 ]

@@ -26,7 +26,7 @@ from nextstop.mining.areas import (
 )
 from nextstop.mining.areas.roles import HOME, WORK
 from nextstop.mining.timeline.categories import is_for_long_stays
-from nextstop.mining.timeline.edits import edited
+from nextstop.mining.timeline.edits import KeptArea, edited, stops_kept
 from nextstop.mining.timeline.place_matching import (
     SAME_ID_M,
     AreaStops,
@@ -62,6 +62,7 @@ class TimelineArea(NamedTuple):
     reach_m: float | None  # how far its centre may be off, if that is far
     zone: str
     name: str
+    role: str | None
     is_named: bool  # by the user
     hidden: bool
     places: frozenset[Place]  # all that were visited there and, if it is hidden, those beside them
@@ -122,7 +123,7 @@ def build_timeline(
     surroundings: Surroundings,
 ) -> Timeline:
     """`edits` are oldest first. `claims` has every place that a stop or an edit names."""
-    stops, precedents = edited(stops, edits, claims)
+    stops, precedents, alone, in_areas, corrected = edited(stops, edits, claims)
     if not len(stops):
         return Timeline([], [], {})
     last_end_s = int(stops["end_s"][-1])
@@ -130,9 +131,14 @@ def build_timeline(
     _gather_variants(stops, claims)
     _place_by_fixes(stops)
     clusters = group_stops(stops, partial(_is_shop, stops, claims, surroundings))
+    clusters = _with_kept_areas(clusters, in_areas)
     members = members_of(clusters.labels)
     centres = list(zip(clusters.lat.round(6).tolist(), clusters.lon.round(6).tolist(), strict=True))
     roles = _roles(stops, clusters.labels, claims)
+    for edit in (edit for edit in edits if edit.kind == "kept_role"):
+        for row in stops_kept(edit, stops):
+            if edit.name in (HOME, WORK) and edit.name not in roles.values():
+                roles.setdefault(int(clusters.labels[row]), edit.name)
     is_vague = np.bincount(clusters.labels, stops["radius_m"] < RADIUS_M) == 0
     pins = _pins(stops, clusters.labels, claims)
     area_of_edit = _areas_of(edits, clusters, is_vague, pins)
@@ -149,6 +155,9 @@ def build_timeline(
     for label, rows in enumerate(members):
         has = roles.get(label), label in given, followed.get(label, {})
         places[rows] = places_of(AreaStops(stops[rows], centres[label], *has), claims, surroundings)
+    for row, key in alone.items():
+        places[row] = claims[key].place if key else None
+    stops["evidence"][corrected] |= Evidence.EDIT
 
     stops["end_s"][-1] = last_end_s
     zones = [zone_at(*centre) for centre in centres]
@@ -174,6 +183,7 @@ def build_timeline(
             VAGUE_AREA_M if is_vague[i] else None,
             zones[i],
             names[i],
+            roles.get(i),
             i in given,
             i in hidden,
             counts[i],
@@ -213,6 +223,22 @@ def _place_by_fixes(stops: np.ndarray) -> None:
         seen = stops[is_there & is_seen]
         centre = positions_of(np.median(unit_vectors(seen["lat"], seen["lon"]), axis=0))
         stops["lat"][is_there & ~is_seen], stops["lon"][is_there & ~is_seen] = centre
+
+
+def _with_kept_areas(clusters: Clusters, in_areas: Mapping[int, KeptArea]) -> Clusters:
+    if not in_areas:
+        return clusters
+    apart = sorted({area.centre for area in in_areas.values() if area.is_apart})
+    lat, lon = np.array([*zip(clusters.lat, clusters.lon, strict=True), *apart]).T
+    labels = clusters.labels.copy()
+    for row, area in in_areas.items():
+        away_m = distance_m(*area.centre, clusters.lat, clusters.lon)
+        if area.is_apart:
+            labels[row] = len(clusters.lat) + apart.index(area.centre)
+        elif away_m.min() <= RADIUS_M:
+            labels[row] = away_m.argmin()
+    used, labels = np.unique(labels, return_inverse=True)
+    return Clusters(labels, lat[used], lon[used])
 
 
 def _is_shop(
@@ -327,6 +353,7 @@ def _area(
     reach_m: float | None,
     zone: str,
     name: str,
+    role: str | None,
     is_named: bool,
     hidden: bool,
     counts: Counter[Place | None],
@@ -338,4 +365,4 @@ def _area(
     # With just half of the visits, a place gives the area its name, and so must take a new one.
     namesake = {p for p in [_namesake(counts)] if p and 2 * counts[p] >= counts.total()}
     named = frozenset(nameless | main | namesake if is_named else nameless)
-    return TimelineArea(*centre, reach_m, zone, name, is_named, hidden, places, own, named)
+    return TimelineArea(*centre, reach_m, zone, name, role, is_named, hidden, places, own, named)

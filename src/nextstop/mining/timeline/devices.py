@@ -1,11 +1,12 @@
 """From the stays of each of a user's devices to the stays of the person."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from nextstop.core.geo import Position, apart_m
+from nextstop.core.geo import Position, apart_m, distance_m
+from nextstop.core.timeline import EditRow
 from nextstop.core.tracks import STAY, VAGUE_RADIUS_M
 from nextstop.mining.stays import join_stays
 from nextstop.mining.stays.detection import MIN_STAY_MS
@@ -71,6 +72,30 @@ def without_span(
     pieces["seen_s"] = np.minimum(pieces["seen_s"], length_ms // 1000)
     left = np.concatenate([stays[~touched], pieces[length_ms >= MIN_STAY_MS]])
     return left[np.argsort(left["start_ms"], kind="stable")]
+
+
+def with_kept_stops(stays: np.ndarray, edits: Iterable[EditRow]) -> np.ndarray:
+    """The person's stays, with the time that rested on fixes in a span that is now deleted."""
+    for edit in edits:
+        if edit.kind != "kept_stop" or edit.place_key:
+            continue
+        span_ms = (edit.start_s or 0) * 1000, (edit.end_s or 0) * 1000
+        for start_ms, end_ms in outside(span_ms, stays[["start_ms", "end_ms"]].tolist()):
+            new = np.zeros(1, STAY)
+            new[["start_ms", "end_ms", "lat", "lon"]] = start_ms, end_ms, edit.lat, edit.lon
+            # Stops are kept to the second.
+            is_part = (stays["start_ms"] < end_ms + 1000) & (stays["end_ms"] > start_ms - 1000)
+            is_part &= distance_m(new["lat"], new["lon"], stays["lat"], stays["lon"]) <= SAME_SPOT_M
+            if is_part.any():
+                parts = stays[is_part]
+                new[0], new["seen_s"] = parts[-1], parts["seen_s"].sum()
+                new["start_ms"] = min(start_ms, parts["start_ms"][0])
+                new["end_ms"] = max(end_ms, parts["end_ms"][-1])
+            elif end_ms - start_ms < MIN_STAY_MS:
+                continue
+            stays = np.concatenate([stays[~is_part], new], dtype=STAY)
+            stays = stays[np.argsort(stays["start_ms"], kind="stable")]
+    return stays
 
 
 def _merged(tracks: Sequence[np.ndarray]) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Which stops an edit of a visit is about. It names a time and a position, and never a row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from nextstop.core.tracks import VAGUE_RADIUS_M
 from nextstop.mining.timeline.spans import (
     SAME_STOP_M,
     SAME_VAGUE_STOP_M,
+    is_same_stop,
     length,
     overlap,
 )
@@ -30,6 +31,21 @@ class Precedent(NamedTuple):
     place_key: int
 
 
+class KeptArea(NamedTuple):
+    """The area that a stop was in, before the stops of a deleted span left the clustering."""
+
+    centre: Position
+    is_apart: bool  # the clustering no longer finds it
+
+
+class Edited(NamedTuple):
+    stops: np.ndarray
+    precedents: list[Precedent]
+    alone: dict[int, int]  # by row, the key of a place that no other stop follows; 0 is a stand-in
+    in_areas: dict[int, KeptArea]  # by row
+    corrected: list[int]  # rows
+
+
 def stops_meant(edit: EditRow, stops: np.ndarray, places: Mapping[int, StoredPlace]) -> list[int]:
     """The rows of the stops that a deletion or correction of a visit applies to."""
     span = edit.start_s or 0, edit.end_s or 0
@@ -44,30 +60,71 @@ def stops_meant(edit: EditRow, stops: np.ndarray, places: Mapping[int, StoredPla
 
 def edited(
     stops: np.ndarray, edits: Sequence[EditRow], places: Mapping[int, StoredPlace]
-) -> tuple[np.ndarray, list[Precedent]]:
+) -> Edited:
     """The stops without the deleted ones, and with the corrected ones at their places."""
-    result, keep, corrected = stops.copy(), np.ones(len(stops), bool), {}
+    result, keep = stops.copy(), np.ones(len(stops), bool)
+    taught: dict[int, int] = {}
+    alone: dict[int, int] = {}
+    in_areas: dict[int, KeptArea] = {}
+    corrected = set()
     for edit in edits:
         if edit.kind == "deleted_visit":
             keep[stops_meant(edit, stops, places)] = False
-        elif edit.kind == "corrected_visit" and edit.place_key is not None:
-            place = places[edit.place_key].place
+        elif edit.kind == "corrected_visit" and (key := edit.place_key) is not None:
+            place = places[key].place
             for i in stops_meant(edit, stops, places):
-                result[i] = stops[i]
-                stop, is_spot = result[i], place.id.startswith(SPOT_PREFIX)
-                stop["place"], stop["evidence"] = edit.place_key, stop["evidence"] | Evidence.EDIT
-                away_m = apart_m(_position(stop), (place.lat, place.lon))
-                is_near = away_m <= NEXT_DOOR_M + stop["radius_m"]
-                if is_spot or not is_near or stop["end_s"] == stop["start_s"]:
+                corrected.add(i)
+                is_spot, is_point = (
+                    place.id.startswith(SPOT_PREFIX),
+                    not length(stops[i].item()[:2]),
+                )
+                away_m = apart_m(_position(stops[i]), (place.lat, place.lon))
+                is_near = away_m <= NEXT_DOOR_M + stops[i]["radius_m"]
+                is_moved = is_spot or is_point or not is_near
+                is_alone = edit.scope == "visit" and not is_spot
+                # An exception for one visit leaves what it had taught the spot.
+                if is_moved or not is_alone or taught.get(i, key) == key:
+                    result[i] = stops[i]
+                    taught.pop(i, None)
+                stop = result[i]
+                if is_moved:
                     stop["lat"], stop["lon"], stop["radius_m"] = place.lat, place.lon, 0
-                corrected[i] = edit.place_key if is_near and edit.lat is not None else 0
-    rows = np.cumsum(keep) - 1
-    precedents = [
-        Precedent(int(rows[i]), key)
-        for i, key in sorted(corrected.items())
-        if key and keep[i] and stops["end_s"][i] > stops["start_s"][i]
-    ]
-    return result[keep], precedents
+                    stop["place"] = 0
+                if is_alone:
+                    alone[i] = key
+                    continue
+                alone.pop(i, None)
+                stop["place"], stop["evidence"] = key, stop["evidence"] | Evidence.EDIT
+                if is_near and not is_point and edit.lat is not None and edit.scope != "visit":
+                    taught[i] = key
+    for edit in (edit for edit in edits if edit.kind == "kept_place"):
+        for i in set(stops_kept(edit, stops)) - corrected:
+            if stops["evidence"][i] & Evidence.CHECK_IN:
+                continue
+            alone[i] = edit.place_key or 0
+            if not edit.place_key:
+                in_areas[i] = KeptArea((edit.lat or 0, edit.lon or 0), edit.scope == "spot")
+            elif edit.scope == "spot":
+                result["place"][i] = taught[i] = edit.place_key
+    rows = (np.cumsum(keep) - 1).tolist()
+    return Edited(
+        result[keep],
+        [Precedent(rows[i], key) for i, key in sorted(taught.items()) if keep[i]],
+        {rows[i]: key for i, key in alone.items() if keep[i]},
+        {rows[i]: area for i, area in in_areas.items() if keep[i]},
+        [rows[i] for i in corrected if keep[i]],
+    )
+
+
+def stops_kept(edit: EditRow, stops: np.ndarray) -> Iterator[int]:
+    """The rows of the stops that keep the place or the role that they had."""
+    span = edit.start_s or 0, edit.end_s or 0
+    first = int(np.searchsorted(stops["end_s"], span[0]))
+    for i in range(first, int(np.searchsorted(stops["start_s"], span[1], "right"))):
+        own, away_m = stops[i].item()[:2], _distance_m(edit, stops[i])
+        has_grown = away_m <= SAME_VAGUE_STOP_M and (own[0] == span[0] or own[1] == span[1])
+        if has_grown or is_same_stop(span, own, away_m, True):
+            yield i
 
 
 def _is_meant(edit: EditRow, stop: np.void, places: Mapping[int, StoredPlace]) -> bool:

@@ -103,7 +103,7 @@ def places_of(
     undecided, own, by_user = [], [], set()
     for i, (*_, key, evidence) in enumerate(rows):
         place = named.get(key)
-        if evidence & BY_USER:
+        if evidence & BY_USER or i in area.precedents:
             by_user.add(i)
         if place and place.id.startswith(SPOT_PREFIX):
             own.append(i)

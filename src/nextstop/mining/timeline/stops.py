@@ -6,7 +6,7 @@ costs the same however long the history is, and the order of the evidence cannot
 
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -105,6 +105,7 @@ def stops_by_block(
     starts_s, ends_s, _ = np.array(recorded, np.int64).reshape(-1, 3).T
     for moment_s in _deleted_moments(edits):
         tracks = [_without_stay_at(track, moment_s, starts_s, ends_s) for track in tracks]
+    remnants = [edit for edit in edits if edit.kind in ("kept_stop", "kept_gap")]
     found = {}
     for block in blocks:
         first_s, last_s = window = window_of(block)
@@ -113,9 +114,9 @@ def stops_by_block(
         ]
         gone = [span for span in deleted if overlap(span, window) > 0]
         visits = [recorded[i] for i in np.flatnonzero((starts_s <= last_s) & (ends_s >= first_s))]
-        stops = _reconciled(
-            stays_of_person(near, gone, spans_in_one_spot(edits)), cut_out(visits, gone), places
-        )
+        stays = stays_of_person(near, gone, spans_in_one_spot(edits))
+        own = [edit for edit in remnants if overlap(_span_of(edit), window) >= 0]
+        stops = _reconciled(stays, cut_out(visits, gone), places, own, gone)
         found[block] = _clipped(stops, block * BLOCK_S, (block + 1) * BLOCK_S)
     return found
 
@@ -130,7 +131,8 @@ def changed_blocks(
 ) -> dict[int, np.ndarray]:
     """As `stops_by_block`, but only those of the due blocks that differ from the old ones."""
     stays = ((a // 1000, b // 1000) for t in tracks for a, b in t[["start_ms", "end_ms"]].tolist())
-    held = blocks_near([*stays, *(visit[:2] for visit in recorded)]) | old.keys()
+    kept = (_span_of(edit) for edit in edits if edit.kind == "kept_stop")
+    held = blocks_near([*stays, *kept, *(visit[:2] for visit in recorded)]) | old.keys()
     found = stops_by_block(held.intersection(due), tracks, recorded, places, edits)
     nothing = np.zeros(0, STOP)
     return {x: new for x, new in found.items() if new.tobytes() != old.get(x, nothing).tobytes()}
@@ -204,7 +206,11 @@ def _not_taken_back(
 
 
 def _reconciled(
-    stays: np.ndarray, recorded: Sequence[RecordedVisit], places: Mapping[int, StoredPlace]
+    stays: np.ndarray,
+    recorded: Sequence[RecordedVisit],
+    places: Mapping[int, StoredPlace],
+    remnants: Sequence[EditRow],
+    deleted: Sequence[Span],
 ) -> list[_Stop]:
     stops = [_stay_as_stop(stay) for stay in stays]
     # Sorted by what they say, and not by key, which depends on the order of arrival.
@@ -215,8 +221,47 @@ def _reconciled(
     ]
     if exported := [stop for stop in told if stop.end_s > stop.start_s]:
         stops = _with_exports(stops, _agreed(exported, places))
+    for edit in remnants:
+        is_gap = edit.kind == "kept_gap"
+        stops = _with_gap(stops, edit) if is_gap else _with_kept(stops, edit, deleted)
     if check_ins := [stop for stop in told if stop.end_s == stop.start_s]:
-        stops = _with_check_ins(stops, check_ins, places)
+        lone = {(x.start_s, x.place_key) for x in remnants if x.start_s == x.end_s}
+        stops = _with_check_ins(stops, check_ins, places, lone)
+    return stops
+
+
+def _span_of(edit: EditRow) -> Span:
+    return edit.start_s or 0, edit.end_s or 0
+
+
+def _with_gap(stops: list[_Stop], gap: EditRow) -> list[_Stop]:
+    """Without what only the loss of a deleted span's evidence gave. A moment divides a stop."""
+    found, span, at = [], _span_of(gap), (gap.lat or 0, gap.lon or 0)
+    for stop in stops:
+        is_meant = stop.start_s < span[1] and span[0] < stop.end_s
+        if is_meant and length(span):  # evidence that comes later and says otherwise holds
+            is_meant = stop.place == (gap.place_key or 0) and apart_m(at, stop.at) <= SAME_SITE_M
+        for start_s, end_s in outside(stop.span, [span]) if is_meant else [stop.span]:
+            resumes_s = stop.resumes_s if start_s == stop.start_s else 0
+            found.append(replace(stop, start_s=start_s, end_s=end_s, resumes_s=resumes_s))
+    return found
+
+
+def _with_kept(stops: list[_Stop], kept: EditRow, deleted: Sequence[Span]) -> list[_Stop]:
+    """With a stop that rested on a deleted span, for as long as the evidence tells of no other."""
+    at, key = (kept.lat or 0, kept.lon or 0), kept.place_key or 0
+    taken, stops = sorted([*(stop.span for stop in stops), *deleted]), stops.copy()
+    for span in outside(_span_of(kept), taken):
+        if length(span) < LONG_STAY_S and {*span}.isdisjoint(_span_of(kept)):
+            continue  # the way between two stops that later evidence has shown
+        new = _Stop(*span, at, Evidence.EXPORT if key else Evidence.FIXES, kept.radius_m or 0, key)
+        for other in [x for x in stops if overlap(x.span, span) == 0]:
+            if key in (0, other.place) and apart_m(at, other.at) <= SAME_DOOR_M:
+                stops.remove(other)
+                first, last = sorted([new, other], key=lambda stop: stop.span)
+                new = replace(other, start_s=first.start_s, end_s=last.end_s)
+                new.resumes_s = first.resumes_s
+        insort(stops, new, key=lambda stop: stop.span)
     return stops
 
 
@@ -341,8 +386,12 @@ def _at_place(stop: _Stop, named: _Stop) -> _Stop:
 
 
 def _with_check_ins(
-    stops: list[_Stop], check_ins: list[_Stop], places: Mapping[int, StoredPlace]
+    stops: list[_Stop],
+    check_ins: list[_Stop],
+    places: Mapping[int, StoredPlace],
+    lone: Container[tuple[int | None, int | None]],
 ) -> list[_Stop]:
+    """`lone` has the time and place of those that must stay visits of their own."""
     starts_s, ends_s = [stop.start_s for stop in stops], [stop.end_s for stop in stops]
     told_of: dict[int, list[_Stop]] = defaultdict(list)
     alone = []
@@ -352,8 +401,10 @@ def _with_check_ins(
             bisect_left(ends_s, time_s - LATE_S), bisect_right(starts_s, time_s + EARLY_S)
         )
         fitting = [i for i in around if _fits(check_in, stops[i], places)]
-        if fitting:
-            nearest = min(fitting, key=lambda i: apart_m(check_in.at, stops[i].at))
+        if fitting and (time_s, check_in.place) not in lone:
+            nearest = min(
+                fitting, key=lambda i: (apart_m(check_in.at, stops[i].at), ends_s[i] <= time_s)
+            )
             told_of[nearest].append(check_in)
         else:
             alone.append(check_in)

@@ -9,7 +9,6 @@ from urllib.parse import unquote
 from fastapi import Depends, Path, Query
 from pydantic import (
     AfterValidator,
-    AwareDatetime,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -64,12 +63,11 @@ PlaceIds = Annotated[list[Id], Field(max_length=limits.MAX_PLACE_IDS, fail_fast=
 FriendIds = Annotated[list[Id], Field(max_length=limits.MAX_GROUP, fail_fast=True)]
 ListLength = Annotated[int, Field(ge=1, le=settings.MAX_RECOMMENDATIONS, strict=True)]
 Offset = Annotated[int, Field(ge=0, le=limits.MAX_RECOMMENDATIONS, strict=True)]
-Moment = Annotated[AwareDatetime, BeforeValidator(_as_text), AfterValidator(_believable)]
 LocalMoment = Annotated[
     datetime,
     BeforeValidator(_as_text),
     AfterValidator(_believable),
-    Field(description="With no zone, local time where the user is."),
+    Field(description="With no zone, local time where the user then was."),
 ]
 
 
@@ -120,10 +118,4 @@ async def _paging(
     return Paging(limit=limit, offset=offset)
 
 
-async def _span(since: Moment | None = None, until: Moment | None = None) -> tuple[int, int]:
-    start_s = 0 if since is None else checks.moment_s("since", since)
-    return start_s, limits.LATEST_TIME_S if until is None else checks.moment_s("until", until)
-
-
 Paged = Annotated[Paging, Depends(_paging)]
-Span = Annotated[tuple[int, int], Depends(_span)]

@@ -9,9 +9,8 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal
 from urllib.parse import urlsplit
-from zoneinfo import ZoneInfo
 
-from nextstop.core.local_time import HOUR_S
+from nextstop.core.local_time import HOUR_S, zone_named
 from nextstop.core.records import Arrival
 from nextstop.engine.accounts.notifications import Recipient, Subscription, id_of, quiet_ends
 from nextstop.server.http.errors import log_fault
@@ -185,7 +184,7 @@ class Pusher:
 
     def _local(self, recipient: Recipient, now_s: float) -> datetime:
         zone = self._engine.days.overview(recipient.user).zone
-        return datetime.fromtimestamp(now_s, ZoneInfo(zone or "UTC"))
+        return datetime.fromtimestamp(now_s, zone_named(zone or "UTC"))
 
     @contextmanager
     def _contained(self) -> Iterator[None]:

@@ -5,12 +5,12 @@ from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Query
+from pydantic import Field
 
 from nextstop.core.errors import InputError
-from nextstop.core.records import Edit, Visit
-from nextstop.engine import checks
+from nextstop.core.records import Edit, Scope, Visit, VisitCorrection
 from nextstop.server.http import auth
-from nextstop.server.http.schemas import Body, Id, LocalMoment, Moment, Page, Paged, PathId
+from nextstop.server.http.schemas import Body, Id, LocalMoment, Page, Paged, PathId
 from nextstop.server.service import TheEngine
 
 router = APIRouter(prefix="/v1/users/{user}", tags=["Edits"])
@@ -19,11 +19,15 @@ PREVIEWED_VISITS = 20
 
 class Correction(Body):
     place_id: Id
+    scope: Scope | None = Field(
+        default=None,
+        description="By default `visit` at Home, at Work and at a named area, and else `spot`.",
+    )
 
 
 class CheckInRemoval(Body):
     place_id: Id
-    time: Moment
+    time: LocalMoment
 
 
 @dataclass(frozen=True)
@@ -40,16 +44,17 @@ class SpanContents:
 @router.post("/check-ins/removal", status_code=204)
 def take_back_check_in(user: auth.User, engine: TheEngine, removal: CheckInRemoval) -> None:
     """Take back one check-in as it was sent, and leave any stay that it has joined."""
-    time_s = checks.moment_s("time", removal.time)
-    engine.editing.take_back_check_in(user.id, removal.place_id, time_s, user.viewer)
+    engine.editing.take_back_check_in(user.id, removal.place_id, removal.time, user.viewer)
 
 
-@router.patch("/visits/{visit_id}", status_code=204)
+@router.patch("/visits/{visit_id}")
 def correct_visit(
     user: auth.User, engine: TheEngine, visit_id: PathId, correction: Correction
-) -> None:
+) -> VisitCorrection:
     """Say where a visit really was. It keeps its id."""
-    engine.editing.correct_visit(user.id, visit_id, correction.place_id, user.viewer)
+    return engine.editing.correct_visit(
+        user.id, visit_id, correction.place_id, user.viewer, correction.scope
+    )
 
 
 @router.delete("/visits/{visit_id}", status_code=204)
@@ -82,11 +87,9 @@ def preview_span(
 
 
 @router.delete("/history", status_code=204)
-def delete_span(user: auth.User, engine: TheEngine, since: Moment, until: Moment) -> None:
+def delete_span(user: auth.User, engine: TheEngine, since: LocalMoment, until: LocalMoment) -> None:
     """Delete all evidence and edits from `since` and before `until`. Imports cannot refill it."""
-    engine.editing.delete_span(
-        user.id, checks.moment_s("since", since), checks.moment_s("until", until), user.viewer
-    )
+    engine.editing.delete_span(user.id, *engine.days.span_s(user.id, since, until), user.viewer)
 
 
 @router.get("/edits")

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Path
+from fastapi import APIRouter, Depends, Path
 from pydantic import AliasChoices, Field
 
-from nextstop.core import limits
 from nextstop.core.records import Fix, Source, Stay, TimeSpent, Visit
 from nextstop.engine.habits.queries import VisitArea
-from nextstop.engine.history.days import LatLon
+from nextstop.engine.history.days import Days, LatLon
 from nextstop.engine.history.visits import CheckIn
 from nextstop.formats import RawFix, check_fix
 from nextstop.server import settings
@@ -22,11 +21,9 @@ from nextstop.server.http.schemas import (
     Latitude,
     LocalMoment,
     Longitude,
-    Moment,
     Page,
     Paged,
     PathId,
-    Span,
 )
 from nextstop.server.routes.storing_fixes import Stored, store_fixes
 from nextstop.server.service import TheEngine, TheService
@@ -35,9 +32,21 @@ router = APIRouter(prefix="/v1/users/{user}", tags=["History"], route_class=Batc
 BatchLimit = Field(max_length=settings.MAX_BATCH, fail_fast=True)
 
 
+def _span(
+    user: auth.User,
+    engine: TheEngine,
+    since: LocalMoment | None = None,
+    until: LocalMoment | None = None,
+) -> tuple[int, int]:
+    return engine.days.span_s(user.id, since, until)
+
+
+Span = Annotated[tuple[int, int], Depends(_span)]
+
+
 class NewVisit(Body):
     place_id: Id
-    time: Moment
+    time: LocalMoment
     client_id: Id | None = Field(
         default=None,
         validation_alias=AliasChoices("client_id", "id"),
@@ -46,16 +55,15 @@ class NewVisit(Body):
 
 
 class NewFix(Body):
-    time: Moment
+    time: LocalMoment
     lat: Latitude
     lon: Longitude
     accuracy_m: float | None = Field(default=None, strict=True)
     device: Id | None = Field(default=None, description="A device token's own name overrides it.")
 
-    def checked(self) -> RawFix | str:
-        return check_fix(
-            self.device, self.time.timestamp() * 1000, self.lat, self.lon, self.accuracy_m
-        )
+    def checked(self, days: Days, user: str) -> RawFix | str:
+        time = days.local_moment(user, "time", self.time, (self.lat, self.lon))
+        return check_fix(self.device, time.timestamp() * 1000, self.lat, self.lon, self.accuracy_m)
 
 
 @dataclass(frozen=True)
@@ -100,17 +108,11 @@ def list_time_spent(
     user: auth.User,
     engine: TheEngine,
     paging: Paged,
-    since: LocalMoment | None = None,
-    until: LocalMoment | None = None,
+    span: Span,
     by: Literal["area", "place"] = "area",
 ) -> Page[TimeSpent]:
     """Hours and visits at each area or place, the one with most hours first."""
-    start_s, end_s = 0, limits.LATEST_TIME_S
-    if since is not None:
-        start_s = int(engine.days.local_moment(user.id, "since", since).timestamp())
-    if until is not None:
-        end_s = int(engine.days.local_moment(user.id, "until", until).timestamp())
-    return paging.of(engine.habits.time_spent(user.id, start_s, end_s, by))
+    return paging.of(engine.habits.time_spent(user.id, *span, by))
 
 
 @router.post("/fixes")
@@ -118,7 +120,8 @@ def add_fixes(
     user: auth.Uploader, service: TheService, fixes: Annotated[list[NewFix], BatchLimit]
 ) -> Stored:
     """Store GPS readings. They are mined within a minute."""
-    return store_fixes(service, user.id, user.token, [fix.checked() for fix in fixes])
+    readings = [fix.checked(service.engine.days, user.id) for fix in fixes]
+    return store_fixes(service, user.id, user.token, readings)
 
 
 @router.get("/fixes")

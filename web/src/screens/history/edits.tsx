@@ -38,7 +38,13 @@ export function EditVisit({ visit, title, spot, onClose }: Props) {
         near={[spot.lat, spot.lon]}
         position={async () => [spot.lat, spot.lon]}
         pick={(place) =>
-          api.correctVisit(visit.id, place.id).then(() => toast(`Moved to ${nameOf(place)}.`))
+          api.correctVisit(visit.id, place.id).then(({ visits_changed: changed }) => {
+            toast(
+              changed
+                ? `Moved ${count(changed, "visit")} to ${nameOf(place)}.`
+                : `The visit is at ${nameOf(place)}.`,
+            );
+          })
         }
         onClose={onClose}
       />
