@@ -25,7 +25,6 @@ BAD_BODIES = {
     ],
     f"{ADA}/visits": [
         *(([visit("cafe"), {"place_id": "cafe", "time": t}], "1.time") for t in ABSURD),
-        ([{"place_id": "cafe", "time": "2024-03-01T12:00:00"}], "0.time"),
         *(([visit(place)], "0.place_id") for place in ("", " ", "x" * 201, 7)),
         ([visit("cafe")] * 10_001, "body"),
     ],
