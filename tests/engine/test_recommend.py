@@ -117,7 +117,7 @@ def test_a_nameless_private_place_is_named_after_what_is_near_it(engine):
 
 def test_a_users_own_requests_in_flight_do_not_undo_their_erasure(engine):
     engine.forget("7")
-    engine.places.dismiss("7", "bar", viewer="7")
+    engine.opinions.add("7", "bar", "dismiss", viewer="7")
     assert engine.history.add_visits("7", [("bar", START)], viewer="7").added == 0
     assert engine.access.users() == ["007"]
 

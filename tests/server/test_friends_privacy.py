@@ -49,7 +49,7 @@ def test_a_request_a_former_friend_and_a_friends_friend_change_nothing(api, look
     engine.add_friend("u0", "ada")
     befriend(engine, "u1", "ada")
     assert look() != before
-    engine.remove_friend("ada", "u1")
+    engine.remove_friend("u1", "ada")  # had she ended it, her own export would say so
     engine.add_friend("u1", "ada")
     befriend(engine, "pal", "u2")
     # No place gets a third visitor, who would count as one of the crowd.

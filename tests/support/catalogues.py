@@ -34,8 +34,12 @@ def offered(engine, user):
     return sorted({item.name for each in lists for item in each})
 
 
+def feedback(engine, user):
+    return [*engine.feedback(user, "dismiss"), *engine.feedback(user)]
+
+
 def said(engine, user):
-    return sorted((each.place.name, each.kind) for each in engine.feedback(user))
+    return sorted((each.place.name, each.kind) for each in feedback(engine, user))
 
 
 def exported(engine, user, path):

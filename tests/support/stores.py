@@ -59,6 +59,7 @@ def keeps(new: Rows, old: Rows) -> bool:
     Each edit must be there too. Deriving the timeline may add areas and their stand-ins.
     """
     visits = [row | {"key": row["first_key"] or row["key"]} for row in new["visits"]]
+    new = new | {"dismissals": [row for row in new["feedback"] if row["kind"] == "dismiss"]}
     for name, rows in old.items():
         if rows and name not in ("alembic_version", "state", "struck_moments"):
             columns = [x for x in rows[0] if x not in _DERIVED.get(name, ())]

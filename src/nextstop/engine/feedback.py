@@ -36,11 +36,11 @@ class Opinions:
         self._add(user, place_id, _checked(kind), viewer)
 
     def remove(self, user: str, place_id: str, kind: str | None) -> None:
-        self._remove(user, place_id, KINDS if kind is None else [_checked(kind)])
+        self._remove(user, place_id, VERDICTS if kind is None else [_checked(kind)])
 
     def listed(self, user: str, kind: str | None) -> list[Feedback]:
         """The latest first."""
-        found = self._listed(user, KINDS if kind is None else [_checked(kind)])
+        found = self._listed(user, VERDICTS if kind is None else [_checked(kind)])
         return [
             Feedback(place, _checked(x.kind), datetime.fromtimestamp(x.made_s, UTC))
             for x, place in reversed(found)

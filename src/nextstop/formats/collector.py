@@ -222,6 +222,7 @@ class Collector(ImportLog):
                 [visit._asdict() | {"place": None} for visit in visits],
                 {**VISIT_SCHEMA, "check_in_id": pl.String()},
             )
+            frame = frame if frame["check_in_id"].count() else frame.drop("check_in_id")
             zones = ids.replace_strict(batch.places["id"], batch.places["zone"])
             batch.visits = frame.with_columns(
                 place=ids, offset_s=offsets_at(zones, frame["time_s"])

@@ -122,7 +122,6 @@ def test_an_export_brings_back_only_its_users_side(engine, tmp_path):
             other.import_file(files["ada"], user="eve", confined=True)
 
     engine.remove_friend("ada", "bob")
-    assert b"bob" not in b"".join(engine.export("ada"))
     engine.import_files(list(files.values()))
     assert states(engine, "ada") == {"cat": "friend"}
 

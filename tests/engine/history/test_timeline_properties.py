@@ -1,4 +1,5 @@
-"""Whatever happens to a simulated person's data, in whatever order, their timeline stays true."""
+"""Whatever happens to a simulated person's data, in whatever order, their timeline stays true,
+and all that they and the operator have said of places holds."""
 
 import json
 import os
@@ -37,6 +38,12 @@ from tests.support.lives import (
     write_csv,
     write_google,
 )
+from contextlib import suppress
+from nextstop.engine.ingest import overpass
+from nextstop.engine.ingest.towns import Box
+from nextstop.store.database import Database
+from tests.support.catalogues import exported, feedback
+from tests.support.overpass import node
 
 DAYS = 8  # a block of stops ends on day 3
 OUTINGS = [
@@ -337,8 +344,147 @@ class Life(RuleBasedStateMachine):
             assert story(shuffled) == wanted
 
 
-TestLife = Life.TestCase
-TestLife.settings = settings(
+SHOPS = {
+    "Heron": (CATALOGUE["heron"][0], "cafe"),  # `add_place` has it, and Ann goes there
+    "Mink": (moved(CLINIC, 5), "pub"),  # only her phone says that she goes there
+    "Stoat": (moved(HOME, 700), "bar"),
+    "Vole": (moved(HOME, 0, 700), "cafe"),
+}
+shops = st.sampled_from(sorted(SHOPS))
+some_shops = st.lists(shops, min_size=2, unique=True)
+
+
+def bring_catalogue(names, edition, user, engine, path):
+    """Each edition has its own ids, spellings and pins."""
+    rows = [
+        (f"{edition}{name}", [name, f"The {name}", name.upper()][edition], category, *at)
+        for name in names
+        for spot, category in [SHOPS[name]]
+        for at in [moved(spot, 4 * edition)]
+    ]
+    frame = pl.DataFrame(rows, ["id", "name", "category", "lat", "lon"], orient="row")
+    return engine.import_frame(frame, user=user).id
+
+
+def bring_fetch(names, engine, path):
+    def download(url, box, path, *_):
+        nodes = [node(sorted(SHOPS).index(x), *SHOPS[x][0], x, amenity=SHOPS[x][1]) for x in names]
+        path.write_text(json.dumps({"elements": nodes}))
+
+    path.mkdir()
+    with patch.object(overpass, "download", download):
+        return engine.place_fetches.fetch("", Box(40, -8.6, 40.4, -8.2), "ann", path).id
+
+
+def at_shop(items, shop):
+    return around(items, SHOPS[shop][0], 20)
+
+
+class LifeAmongPlaces(Life):
+    """The order of catalogues decides which id and name a place has, so nothing is rebuilt."""
+
+    catalogue = repeat = None
+
+    def __init__(self):
+        super().__init__()
+        self.said = set()  # of shop and kind
+        self.kept_from_all = set()
+
+    def known(self, shop, user="ann"):
+        return at_shop(self.engine.search_places(near=SHOPS[shop][0], user=user), shop)
+
+    @initialize(edition=st.integers(0, 2))
+    def stock(self, edition):
+        self.bring(bring_catalogue, sorted(SHOPS), edition, None)
+
+    @rule(names=some_shops, edition=st.integers(0, 2), user=st.sampled_from([None, None, "ann"]))
+    def another_catalogue(self, names, edition, user):
+        self.bring(bring_catalogue, names, edition, user)
+
+    @rule(names=some_shops)
+    def fetch(self, names):
+        self.brought = [x for x in self.brought if x[0].func is not bring_fetch]  # it replaces them
+        self.bring(bring_fetch, names)
+
+    @rule(said=st.lists(st.tuples(shops, st.sampled_from(["save", "dislike", "dismiss"])), min_size=1, max_size=3))
+    def give_feedback(self, said):
+        for shop, kind in said:
+            for place in [x for x in self.known(shop) if x.category][:1]:
+                self.engine.add_feedback("ann", place.id, kind)
+                self.said.add((shop, kind))
+                if kind == "save":
+                    self.said.discard((shop, "dislike"))
+
+    @rule(number=choice)
+    def take_feedback_back(self, number):
+        if said := feedback(self.engine, "ann"):
+            each = self.pick(said, number)
+            self.engine.remove_feedback("ann", each.place.id, each.kind)
+            self.said.remove((next(x for x in SHOPS if at_shop([each.place], x)), each.kind))
+
+    @rule(shop=st.sampled_from(["Stoat", "Vole"]), is_withdrawn=st.booleans())
+    def keep_from_all(self, shop, is_withdrawn):
+        for place in self.known(shop, None):
+            if is_withdrawn:
+                self.engine.withdraw_place(place.id)
+            else:
+                self.engine.correct_place(place.id, private=True)
+            self.kept_from_all.add(shop)
+
+    @rule(number=choice, writes=st.integers(1, 6))
+    def interrupt_an_undo(self, number, writes):
+        if not (undoable := [each for each in self.brought if each[1]]):
+            return
+        self.brought.remove(chosen := self.pick(undoable, number))
+        write, done = Database.write, count()
+
+        def until_interrupted(*arguments, **options):
+            if next(done) == writes:
+                raise KeyboardInterrupt
+            return write(*arguments, **options)
+
+        with suppress(KeyboardInterrupt), patch.object(Database, "write", until_interrupted):
+            self.engine.undo_import(chosen[1])
+        if number % 2:
+            self.bring(chosen[0].func, *chosen[0].args)
+        if chosen[1] in {each.id for each in self.engine.imports()}:
+            self.engine.undo_import(chosen[1])
+
+    @rule(catalogues_first=st.booleans())
+    def move_to_a_new_store(self, catalogues_first):
+        if self.kept_from_all or not self.said:  # the operator's word is in no user's export
+            return
+        export = exported(self.engine, "ann", self.path())
+        listed = [x.args for x, _ in self.brought if x.func is bring_catalogue and not x.args[2]]
+        self.engine.close()
+        self.engine, self.brought = self.new_engine(), []
+        steps = [partial(self.bring, bring_catalogue, *each) for each in listed]
+        steps.insert(len(steps) * catalogues_first, partial(self.engine.import_file, export))
+        for step in steps:
+            step()
+
+    @invariant()
+    def all_that_was_said_holds(self):
+        listed = feedback(self.engine, "ann")
+        lists = [ask("ann", 50, near=HOME) for ask in (self.engine.recommend, self.engine.discover)]
+        for shop, kind in self.said:
+            is_behind = kind == "save" and (shop, "dislike") in self.said
+            found = at_shop([x.place for x in listed if x.kind == kind], shop)
+            assert len(found) == (not is_behind) or (shop in self.kept_from_all and not found)
+            if kind != "save" and shop not in self.kept_from_all:
+                assert not [x for each in lists for x in at_shop(each, shop) if x.category], shop
+        for shop in SHOPS:
+            assert len([x for x in self.known(shop) if x.category]) <= 1, shop
+            assert len(self.known(shop, "bob")) <= (shop not in self.kept_from_all), shop
+
+    def equals_one_rebuilt(self):
+        wanted = story(self.engine), feedback(self.engine, "ann")
+        self.engine.mine(rebuild=True)
+        assert (story(self.engine), feedback(self.engine, "ann")) == wanted
+
+
+TestLife, TestLifeAmongPlaces = Life.TestCase, LifeAmongPlaces.TestCase
+TestLife.settings = TestLifeAmongPlaces.settings = settings(
     max_examples=int(os.environ.get("NEXTSTOP_LIVES", 12)),
     stateful_step_count=20,
     derandomize=True,

@@ -82,7 +82,8 @@ def test_a_log_and_a_catalogue_are_undone_but_for_places_in_use(engine, tmp_path
         engine.undo_import(report.id)
     assert [len(engine.visits(user)) for user in ("ann", "bob", "cat")] == [0, 1, 1]
     assert engine.visits("cat")[0].place_id != "mill"
-    assert [item.place_id for item in engine.recommend("ann", near=CAFE)] == ["heron"]
+    assert engine.recommend("ann", near=CAFE) == []  # no catalogue vouches for it any more
+    assert engine.place("heron").private
 
 
 def test_undoing_a_running_import_ends_it(engine, tmp_path):

@@ -10,6 +10,7 @@ from nextstop.engine.history import mining
 from tests.support.catalogues import bring, bring_map, exported, offered, place, said, visit
 from tests.support.friends import befriend, ids, states
 from tests.support.lives import CAFE, around, commuter, moved, when, write_csv, write_google
+from tests.support.catalogues import feedback
 
 both = pytest.mark.both_databases
 HERON, CROWN = place("a1"), place("a2", "Crown", 400, "pub")
@@ -30,7 +31,7 @@ def test_feedback_waits_while_its_place_is_gone(engine, again):
     engine.add_feedback("ann", "a1", "save")
     engine.add_feedback("ann", "a2", "dismiss")
     engine.undo_import(first.id)
-    assert [(x.place.id, x.kind) for x in engine.feedback("ann")] == [
+    assert [(x.place.id, x.kind) for x in feedback(engine, "ann")] == [
         ("a2", "dismiss"),
         ("a1", "save"),
     ]
@@ -38,9 +39,9 @@ def test_feedback_waits_while_its_place_is_gone(engine, again):
     engine.add_feedback("ann", "a1", "like")
     engine.remove_feedback("ann", "a1", "save")
     bring(engine, *again)
-    assert [(x.place.id, x.kind) for x in engine.feedback("ann")] == [
-        (again[0]["id"], "like"),
+    assert [(x.place.id, x.kind) for x in feedback(engine, "ann")] == [
         (again[1]["id"], "dismiss"),
+        (again[0]["id"], "like"),
     ]
     assert (offered(engine, "ann"), engine.status()["places"]) == ([again[0]["name"]], 2)
 
@@ -52,7 +53,7 @@ def test_feedback_does_not_pass_to_another_place_with_that_id(engine):
     bring(engine, place("a1", "Crown", 5000, "pub"))
     engine.add_visit("ann", "a1", when(0))
     assert (offered(engine, "ann"), said(engine, "ann")) == (["Crown"], [("Heron", "dislike")])
-    engine.remove_feedback("ann", engine.feedback("ann")[0].place.id)
+    engine.remove_feedback("ann", feedback(engine, "ann")[0].place.id)
     assert (said(engine, "ann"), engine.status()["places"]) == ([], 1)
 
 
@@ -83,8 +84,8 @@ def test_an_unwanted_stop_stays_so_as_it_gains_and_loses_a_name(engine, tmp_path
     engine.undo_import(fixes.id)
     track(engine, tmp_path)  # its areas have new ids
     assert not is_suggested(engine)
-    (only,) = engine.feedback("ann")
-    engine.remove_feedback("ann", only.place.id)
+    (only,) = feedback(engine, "ann")
+    engine.remove_feedback("ann", only.place.id, kind)
     assert is_suggested(engine)
 
 
@@ -114,7 +115,7 @@ def test_deleting_the_history_of_a_stop_deletes_what_was_said_of_it(engine, tmp_
     engine.add_feedback("ann", around(engine.visits("ann"), CAFE)[0].place_id, "dismiss")
     engine.add_feedback("ann", "a2", "save")
     engine.delete_history("ann", when(0), when(1))
-    assert len(engine.feedback("ann")) == 2
+    assert len(feedback(engine, "ann")) == 2
     engine.delete_history("ann", when(1), when(4))
     assert (said(engine, "ann"), engine.status()["places"]) == ([("Crown", "save")], 1)
 
@@ -172,7 +173,7 @@ def test_an_upload_cannot_find_out_that_a_private_place_exists(engine, tmp_path)
         export = exported(old, "ann", tmp_path / "ann.geojson")
     bring(engine, HERON | {"private": True})
     engine.import_file(export, user="ann", confined=True)
-    assert [(x.place.id, x.place.private) for x in engine.feedback("ann")] == [
+    assert [(x.place.id, x.place.private) for x in feedback(engine, "ann")] == [
         ("a2", True),
         ("a1", True),
     ]

@@ -160,7 +160,7 @@ def test_todays_export_gives_the_same_timeline_and_edits(
     upgraded.add_visit("ann", visit(0, 0).place_id, when(16, 9))
     upgraded.delete_history("ann", when(4, 12), when(4, 14))
     upgraded.edit_area("ann", around(upgraded.areas("ann"), HOME)[0].id, name="Flat")
-    upgraded.places.dismiss("ann", visit(0, 8).place_id)
+    upgraded.add_feedback("ann", visit(0, 8).place_id, "dismiss")
     (path := tmp_path / "export.geojson").write_bytes(b"".join(upgraded.export("ann")))
 
     elsewhere.import_file(tmp_path / "places.csv")

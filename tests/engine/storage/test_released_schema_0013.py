@@ -132,7 +132,6 @@ def test_the_export_imports_whole(engine, tmp_path, export, confined):
     assert_the_corrections_teach_their_spots(engine, tmp_path)
 
 
-@pytest.mark.xfail(strict=True, reason="An import drops feedback on an area's stand-in.")
 def test_the_export_brings_feedback_on_stand_ins(engine, tmp_path, export):
     engine.import_files(frozen.write_catalogues(tmp_path))
     engine.import_file(export)

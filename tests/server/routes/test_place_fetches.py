@@ -177,7 +177,7 @@ def test_feedback_follows_a_fetched_place_to_its_public_entry(api, public_id):
     if public_id == "merged":
         engine.add_place("merged", *moved(CAFE, 400), "Old Maps", "Museum")
     public_fetch = fetch(api.operator, "/v1")
-    engine.places.dismiss("ada", public_id, dismissed=False)
+    engine.remove_feedback("ada", public_id, "dismiss")
 
     def said():
         return [(x.place.id, x.kind) for x in engine.feedback("ada")]
