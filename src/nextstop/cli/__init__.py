@@ -28,6 +28,7 @@ from nextstop.cli import (
     train,
 )
 from nextstop.cli.options import Home
+from nextstop.cli.standard_output import checked_stdout
 from nextstop.cli.terminal import guard_streams
 from nextstop.core.errors import NextstopError
 from nextstop.core.text import printable
@@ -115,6 +116,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     guard_streams()
     try:
-        app(prog_name="nextstop")
+        with checked_stdout():
+            app(prog_name="nextstop")
     except NextstopError as error:
         sys.exit(f"Error: {printable(str(error))}")

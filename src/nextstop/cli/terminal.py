@@ -4,11 +4,13 @@ import dataclasses
 import io
 import json
 import logging
+import os
 import sys
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from pathlib import Path
 from types import TracebackType
 from typing import Any
 
@@ -22,6 +24,8 @@ PIPED_WIDTH = 140
 
 def guard_streams() -> None:
     """For what is printed by other ways than this module's: logs and tracebacks."""
+    if sys.stderr is None:  # it is closed, and `print` would put warnings among the results
+        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
     if logging.lastResort is not None:
         logging.lastResort.setFormatter(PrintableFormatter())
     sys.excepthook = _print_traceback
@@ -46,7 +50,7 @@ def length(minutes: float | None) -> str:
 
 def confirm(question: str, yes: bool) -> None:
     """Ask before something is deleted. A script, which has no terminal, is not asked."""
-    if not yes and sys.stdin.isatty():
+    if not yes and sys.stdin is not None and sys.stdin.isatty():
         typer.confirm(printable(question), abort=True, err=True)
 
 
