@@ -131,8 +131,6 @@ def test_packed_reports_and_those_on_another_apps_route_are_read(api, secret):
     ok(phone.post(f"{URL}/owntracks", json={"_type": "transition"}))
     ok(phone.post(f"{URL}/traccar", data={"id": secret, "timestamp": TIME_S, "batt": 50}))
     assert (stored(api), status(api)) == ([STORED], (True, None))
-    ok(phone.post(f"{URL}/owntracks", json={"_type": "encrypted", "data": "AAAA"}))
-    assert "remove the app's encryption key" in status(api)[1]
     ok(phone.post(f"{URL}/owntracks", json=[OWNTRACKS, {**OWNTRACKS, "tst": 4_000_000_000}]))
     assert status(api)[1].startswith("1 of 2 points were dropped: the time is more than two days")
 
@@ -159,10 +157,22 @@ def test_what_a_retry_can_mend_is_refused_and_shown(api, secret):
     assert stored(api) == []
 
 
+@pytest.mark.parametrize("route", ["owntracks", "overland", "gpslogger"])
+def test_an_encrypted_report_stays_on_the_phone_until_its_key_is_removed(api, secret, route):
+    phone, encrypted = api.client(secret), {"_type": "encrypted", "data": "AAAA"}
+    for report in encrypted, [OWNTRACKS, encrypted]:
+        reply = phone.post(f"{URL}/{route}", json=report)
+        assert refusal(reply)[0] == 503  # iOS would delete it on a 4xx
+        assert status(api) == (False, reply.json()["error"]["message"])
+        assert "remove the app's encryption key" in status(api)[1]
+    ok(phone.post(f"{URL}/{route}", json=OWNTRACKS))
+    assert stored(api) == [STORED]
+
+
 def test_unusable_points_do_not_hold_up_good_ones(api, secret):
     phone = api.client(secret)
     assert ok(phone.post(f"{URL}/owntracks")) == []
-    for change in ({"_type": "transition"}, {"_type": "encrypted"}, {"tst": 5}, {"lat": 99}):
+    for change in ({"_type": "transition"}, {"_type": "card"}, {"tst": 5}, {"lat": 99}):
         assert ok(phone.post(f"{URL}/owntracks", json={**OWNTRACKS, **change})) == []
     ok(phone.post(f"{URL}/traccar", data={"id": secret, "timestamp": TIME_S, "batt": 50}))
     event = {"type": "Feature", "properties": {"action": "paused_location_updates"}}

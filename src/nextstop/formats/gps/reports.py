@@ -10,7 +10,6 @@ from nextstop.formats.values import as_dict
 
 App = Literal["owntracks", "overland", "osmand"]
 UNKNOWN_FORMAT = "it is in no format that the server knows"
-ENCRYPTED = "it is encrypted, so remove the app's encryption key"
 # A report with no position is a sign of life if it holds nothing else than these.
 _HEARTBEAT = {"id", "deviceid", "device_id", "token", "notificationToken", "u", "d"}
 _HEARTBEAT |= {"timestamp", "time", "tst", "batt", "battery", "charge", "alarm", "valid", "event"}
@@ -36,7 +35,7 @@ def decode_record(record: object) -> RawFix | str:
     if not isinstance(record, dict):
         return UNKNOWN_FORMAT
     if "_type" in record:
-        return ENCRYPTED if record["_type"] == "encrypted" else decode_owntracks(record)
+        return decode_owntracks(record)
     if "geometry" in record or "properties" in record:
         return decode_overland(record)
     if record.keys() <= _HEARTBEAT:

@@ -15,11 +15,14 @@ from nextstop.formats.values import as_degrees, as_dict, as_list, as_text
 # position. Any other fix may reach the app some minutes late, and is a repeat only if it is older.
 STILL_THERE_TRIGGERS = ("p", "t", "u", "r")
 LATEST_FIX_MS = 10 * 60_000
+ENCRYPTED = "the message is encrypted"
 
 
 def decode_owntracks(message: object, clock: Clock | None = None) -> RawFix | str:
     """The fix in an OwnTracks message, or the reason to skip it."""
     fields = as_dict(message)
+    if fields.get("_type") == "encrypted":
+        return ENCRYPTED
     if fields.get("_type") != "location":
         return NOT_A_LOCATION
     topic = (as_text(fields.get("topic")) or "").split("/")  # owntracks/USER/DEVICE

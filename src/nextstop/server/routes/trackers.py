@@ -12,6 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from nextstop.engine.accounts.access import Token
 from nextstop.formats.gps.reports import App, decode_record, records_of
+from nextstop.formats.gps.trackers import ENCRYPTED
 from nextstop.server import settings
 from nextstop.server.http import auth, tracker_body
 from nextstop.server.routes.storing_fixes import store_fixes
@@ -21,6 +22,11 @@ router = APIRouter(prefix="/v1/trackers", tags=["Trackers"])
 JSON_BODY: dict[str, Any] = {"requestBody": {"content": {"application/json": {"schema": {}}}}}
 EMPTY: dict[str, Any] = {"response_class": Response}
 REPLIES: dict[App, bytes] = {"owntracks": b"[]", "overland": b'{"result":"ok"}', "osmand": b""}
+# Android encrypts a message as it sends it, but iOS as it queues it.
+UNENCRYPT = (
+    "it is encrypted, so remove the app's encryption key. Android then sends what it has kept. "
+    "On iOS, also open a new set-up link, which empties the app's queue of encrypted reports"
+)
 
 
 async def _tracker_token(request: Request, _: auth.Bearer) -> Token:
@@ -47,13 +53,16 @@ def _store(request: Request, token: Token, body: bytes) -> App | None:
         sender, records = records_of(report, dict(request.query_params))
         if len(records) > settings.MAX_BATCH:
             raise tracker_body.Refused(422, f"it holds more than {settings.MAX_BATCH:,} points")
+        points = list(map(decode_record, records))
+        if ENCRYPTED in points:  # OwnTracks on iOS deletes a message on any 4xx
+            raise tracker_body.Refused(503, UNENCRYPT)
     except tracker_body.Refused as refused:
         message = f"A report was refused: {refused}."
         service.metrics.unreadable_reports.inc()
         service.engine.access.note_problem(token.id, message)
         retry = {"Retry-After": "5"} if refused.status == 503 else None
         raise HTTPException(refused.status, message, retry) from None
-    store_fixes(service, token.user, token, list(map(decode_record, records)), is_tracker=True)
+    store_fixes(service, token.user, token, points, is_tracker=True)
     return sender
 
 
