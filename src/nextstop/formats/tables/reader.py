@@ -11,7 +11,7 @@ from nextstop.formats.options import ImportOptions
 from nextstop.formats.streams.source import Source
 from nextstop.formats.tables.checkins import read_catalogue, read_checkins
 from nextstop.formats.tables.fixes import read_fixes
-from nextstop.formats.tables.friend_pairs import pair_columns, read_pairs
+from nextstop.formats.tables.friend_pairs import pair_layout, read_pairs
 from nextstop.formats.tables.grid import Table
 from nextstop.formats.tables.layout import TableLayout, find_layout
 from nextstop.formats.tables.rows import load_rows
@@ -26,20 +26,20 @@ def read_file(open_tables: Opener, source: Source, collector: Collector) -> Iter
 
 def lists_places(open_tables: Opener, source: Source, options: ImportOptions) -> bool:
     with open_tables(source) as tables:
-        others = [table for table in tables if not pair_columns(table)]
+        others = [table for table in tables if not pair_layout(table)]
         return any(layout.is_catalogue for _, layout in _recognise(others, options)[0])
 
 
 def read_tables(tables: Sequence[Table], collector: Collector) -> Iterator[Batch]:
     """Places first. No row of a table is passed on until the whole of it has been judged."""
-    pairs = [(table, pair_columns(table)) for table in tables]
-    recognised, notes = _recognise([x for x, columns in pairs if not columns], collector.options)
+    pairs = [(table, pair_layout(table)) for table in tables]
+    recognised, notes = _recognise([x for x, found in pairs if not found], collector.options)
     for table, layout in sorted(recognised, key=lambda pair: not pair[1].is_catalogue):
         yield from collector.flush_places()
         yield from collector.include(partial(_read_table, table, layout), with_lines=True)
-    for table, columns in pairs:
-        if columns:
-            yield from collector.include(partial(read_pairs, table, columns), with_lines=True)
+    for table, found in pairs:
+        if found:
+            yield from collector.include(partial(read_pairs, table, found), with_lines=True)
     for note in notes:
         collector.note(note)
 

@@ -79,6 +79,11 @@ def drop_bad_ids(rows: pl.DataFrame, role: str, collector: Collector) -> pl.Data
     too_long = pl.col(role).str.len_chars() > MAX_ID_LENGTH
     reason = f"the {role} id is over {MAX_ID_LENGTH} characters"
     rows = collector.drop(rows, too_long, reason, advice)
+    note_respelled_id(rows, role, collector)
+    return rows
+
+
+def note_respelled_id(rows: pl.DataFrame, role: str, collector: Collector) -> None:
     is_respelled = pl.col(role).str.contains(_RESPELLED_ID)
     for line, id_ in rows.select("line", role).filter(is_respelled).head(1).rows():
         collector.note(
@@ -86,7 +91,6 @@ def drop_bad_ids(rows: pl.DataFrame, role: str, collector: Collector) -> pl.Data
             "reformatted by a spreadsheet. If so, save the column as plain text.",
             f"a reformatted {role}",
         )
-    return rows
 
 
 def with_users(rows: pl.DataFrame, collector: Collector) -> pl.DataFrame:
