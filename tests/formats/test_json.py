@@ -123,7 +123,7 @@ BAD = {
     "damaged on line 2": '{"locations": [\n{"latitudeE7": 48.8512x}' + " " * 3 * 10**6,
     "damaged on line 1": "[" + "1" * 10_000 + "]",
     "line 1 has a comment": '// mine\n{"locations": []}',
-    "an encoding that is not read": '{"features": ["é"'.encode() + b" " * 2**20 + b"\xe9]}",
+    "in another encoding": '{"features": ["é"'.encode() + b" " * 2**20 + b"\xe9]}",
     "holds no fixes": {"locations": []},
     "time is missing": collection(feature([[1, 3], [1, 4]], "LineString", name="Walk")),
 }

@@ -43,6 +43,10 @@ FLAGS = {
         bool | None,
         typer.Option("--keep-duplicates", help="Add places that another catalogue has listed."),
     ],
+    "encoding": Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The text's encoding, as in cp1251. Default: detected."),
+    ],
 }
 
 

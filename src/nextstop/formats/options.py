@@ -3,6 +3,7 @@
 Messages reach the terminal, Python and HTTP alike, so they give an option's name and then its flag.
 """
 
+import codecs
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -20,6 +21,7 @@ DEVICE_OPTION = "the device option (--device)"
 TIMEZONE_OPTION = "the timezone option (--timezone)"
 DATE_ORDER_OPTION = "the date_order option (--date-order)"
 BOX_OPTION = "the box option (--box)"
+ENCODING_OPTION = "the encoding option (--encoding)"
 
 DateOrder = Literal["dmy", "mdy"]
 Choice = Literal["date_order", "timezone"]
@@ -47,6 +49,8 @@ class ImportOptions:
         box: Take only a catalogue's places within these edges: south, west, north and east, in
             degrees. They may be one text with commas. Visits and fixes are never cut.
         keep_duplicates: Add a catalogue's places even where another catalogue has listed them.
+        encoding: The encoding of text files, such as `cp1251` or `shift_jis`. By default it is
+            detected, and a file that leaves it unclear is refused.
     """
 
     user: str | None = None
@@ -56,6 +60,7 @@ class ImportOptions:
     date_order: DateOrder | None = None
     box: Sequence[float] | str | None = None
     keep_duplicates: bool = False
+    encoding: str | None = None
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
@@ -78,6 +83,12 @@ class ImportOptions:
                 raise InputError(f"a column has no role {role!r}. The roles: {', '.join(ROLES)}.")
         if self.date_order not in (None, "dmy", "mdy"):
             raise InputError(f"{DATE_ORDER_OPTION} is dmy (day first) or mdy (month first).")
+        if self.encoding is not None and not _is_encoding(self.encoding):
+            raise InputError(
+                f"{self.encoding!r} is not an encoding of text. "
+                f"Give {ENCODING_OPTION} a name such as cp1251 or utf-8.",
+                "encoding",
+            )
         box_of(self.box)
 
 
@@ -117,6 +128,15 @@ def without_options(message: str) -> str:
     # A clause that offers an option, and then a whole sentence that does.
     message = re.sub(rf"(, or (use|set|choose|import)|;)[\w ]* {option}[^.]*", "", message)
     return re.sub(rf"(?<=\.) [A-Z][\w ,']*{option}[^.]*\.", "", message)
+
+
+def _is_encoding(name: str) -> bool:
+    """Python's codecs also include ones for host names and escapes, which are not for files."""
+    try:
+        "".encode(name, "replace")
+        return not re.search("escape|punycode|charmap", codecs.lookup(name).name)
+    except (LookupError, TypeError, ValueError):
+        return False
 
 
 def is_zone(name: str) -> bool:

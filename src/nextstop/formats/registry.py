@@ -159,10 +159,10 @@ def read_file(
         with clear_errors():
             is_folder = path.is_dir()
         if is_folder:
-            members = archives.members_of_folder(path)
+            members = archives.members_of_folder(path, options.encoding)
             yield from folders.read_members(path.resolve(), members, collector, reader_of, report)
         else:
-            with open_source(path, report) as source:
+            with open_source(path, report, options.encoding) as source:
                 yield from reader_of(source).read(source, collector)
 
     report("Reading", 0, None)
@@ -196,11 +196,11 @@ def catalogues_first(paths: Sequence[Path], options: ImportOptions) -> list[Path
     def lists_places(path: Path) -> bool:
         try:
             if path.is_dir():
-                members = archives.members_of_folder(path)
+                members = archives.members_of_folder(path, options.encoding)
                 return folders.lists_places(path.resolve(), members, options, reader_of)
             if not path.is_file():
                 return False  # a pipe can be read only once
-            with open_source(path) as source:
+            with open_source(path, encoding=options.encoding) as source:
                 return reader_of(source).lists_places(source, options)
         except (InputError, OSError):
             return False  # `read_file` will say what is wrong

@@ -202,7 +202,10 @@ def test_files_joined_with_their_headers_lose_no_row(read):
 
 
 def test_text_that_is_not_unicode_is_shown_in_the_report(read):
-    assert "line 3 has 'Ïëÿæ'" in read("name,lat,lon\na,1,2\nПляж,3,4".encode("cp1251")).notes[-1]
+    assert (
+        "cp1251: line 3 has 'Пляж'"
+        in read("name,lat,lon\na,1,2\nПляж,3,4".encode("cp1251")).notes[-1]
+    )
 
 
 @pytest.mark.parametrize("id_", ["12.0", "1,234", "1.23457E+15", '="007"'])

@@ -47,10 +47,10 @@ def open_zip(source: Source) -> Iterator[zipfile.ZipFile]:
             yield archive
 
 
-def members_of_folder(root: Path) -> list[Member]:
+def members_of_folder(root: Path, encoding: str | None = None) -> list[Member]:
     @contextmanager
     def open_member(path: Path, progress: Progress) -> Iterator[Source]:
-        with open_source(path, progress) as source:
+        with open_source(path, progress, encoding) as source:
             source.depth = 1
             yield source
 
@@ -76,7 +76,14 @@ def members_of_zip(outer: Source) -> Iterator[list[Member]]:
         except ZIP_FAULTS:
             raise InputError("it is damaged or has a password. Unpack the archive first.") from None
         with file:
-            source = Source(file, name_of(entry), entry.file_size, outer.allowance, progress)
+            source = Source(
+                file,
+                name_of(entry),
+                entry.file_size,
+                outer.allowance,
+                progress,
+                outer.given_encoding,
+            )
             source.depth = outer.depth + 1
             yield source
 

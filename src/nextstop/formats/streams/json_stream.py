@@ -10,6 +10,7 @@ from collections.abc import Collection, Generator, Iterator
 from typing import Any, TextIO
 
 from nextstop.core.errors import InputError
+from nextstop.formats.streams.source import ENCODING_ADVICE
 
 MAX_VALUE_CHARS = 32 * 2**20
 BLOCK_CHARS = 2**20
@@ -141,7 +142,7 @@ class _Window:
             more = self._source.read(max(BLOCK_CHARS, len(rest) // 2))
         except UnicodeError:
             raise InputError(
-                "the JSON is damaged, or in an encoding that is not read. Save it as UTF-8."
+                f"the JSON is damaged, or in another encoding. {ENCODING_ADVICE}"
             ) from None
         self._dropped += self._at
         self._text, self._at, self._counted = rest + more, 0, 0

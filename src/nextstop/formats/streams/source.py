@@ -12,10 +12,10 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import IO, Any, TextIO
 
-import chardet
-
 from nextstop.core.errors import InputError
 from nextstop.core.progress import Progress, silent
+from nextstop.formats.options import ENCODING_OPTION
+from nextstop.formats.streams import text_encoding
 
 MAX_BYTES = 4 * 2**30  # of a table or an OpenStreetMap extract
 MAX_STREAM_BYTES = 64 * 2**30
@@ -28,16 +28,7 @@ HARMLESS_BYTES = 64 * 2**20
 ZIP = b"PK\x03\x04"
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 BOM = "\ufeff"  # files that were joined, or saved twice, have more than one
-ENCODINGS = [
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1252",
-    "latin-1",
-]
+ENCODING_ADVICE = f"Save the file as UTF-8, or set {ENCODING_OPTION}."
 
 
 class Allowance:
@@ -62,8 +53,15 @@ class Source:
     """A file's content, unpacked if it is gzipped. Each way of reading it starts from the top."""
 
     def __init__(
-        self, file: IO[bytes], path: PurePath, size: int, allowance: Allowance, progress: Progress
+        self,
+        file: IO[bytes],
+        path: PurePath,
+        size: int,
+        allowance: Allowance,
+        progress: Progress,
+        given_encoding: str | None = None,
     ) -> None:
+        self.given_encoding = given_encoding
         self.path, self.allowance, self.progress = path, allowance, progress
         self.depth = 0  # how many folders or archives it was found in
         self._file, self._size = file, size
@@ -77,17 +75,31 @@ class Source:
 
     @cached_property
     def head_text(self) -> str:
-        return self.head.decode(_encoding_of(self.head), "replace").lstrip(BOM)
+        if self.given_encoding is None and self.head.isascii() and b"\0" not in self.head:
+            return self.head.decode()  # with no look through the rest
+        return self.head.decode(self._detected.encoding, "replace").lstrip(BOM)
+
+    @cached_property
+    def _detected(self) -> text_encoding.Detected:
+        found = text_encoding.detect(self.head, self.blocks())
+        if (given := self.given_encoding) is None:
+            return found
+        if not text_encoding.could_be(given, found):
+            raise InputError(
+                f"the text is not in the encoding {given}. It seems to be in {found.encoding}."
+            )
+        return text_encoding.Detected(given, found.sample)
 
     def start(self) -> str:
         """The first characters, to tell the format by."""
         return self.head_text.lstrip()
 
     def text(self, errors: str = "replace") -> TextIO:
-        """The content with its line ends made `\\n`."""
-        # ASCII is the same in UTF-8 and Windows-1252, so only a block with other bytes can tell.
-        telling = next((block for block in self.blocks() if not block.isascii()), self.head)
-        return io.TextIOWrapper(self.binary(), _encoding_of(telling), errors)
+        """The content with its line ends made `\\n`. `replace` is for text that is not stored."""
+        encoding, _, doubt = self._detected
+        if doubt and errors != "replace":
+            raise InputError(f"the text's encoding is unclear: {doubt}. {ENCODING_ADVICE}")
+        return io.TextIOWrapper(self.binary(), encoding, errors)
 
     def binary(self) -> io.BufferedReader:
         return io.BufferedReader(_Unpacked(self._from_the_top(self.progress)), 2**16)
@@ -146,13 +158,10 @@ class _Unpacked(io.RawIOBase):
         return len(block)
 
 
-def _encoding_of(sample: bytes) -> str:
-    found = chardet.detect(sample, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS)
-    return found["encoding"] or "utf-8"  # none for binary data, which the readers refuse
-
-
 @contextmanager
-def open_source(path: Path, progress: Progress = silent) -> Iterator[Source]:
+def open_source(
+    path: Path, progress: Progress = silent, encoding: str | None = None
+) -> Iterator[Source]:
     with ExitStack() as stack:
         with clear_errors():
             file: IO[bytes] = stack.enter_context(path.open("rb"))
@@ -162,7 +171,7 @@ def open_source(path: Path, progress: Progress = silent) -> Iterator[Source]:
                 shutil.copyfileobj(pipe, file)
         size = file.seek(0, io.SEEK_END)
         file.seek(0)
-        yield Source(file, path.absolute(), size, Allowance(size), progress)
+        yield Source(file, path.absolute(), size, Allowance(size), progress, encoding)
 
 
 def temporary_file() -> IO[bytes]:

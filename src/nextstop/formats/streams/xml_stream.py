@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from xml.parsers import expat
 
 from nextstop.core.errors import InputError
-from nextstop.formats.streams.source import BOM, Source
+from nextstop.formats.streams.source import BOM, ENCODING_ADVICE, Source
 
 MAX_DEPTH = 100
 MAX_TAG_CHARS = 16 * 2**20
 BLOCK_CHARS = 2**16
 _END_CHARS = 1000  # of each end of a long text
 _ROOT = re.compile(r"(?>\s*(?:<\?.*?\?>|<!--.*?-->))*+\s*<(?:!DOCTYPE\s+)?([\w:.-]+)", re.DOTALL)
+_ONLY_FIXES = "gpx", "trainingcenterdatabase"  # a stray byte in their names costs nothing
 _SPACES = re.compile(r"\s+")
 
 
@@ -49,11 +50,12 @@ class Element:
 
 def xml_elements(source: Source) -> Iterator[Element]:
     """Each element once it ends, so children come before their parent."""
-    handler, text = _Handler(), source.text()
+    is_nameless = root_name(source.start()) in _ONLY_FIXES
+    handler, text = _Handler(), source.text("replace" if is_nameless else "strict")
     parser = handler.parser
-    block = text.read(BLOCK_CHARS).lstrip(BOM).lstrip()
     last_position = pending = 0
     try:
+        block = text.read(BLOCK_CHARS).lstrip(BOM).lstrip()
         while block:
             parser.Parse(block)
             pending = pending + len(block) if parser.CurrentByteIndex == last_position else 0
@@ -67,6 +69,9 @@ def xml_elements(source: Source) -> Iterator[Element]:
     except expat.ExpatError as error:
         problem = f"damaged ({expat.ErrorString(error.code)})" if block else "cut short"
         raise InputError(f"the XML is {problem} on line {error.lineno}.") from None
+    except UnicodeError:
+        problem = f"damaged, or in another encoding, from line {parser.CurrentLineNumber} on"
+        raise InputError(f"the XML is {problem}. {ENCODING_ADVICE}") from None
     yield from handler.ended  # expat may put off a long tag until the end
 
 

@@ -11,7 +11,8 @@ from itertools import islice
 import polars as pl
 
 from nextstop.core.errors import InputError
-from nextstop.formats.streams.source import BOM, Source, check_shape, check_size
+from nextstop.formats.options import ENCODING_OPTION
+from nextstop.formats.streams.source import BOM, ENCODING_ADVICE, Source, check_shape, check_size
 from nextstop.formats.tables.grid import BLOCK_ROWS, HEAD_ROWS, Row, Table
 
 # Commas come last and so lose ties: they also turn up inside the others' cells, as decimal marks.
@@ -19,9 +20,7 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 BLOCK_CHARS = 4 * 2**20
 MAX_LINE_CHARS = 32 * 2**20
 UNIT = "\0"  # joins parsed cells on their way into Polars; text that has one is refused
-NOT_TEXT = (
-    "this is binary data, or text in an encoding that is not read. Save a table as CSV UTF-8."
-)
+NOT_TEXT = f"this is binary data, or text in another encoding. {ENCODING_ADVICE}"
 _SPACES = "\u00a0\u2007\u202f"  # no-break ones, which the csv module does not skip before a quote
 
 
@@ -96,7 +95,7 @@ class DelimitedTable:
                     raise InputError(f"line {number} is over {MAX_LINE_CHARS // 2**20} MiB.")
                 piece = self._checked(piece, line)
                 if not is_unicode and not self.notes and not piece.isascii():
-                    self.notes.append(_encoding_note(piece, line))
+                    self.notes.append(_encoding_note(piece, line, text.encoding))
                 yield line, piece.lstrip(BOM)
                 line += piece.count("\n")
         except UnicodeError:
@@ -124,14 +123,14 @@ def _next_block(rows: Iterator[tuple[int, str]]) -> list[tuple[int, str]]:
     return block
 
 
-def _encoding_note(text: str, first_line: int) -> str:
-    """Nothing tells Windows-1252 from another country's code page but a person's eye."""
+def _encoding_note(text: str, first_line: int, encoding: str) -> str:
+    """With only a word or two beyond ASCII, nothing but a person's eye is sure of a code page."""
     at = next(i for i, character in enumerate(text) if not character.isascii())
     line = first_line + text.count("\n", 0, at)
     word = re.split(r"[\t\n,;|]", text[at : at + 20])[0]
     return (
-        f"The text is not UTF-8, and was read as Western European: line {line} has {word!r}. "
-        "If that is garbled, save the file as CSV UTF-8."
+        f"The text is not UTF-8, and was read as {encoding}: line {line} has {word!r}. "
+        f"If that is garbled, save the file as CSV UTF-8, or set {ENCODING_OPTION}."
     )
 
 

@@ -41,6 +41,7 @@ class Upload:
     device: Id | None = None
     timezone: Id | None = None
     date_order: Literal["dmy", "mdy"] | None = None
+    encoding: Id | None = None
 
 
 @dataclass
