@@ -33,6 +33,7 @@ if TYPE_CHECKING:
         Source,
         Stay,
         TimeSpent,
+        UndoneImport,
         Visit,
         VisitCorrection,
     )
@@ -74,6 +75,7 @@ _HOMES = {
         "Source",
         "Stay",
         "TimeSpent",
+        "UndoneImport",
         "Visit",
         "VisitCorrection",
     ),
@@ -118,6 +120,7 @@ __all__ = [
     "StoreError",
     "TimeSpent",
     "TrainReport",
+    "UndoneImport",
     "Visit",
     "VisitCorrection",
     "WorkerError",

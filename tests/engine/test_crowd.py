@@ -9,9 +9,11 @@ import pytest
 
 import nextstop
 from nextstop.core.crowd import boundary_before
+from nextstop.engine.history.visits import CheckIn
 from nextstop.models.base import Model
 from nextstop.models.query import Scores
 from nextstop.models.storage.model_files import Trained
+from tests.support.catalogues import bring, place, visit
 from tests.support.lives import CAFE, HOUR, moved, when
 
 SHOPS = [f"s{i}" for i in range(8)]
@@ -176,3 +178,28 @@ def test_a_fusion_model_of_the_live_crowd_is_retired_and_its_settings_kept(
         assert "retired" in status["training"]["summary"] and "retired" in caplog.text
         report = upgraded.train()
         assert (report.model, report.settings) == ("fusion", QUICK["fusion"])
+
+
+def test_only_a_users_own_routes_wait_for_the_boundary(engine, tmp_path):
+    def people():
+        found = engine.discover("zoe", near=CAFE)
+        return [x for x in found[0].reasons if "people have been" in x]
+
+    bring(engine, place("heron"))
+    token = engine.access.issue("operator")[0]
+    for user in "ann", "ben":
+        engine.add_visit(user, "heron", when(0, 12))
+    engine.history.add_visits("cat", [("heron", when(1, 12))], None, token.id)
+    assert people() == []
+    engine.add_visit("cat", "heron", when(2, 12))
+    assert people() != []
+    engine.delete_visit("cat", engine.visits("cat")[-1].id)
+    assert people() == []  # and what was waiting still waits
+    log = bring(engine, visit("cat", place("heron"), 3), visit("ann", place("heron"), 3))
+    assert people() != []
+    engine.undo_import(log.id)
+    assert people() == []
+    engine.history.add_visits_of_many([("cat", CheckIn("heron", when(4, 12)))], token.id)
+    assert people() != []
+    engine.delete_history("cat", when(4), when(5))
+    assert people() == []

@@ -162,7 +162,9 @@ def _print_places(found: list[Place], as_json: bool) -> None:
     elif not found:
         say("No places.")
     else:
-        print_table(["Name", "Category", "Id"], [(x.name or "", x.label or "", x.id) for x in found])
+        print_table(
+            ["Name", "Category", "Id"], [(x.name or "", x.label or "", x.id) for x in found]
+        )
 
 
 def shared_routines(

@@ -41,7 +41,11 @@ FLAGS = {
     ],
     "keep_duplicates": Annotated[
         bool | None,
-        typer.Option("--keep-duplicates", help="Add places that another catalogue has listed."),
+        typer.Option("--keep-duplicates", help="Merge no place into one that is the same."),
+    ],
+    "public_places": Annotated[
+        bool | None,
+        typer.Option("--public-places", help="A log's places are public, whatever their category."),
     ],
     "encoding": Annotated[
         str | None,

@@ -43,6 +43,7 @@ from nextstop.core.records import (
     Source,
     Stay,
     TimeSpent,
+    UndoneImport,
     Visit,
     VisitCorrection,
 )
@@ -290,16 +291,19 @@ class Engine:
         workers = parallel.checked(workers)
         user = checks.identifier("user", options.user) if confined else options.user
         roster = Roster(self._database, user)
-        importer = partial(Importer, self._context, roster, keep_duplicates=options.keep_duplicates)
+        importer, reports = partial(Importer, self._context, roster, keep_duplicates=options.keep_duplicates, public_places=options.public_places), []
+        held: dict[int, set[tuple[int, ...]]] = {}
         try:
-            reports = [
-                importer(name, import_id, user, not confined, progress).run(read)
-                for name, read in readers
-            ]
+            for name, read in readers:
+                reports.append(
+                    (each := importer(name, import_id, user, not confined, progress)).run(read)
+                )
+                held = each.held_before | held
         except InputError:
             self.mine(progress)  # what came before the fault is kept
             raise
         self.mine(progress, workers=workers)
+        mining.count_at_once(self._context, held)
         if not confined:  # an upload leaves it to its server
             self._context.snapshot_file.renew("importing", progress)
         return reports
@@ -320,24 +324,29 @@ class Engine:
         """
         return self.import_log.listed(None if user is None else checks.identifier("user", user))
 
-    def undo_import(self, import_id: str) -> None:
-        """Remove the evidence, edits and places that an import brought, unless another did too.
+    def undo_import(self, import_id: str) -> UndoneImport:
+        """Remove all that an import brought, unless another source did too.
 
-        A place stays while anyone's check-in or edit names it, and so do changes to its details.
+        A place stays while anyone's check-in or edit names it. What people have said of a place
+        that goes is kept for when it returns.
 
         Args:
             import_id: The `id` of an `Import` or an `ImportReport`.
+
+        Returns:
+            How much was removed.
 
         Raises:
             NotFoundError: There is no such import, or it has been undone.
 
         Example:
             >>> wrong = engine.import_file("gps.csv", user="cat")
-            >>> engine.undo_import(wrong.id)
+            >>> engine.undo_import(wrong.id).fixes
+            12084
             >>> engine.visits("cat")
             []
         """
-        self.import_log.undo(checks.identifier("import_id", import_id))
+        return self.import_log.undo(checks.identifier("import_id", import_id))
 
     def mine(
         self, progress: Progress = silent, *, workers: Workers = None, rebuild: bool = False
@@ -1164,16 +1173,17 @@ class Engine:
         """Record what the user thinks of a place. It counts in their very next answer.
 
         A disliked place leaves every list. `discover` also shows fewer places like it, and more
-        like those that are liked or saved. A dislike replaces a like or a save, and they it.
+        like those that are liked or saved. A dislike replaces a like or a save until it is taken
+        back. A dismissed place leaves every list, and says nothing of others like it.
 
         Args:
             user: The user's id. A new id makes a new user.
             place_id: The place's id.
-            kind: `"like"`, `"dislike"` or `"save"`.
+            kind: `"like"`, `"dislike"`, `"save"` or `"dismiss"`.
 
         Raises:
             NotFoundError: There is no such place, or none that the user may see.
-            InputError: The user has 5,000 items of feedback already.
+            InputError: The user has 5,000 likes, dislikes and saves already.
 
         Example:
             >>> first = engine.discover("ann")[0].place_id
@@ -1188,7 +1198,7 @@ class Engine:
 
         Args:
             user: The user's id. An unknown user has none.
-            kind: Give only those of this kind.
+            kind: Give only those of this kind. Dismissals are listed only when asked for.
 
         Returns:
             The feedback, the latest first.
@@ -1206,7 +1216,7 @@ class Engine:
         Args:
             user: The user's id.
             place_id: The place's id.
-            kind: Take back only this kind. The default is all.
+            kind: Take back only this kind. The default is any like, dislike and save.
 
         Example:
             >>> place_id = engine.discover("ann")[0].place_id
@@ -1515,6 +1525,40 @@ class Engine:
             (True, False, False)
         """
         return self._friend_views.shared_places(checks.identifier("user", user), bool(upcoming))
+
+    def hide_from_friends(self, user: str, place_id: str, hidden: bool = True) -> None:
+        """Keep a place from all of the user's friends, at once and for good.
+
+        Args:
+            user: The user's id.
+            place_id: The place's id. The user need not have been there yet.
+            hidden: False lets friends see it again.
+
+        Raises:
+            NotFoundError: There is no such place, or none that the user may see.
+
+        Example:
+            >>> place = engine.shared_places("ann")[0]
+            >>> engine.hide_from_friends("ann", place.id)
+            >>> place in engine.shared_places("ann")
+            False
+        """
+        self.opinions.hide(user, place_id, bool(hidden), None)
+
+    def hidden_from_friends(self, user: str) -> list[Place]:
+        """List the places that the user keeps from their friends.
+
+        Args:
+            user: The user's id.
+
+        Returns:
+            The places, the latest first.
+
+        Example:
+            >>> engine.hidden_from_friends("ann")
+            []
+        """
+        return self.opinions.hidden(user)
 
     def friend_places(self, user: str, friend: str) -> list[Place]:
         """List the public destinations that a friend goes to, with no times or counts.

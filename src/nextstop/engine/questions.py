@@ -69,17 +69,11 @@ def rows_of(world: World, user: str, name: str, ids: Sequence[str]) -> list[int]
 def seconds(
     world: World, user: str, near: Position | None, name: str, moment: datetime | None
 ) -> int:
-    """A moment as UTC seconds. None is the clock, and one with no zone is the user's local time."""
+    """A moment as UTC seconds. None is the clock, and one with no zone is local time at `near`."""
     if moment is None:
         return _clock_s(world, user)
-    if not isinstance(moment, datetime) or moment.utcoffset() is not None:
-        return checks.moment_s(name, moment)
-    zone, row = "UTC", world.users.find(user)
-    if near is not None:
-        zone = zone_at(*near)
-    elif row >= 0 and len(rows := world.by_user[row]):
-        zone = world.places[world.visits["place"][rows[-1]]].zone
-    return checks.moment_s(name, moment, zone)
+    is_local = near and isinstance(moment, datetime) and moment.utcoffset() is None
+    return checks.moment_s(name, moment, zone_at(*near) if near and is_local else None)
 
 
 def _clock_s(world: World, user: str) -> int:

@@ -48,9 +48,11 @@ class ImportOptions:
         date_order: `dmy` or `mdy`, for when no row settles whether 3/4/2012 is in April or March.
         box: Take only a catalogue's places within these edges: south, west, north and east, in
             degrees. They may be one text with commas. Visits and fixes are never cut.
-        keep_duplicates: Add a catalogue's places even where another catalogue has listed them.
+        keep_duplicates: Add each of the file's places, even one that is the same as another.
+        public_places: Say that a log's places are public, whatever their categories. Homes and
+            places that are marked private stay so.
         encoding: The encoding of text files, such as `cp1251` or `shift_jis`. By default it is
-            detected, and a file that leaves it unclear is refused.
+            detected.
     """
 
     user: str | None = None
@@ -61,6 +63,7 @@ class ImportOptions:
     box: Sequence[float] | str | None = None
     keep_duplicates: bool = False
     encoding: str | None = None
+    public_places: bool = False
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:

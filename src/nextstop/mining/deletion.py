@@ -16,11 +16,10 @@ import numpy as np
 
 from nextstop.core.geo import Position, apart_m
 from nextstop.core.histories import Change, History
-from nextstop.core.timeline import EditRow, Evidence, StoredPlace
+from nextstop.core.timeline import HOME, WORK, EditRow, Evidence, StoredPlace
 from nextstop.core.tracks import STAY, VAGUE_RADIUS_M, PackedFixes
 from nextstop.mining import pipeline
 from nextstop.mining.areas import RADIUS_M
-from nextstop.mining.areas.roles import HOME, WORK
 from nextstop.mining.timeline import (
     Span,
     Surroundings,

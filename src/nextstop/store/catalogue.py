@@ -273,6 +273,13 @@ def settle(connection: Connection, keys: Sequence[int]) -> None:
         _save(connection, list(_entries(connection, list(stored.values())).values()))
 
 
+def vouch_for(connection: Connection, ids: Sequence[str], source: str) -> None:
+    """Count a log as a catalogue of these places."""
+    keys = list(places.keys(connection, ids).values())
+    places.add_source(connection, keys, source, is_catalogue=True)
+    settle(connection, sorted(vetting.among(connection, keys)))
+
+
 def settle_privacy(connection: Connection) -> None:
     """Vet each place that no catalogue lists and that needs it, and no other."""
     columns = select(*_TABLE.c["key", "category", "private"], vetting.applies_to(_TABLE.c.key))

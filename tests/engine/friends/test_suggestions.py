@@ -5,9 +5,8 @@ import polars as pl
 import pytest
 
 from nextstop import NotFoundError
-from tests.support.friends import befriend, check_in
+from tests.support.friends import befriend, check_in, set_clock
 from tests.support.lives import HOME, metres, moved, when
-from tests.support.friends import set_clock
 
 NOW = when(30, 12)
 CATEGORIES = {"cafe": "Cafe", "bar": "Bar", "art": "Museum", "gym": "Gym", "pizza": "Pizza Place"}

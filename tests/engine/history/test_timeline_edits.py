@@ -189,7 +189,7 @@ def test_a_hidden_spot_is_never_suggested_whatever_comes_to_be_there(engine, bri
     bring(write_google, [(moved(spot, 95), *span) for spot, *span in EVENINGS])
     assert not suggested()
     engine.add_place("clinic", *moved(CLINIC, 20), name="Clinic")
-    engine.places.dismiss("ann", "clinic", False)
+    engine.remove_feedback("ann", "clinic", "dismiss")
     assert not suggested()
     engine.delete_history("ann", when(0, 18), when(5))
     assert not suggested()

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from datetime import timedelta
 from functools import cache, partial
 from itertools import count, pairwise
@@ -19,8 +20,12 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 import nextstop
 from nextstop.engine.history import bulk_mining, mining
+from nextstop.engine.ingest import overpass
+from nextstop.engine.ingest.towns import Box
 from nextstop.formats import RawFix
 from nextstop.store import pending
+from nextstop.store.database import Database
+from tests.support.catalogues import exported, feedback
 from tests.support.lives import (
     CAFE,
     CLINIC,
@@ -38,11 +43,6 @@ from tests.support.lives import (
     write_csv,
     write_google,
 )
-from contextlib import suppress
-from nextstop.engine.ingest import overpass
-from nextstop.engine.ingest.towns import Box
-from nextstop.store.database import Database
-from tests.support.catalogues import exported, feedback
 from tests.support.overpass import node
 
 DAYS = 8  # a block of stops ends on day 3
@@ -406,7 +406,13 @@ class LifeAmongPlaces(Life):
         self.brought = [x for x in self.brought if x[0].func is not bring_fetch]  # it replaces them
         self.bring(bring_fetch, names)
 
-    @rule(said=st.lists(st.tuples(shops, st.sampled_from(["save", "dislike", "dismiss"])), min_size=1, max_size=3))
+    @rule(
+        said=st.lists(
+            st.tuples(shops, st.sampled_from(["save", "dislike", "dismiss"])),
+            min_size=1,
+            max_size=3,
+        )
+    )
     def give_feedback(self, said):
         for shop, kind in said:
             for place in [x for x in self.known(shop) if x.category][:1]:

@@ -22,7 +22,7 @@ def is_shown(engine, user="zoe"):
     return ways[0]
 
 
-@pytest.mark.parametrize("category", ["Wohnung", "自宅", "", "Building"])
+@pytest.mark.parametrize("category", ["Wohnung", "自宅", "", "Neighborhood"])
 def test_it_is_shown_only_to_those_who_have_been_there(engine, tmp_path, category):
     flat = FLAT | {"category": category}
     bring(engine, visit("anna", flat, 0), visit("ben", flat, 1), visit("ben", HERON, 2))

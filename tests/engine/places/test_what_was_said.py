@@ -7,10 +7,18 @@ import pytest
 import nextstop
 from nextstop.core.records import UndoneImport
 from nextstop.engine.history import mining
-from tests.support.catalogues import bring, bring_map, exported, offered, place, said, visit
+from tests.support.catalogues import (
+    bring,
+    bring_map,
+    exported,
+    feedback,
+    offered,
+    place,
+    said,
+    visit,
+)
 from tests.support.friends import befriend, ids, states
 from tests.support.lives import CAFE, around, commuter, moved, when, write_csv, write_google
-from tests.support.catalogues import feedback
 
 both = pytest.mark.both_databases
 HERON, CROWN = place("a1"), place("a2", "Crown", 400, "pub")

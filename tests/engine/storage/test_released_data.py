@@ -168,7 +168,9 @@ def test_todays_export_gives_the_same_timeline_and_edits(
         elsewhere.import_file(path, user=user, confined=confined)
         assert timeline(elsewhere, user) == timeline(upgraded)
         assert said(elsewhere, user) == said(upgraded)
-        assert sorted(place.name for place in [x.place for x in elsewhere.feedback(user, "dismiss")]) == ["Heron", "Work"]
+        assert sorted(
+            place.name for place in [x.place for x in elsewhere.feedback(user, "dismiss")]
+        ) == ["Heron", "Work"]
     elsewhere.import_file(files[1], user=user, confined=confined)
     assert timeline(elsewhere, user) == timeline(upgraded)
     assert upgraded.import_file(path).added == 0

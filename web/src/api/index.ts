@@ -76,7 +76,7 @@ export const api = {
   uploads: () => all<T.Job>(userPath("/uploads?with_ended=true")),
   job: (job: string) => call<T.Job>("GET", `/imports/${id(job)}`),
   imports: () => all<T.Import>(userPath("/imports")),
-  undoImport: (job: string) => call("DELETE", `/imports/${id(job)}`),
+  undoImport: (job: string) => call<T.Reply<"UndoneImport">>("DELETE", `/imports/${id(job)}`),
 
   notifications: () => call<T.Notifications>("GET", userPath("/notifications")),
   changeNotifications: (changes: T.NotificationChanges) =>

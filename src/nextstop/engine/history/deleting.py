@@ -9,6 +9,7 @@ import numpy as np
 
 from nextstop.core.geo import apart_m, distance_m
 from nextstop.core.histories import History
+from nextstop.core.identity import SAME_ID_M
 from nextstop.core.records import REMNANTS
 from nextstop.core.timeline import EditRow, StoredPlace
 from nextstop.core.tracks import VAGUE_RADIUS_M
@@ -25,10 +26,12 @@ from nextstop.mining.timeline import (
     stops_meant,
     without_span,
 )
-from nextstop.mining.timeline.place_matching import SAME_ID_M, position
+from nextstop.mining.timeline.place_matching import position
 from nextstop.mining.timeline.spans import SAME_VAGUE_STOP_M
 from nextstop.store import (
+    copies,
     edits,
+    feedback,
     fixes,
     held_visits,
     histories,
@@ -51,6 +54,7 @@ class _Plan(NamedTuple):
     generation: int
     old_edits: list[StoredEdit]
     new_edits: list[StoredEdit]
+    left_empty: set[str]  # the ids of the places whose visits all lie in the span
 
 
 def delete_span(context: EngineContext, user: str, span: Span, is_own_token: bool) -> None:
@@ -68,11 +72,14 @@ def delete_span(context: EngineContext, user: str, span: Span, is_own_token: boo
         with context.database.write() as connection:
             is_current = edits.of_user(connection, key) == plan.old_edits
             if is_current and users.next_generation(connection, key, plan.generation):
+                held = {} if is_own_token else held_visits.before_change(connection, [key])
                 _store_edits(connection, key, plan)
+                _drop_feedback(connection, key, plan.left_empty)
                 _cut_evidence(connection, key, span)
                 places.remove_unused(connection, key)
                 break
-    mining.mine(context, key)
+    mining.mine_due(context, user)
+    mining.count_at_once(context, held)
 
 
 def _planned(context: EngineContext, key: int, span: Span) -> _Plan | None:
@@ -113,7 +120,13 @@ def _planned(context: EngineContext, key: int, span: Span) -> _Plan | None:
         added.append((replace(mark, end_s=past[1]), sources.text_of([sources.DIRECT])))
     made_s = max([now_s, *(x.edit.made_s for x in said)])
     left += [StoredEdit(_NEW, replace(edit, made_s=made_s), text, "") for edit, text in added]
-    return _Plan(before.generation, said, left)
+    visited_at = [((x.place or shown.stand_in(x.area)).id, x) for x in shown.visits]
+    elsewhen = {
+        its_id
+        for its_id, x in visited_at
+        if x.start_s < span[0] or max(x.end_s, x.start_s + 1) > span[1]
+    }
+    return _Plan(before.generation, said, left, {its_id for its_id, _ in visited_at} - elsewhen)
 
 
 def _cut_edit(
@@ -228,6 +241,21 @@ def _store_edits(connection: Connection, user_key: int, plan: _Plan) -> None:
     for stored in plan.new_edits:
         if stored.key == _NEW:
             edits.add(connection, user_key, stored.edit, stored.sources)
+
+
+def _drop_feedback(connection: Connection, user_key: int, left_empty: set[str]) -> None:
+    """Feedback that only a stop carries would go on telling of where the user was."""
+    emptied, todays = (
+        places.keys(connection, list(left_empty)).values(),
+        copies.todays(connection, user_key),
+    )
+    own = copies.with_feedback(connection, [user_key]).get(user_key, [])
+    keys = [
+        x.stored.key
+        for x in own
+        if x.told.is_rough and todays.get(x.stored.key, x.stored.key) in emptied
+    ]
+    feedback.remove(connection, user_key, feedback.of_user(connection, user_key, keys))
 
 
 def _cut_evidence(connection: Connection, user_key: int, span: Span) -> None:

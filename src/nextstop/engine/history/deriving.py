@@ -19,6 +19,7 @@ from nextstop.core.timeline import (
 from nextstop.engine.context import EngineContext
 from nextstop.mining.timeline import (
     BLOCK_S,
+    Successors,
     Surroundings,
     UserTimeline,
     blocks_near,
@@ -32,6 +33,7 @@ from nextstop.mining.timeline import (
 from nextstop.mining.timeline.stops import EARLY_S
 from nextstop.store import (
     areas,
+    copies,
     edits,
     fixes,
     pending,
@@ -272,6 +274,7 @@ def store_timelines(connection: Connection, plans: Mapping[int, Plan], as_of: in
     areas.replace(connection, {k: (x.old_areas, x.found.stored_areas()) for k, x in plans.items()})
     labels = {key: _labels(plan.found, stand_ins[key], keys) for key, plan in plans.items()}
     areas.set_labels(connection, labels)
+    _follow_feedback(connection, plans, keys)
     for key, plan in plans.items():
         used = {keys[x] for x in ids[key]} | {keys[x.id] for x in stand_ins[key].values()}
         if unused := {row.place_key for row in plan.old_rows} - used:
@@ -291,4 +294,20 @@ def _labels(
         for place in [*area.places, *own] if area.hidden else area.named_places:
             name = area.name if place in area.named_places else None
             labels[keys[place.id]] = Label(name, area.hidden)
+    for place in (place for area in found.areas for place in area.workplaces):
+        labels[keys[place.id]] = labels.get(keys[place.id], Label(None, False))._replace(
+            is_base=True
+        )
     return labels
+
+
+def _follow_feedback(
+    connection: Connection, plans: Mapping[int, Plan], keys: dict[str, int]
+) -> None:
+    """What a user said of a stop of their own is about whichever place that stop now has."""
+    for user_key, own in copies.with_feedback(connection, list(plans)).items():
+        successors = Successors(plans[user_key].found)
+        found = {x.stored.key: successors.of(x.stored.place.id, x.told) for x in own}
+        copies.set_visited(
+            connection, user_key, {k: keys[x.id] if x else None for k, x in found.items()}
+        )

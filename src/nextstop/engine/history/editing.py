@@ -193,10 +193,13 @@ class Editing:
     def _editing(self, user: str, viewer: str | None) -> Iterator[Connection]:
         mining.mine_due(self._context, user)
         with self._database.write() as connection:
-            if viewer is not None and (key := users.key_of(connection, user)):
+            key = users.key_of(connection, user) or 0
+            if viewer is not None and key:
                 held_visits.hold(connection, key)
+            held = {} if viewer else held_visits.before_change(connection, [key])
             yield connection
         mining.mine_due(self._context, user)
+        mining.count_at_once(self._context, held)
 
 
 def _now_s() -> int:

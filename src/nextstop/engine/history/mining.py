@@ -16,7 +16,7 @@ from nextstop.core.progress import Progress, silent
 from nextstop.engine.context import EngineContext
 from nextstop.engine.history import bulk_mining, deriving
 from nextstop.mining.stays import LOOK_BACK_MS, remine, restart_ms
-from nextstop.store import fixes, held_visits, pending, stays, users, vetting
+from nextstop.store import catalogue, fixes, held_visits, pending, stays, users, vetting
 from nextstop.store.database import Connection
 
 FEW_PLACES = 100
@@ -120,6 +120,7 @@ def mine(context: EngineContext, user_key: int) -> None:
 def mark_all_changed(context: EngineContext) -> None:
     """Have all derived data made again from the evidence and the edits."""
     with context.database.write() as connection:
+        catalogue.settle_privacy(connection)
         for user_key in users.all_derived(connection):
             for device_key in fixes.devices_of(connection, user_key):
                 pending.add_fixes(connection, user_key, device_key, [(0, 2**50)])

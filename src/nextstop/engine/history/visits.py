@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from nextstop.core.crowd import boundary_before
 from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.geo import apart_m, distance_m
 from nextstop.core.local_time import offset_at, zone_at
@@ -70,14 +71,20 @@ class History:
         viewer: str | None = None,
         token_id: str | None = None,
     ) -> Counts:
-        """Store check-ins, all or none."""
+        """Store check-ins, all or none. With any token, others see them from the next boundary."""
         user = checks.identifier("user", user)
         checked = [self._checked(user, viewer, *check_in) for check_in in check_ins]
         with self._database.write() as connection:
             if not checked or (viewer is not None and users.key_of(connection, viewer) is None):
                 return Counts()  # a check-in in flight must not bring back an erased user
+            key, held = users.ensure(connection, [user])[user], {}
+            if viewer or token_id:
+                held_visits.hold(connection, key)
+            elif _is_backdated(checked):
+                held = held_visits.before_change(connection, [key])
             counts = _store(connection, user, checked, viewer, token_id)
         mining.mine_due(self._context, user)
+        mining.count_at_once(self._context, held)
         return counts
 
     def add_visits_of_many(
@@ -94,11 +101,14 @@ class History:
             if start:
                 self._database.let_others_write()
             with self._database.write() as connection:
+                backdated = users.keys(connection, [x for x in some if _is_backdated(by_user[x])])
+                held = held_visits.before_change(connection, list(backdated.values()))
                 for user in some:
                     counts.include(_store(connection, user, by_user[user], None, token_id))
                 due = [user for user in some if pending.due_users(connection, user)]
-            for user in due:
+            for user in due or some[:1]:  # which also vets the places
                 mining.mine_due(self._context, user)
+            mining.count_at_once(self._context, held)
         return counts
 
     def _checked_by_user(
@@ -232,6 +242,11 @@ def _parts(track: np.ndarray) -> list[np.ndarray]:
     return np.split(track, starts[HOURS_PER_TRANSACTION::HOURS_PER_TRANSACTION])
 
 
+def _is_backdated(checked: Sequence[Checked]) -> bool:
+    """Later ones reach the crowd only at the next boundary, when any hold ends too."""
+    return min(time_s for _, time_s, _ in checked) < boundary_before(int(time.time()))
+
+
 def _store(
     connection: Connection,
     user: str,
@@ -240,8 +255,6 @@ def _store(
     token_id: str | None,
 ) -> Counts:
     key = users.ensure(connection, [user])[user]
-    if viewer is not None:
-        held_visits.hold(connection, key)
     unseen = recorded.claim_client_ids(connection, key, [x[2] for x in checked if x[2]])
     new = []
     for place_id, time_s, client_id in checked:

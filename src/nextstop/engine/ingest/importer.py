@@ -106,8 +106,10 @@ class Importer:
         progress: Progress,
         is_fetched: bool = False,
         keep_duplicates: bool = False,
+        public_places: bool = False,
     ) -> None:
         self._is_fetched, self._keep_duplicates = is_fetched, keep_duplicates
+        self._public_places = public_places
         self._context, self._database, self._progress = context, context.database, progress
         self._roster, self._user, self._is_trusted = roster, user, is_trusted
         self._report = ImportReport(name, import_id or secrets.token_hex(8))
@@ -224,6 +226,8 @@ class Importer:
                 offered = replace(batch, places=part[left]).listings() if left else []
                 outcome = catalogue.put(connection, offered, source, same_as)
                 added += outcome.added
+                if self._public_places:
+                    catalogue.vouch_for(connection, columns["id"], source)
                 if batch.is_catalogue:
                     self._counts.include(Counts(added, part.height - added - outcome.ignored))
             report.places_added += added

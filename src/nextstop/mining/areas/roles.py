@@ -3,8 +3,9 @@
 import numpy as np
 
 from nextstop.core.local_time import DAY_S, HOUR_S
+from nextstop.core.timeline import HOME, WORK
 
-HOME, WORK, FORMER_HOME, FORMER_WORK = "Home", "Work", "Former home", "Former work"
+FORMER_HOME, FORMER_WORK = "Former home", "Former work"
 PERIOD_DAYS = 28  # of days with data. Roles are judged over two periods
 NIGHT_H = 8.0  # what a check-in at a residence counts for
 MIN_NIGHTS = 2

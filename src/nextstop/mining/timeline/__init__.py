@@ -28,6 +28,7 @@ from nextstop.mining.timeline.stops import (
     stops_by_block,
     window_of,
 )
+from nextstop.mining.timeline.successors import Successors
 from nextstop.mining.timeline.user_timeline import UserTimeline, with_lasting_ids
 
 __all__ = [
@@ -37,6 +38,7 @@ __all__ = [
     "PRESENCE",
     "Nearby",
     "Span",
+    "Successors",
     "Surroundings",
     "Timeline",
     "TimelineArea",

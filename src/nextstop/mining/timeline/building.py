@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.geo import Position, apart_m, distance_m, positions_of, unit_vectors
+from nextstop.core.identity import SAME_ID_M, is_role
 from nextstop.core.kinds import is_residential
 from nextstop.core.local_time import DAY_S, HOUR_S, offset_at, zone_at
 from nextstop.core.records import Place
-from nextstop.core.timeline import EditRow, Evidence, StoredPlace
+from nextstop.core.timeline import HOME, WORK, EditRow, Evidence, StoredPlace
 from nextstop.core.tracks import VAGUE_RADIUS_M
 from nextstop.core.world import HIDDEN_M
 from nextstop.mining.areas import (
@@ -24,17 +25,16 @@ from nextstop.mining.areas import (
     members_of,
     unique_names,
 )
-from nextstop.mining.areas.roles import HOME, WORK
+from nextstop.mining.areas.roles import FORMER_WORK
 from nextstop.mining.timeline.categories import is_for_long_stays
 from nextstop.mining.timeline.edits import KeptArea, edited, stops_kept
 from nextstop.mining.timeline.place_matching import (
-    SAME_ID_M,
+    BY_USER,
     AreaStops,
     Surroundings,
     clearly_at,
     identity,
     is_lived_in,
-    is_role,
     is_spot,
     places_of,
     position,
@@ -44,6 +44,7 @@ from nextstop.mining.timeline.stops import EARLY_S, LATE_S, LONG_STAY_S
 # An arrival at an area, and the time there. The end equals the start where it is not known.
 PRESENCE = np.dtype([("start_s", "i8"), ("end_s", "i8"), ("offset_s", "i8")])
 VAGUE_AREA_M = 500.0
+WORKPLACE_M = 50.0
 
 
 class TimelineVisit(NamedTuple):
@@ -68,6 +69,14 @@ class TimelineArea(NamedTuple):
     places: frozenset[Place]  # all that were visited there and, if it is hidden, those beside them
     own_places: frozenset[Place]  # those that are the area itself
     named_places: frozenset[Place]  # those that show the area's name
+
+    @property
+    def workplaces(self) -> list[Place]:
+        """The public places at which the user may work, or have worked."""
+        if self.role not in (WORK, FORMER_WORK) and self.name != WORK:
+            return []
+        at_door = {x for x in self.places if apart_m(self[:2], position(x)) <= WORKPLACE_M}
+        return [place for place in at_door | self.own_places if not place.private]
 
 
 @dataclass(frozen=True)
@@ -148,16 +157,16 @@ def build_timeline(
     followed: dict[int, dict[int, Place]] = {}
     for row, key in precedents:
         label = int(clusters.labels[row])
-        followed.setdefault(label, {})[int(np.searchsorted(members[label], row))] = claims[
-            key
-        ].place
+        number = int(np.searchsorted(members[label], row))
+        followed.setdefault(label, {})[number] = surroundings.twin(claims[key])
     places = np.full(len(stops), None, object)
     for label, rows in enumerate(members):
         has = roles.get(label), label in given, followed.get(label, {})
         places[rows] = places_of(AreaStops(stops[rows], centres[label], *has), claims, surroundings)
     for row, key in alone.items():
-        places[row] = claims[key].place if key else None
+        places[row] = surroundings.twin(claims[key]) if key else None
     stops["evidence"][corrected] |= Evidence.EDIT
+    _give_to_former_tenants(stops, places, surroundings)
 
     stops["end_s"][-1] = last_end_s
     zones = [zone_at(*centre) for centre in centres]
@@ -223,6 +232,17 @@ def _place_by_fixes(stops: np.ndarray) -> None:
         seen = stops[is_there & is_seen]
         centre = positions_of(np.median(unit_vectors(seen["lat"], seen["lon"]), axis=0))
         stops["lat"][is_there & ~is_seen], stops["lon"][is_there & ~is_seen] = centre
+
+
+def _give_to_former_tenants(
+    stops: np.ndarray, places: np.ndarray, surroundings: Surroundings
+) -> None:
+    """A stay from before a place changed hands was at the tenant of that time."""
+    for place in set(filter(None, places.tolist())):
+        if formers := surroundings.formers(place):
+            is_there = (places == place) & (stops["evidence"] & BY_USER == 0)
+            for until_s, former in reversed(formers):
+                places[is_there & (stops["start_s"] < until_s)] = former
 
 
 def _with_kept_areas(clusters: Clusters, in_areas: Mapping[int, KeptArea]) -> Clusters:

@@ -21,9 +21,8 @@ from nextstop.core.kinds import is_residential
 from nextstop.core.local_time import HOUR_S
 from nextstop.core.records import Place
 from nextstop.core.tenants import gave_way_s, is_former
-from nextstop.core.timeline import SPOT_PREFIX, Evidence, StoredPlace
+from nextstop.core.timeline import HOME, SPOT_PREFIX, Evidence, StoredPlace
 from nextstop.mining.areas import RADIUS_M
-from nextstop.mining.areas.roles import HOME
 from nextstop.mining.timeline.categories import is_lived_or_worked_at, is_street_or_district
 from nextstop.mining.timeline.stops import LONG_STAY_S
 
@@ -56,7 +55,8 @@ class Surroundings:
 
     def formers(self, place: Place) -> list[tuple[int, Place]]:
         """The earlier tenants of a place, oldest first, each with when it gave way."""
-        found = ((gave_way_s(x, place), x) for x in self._all_around(position(place), NEAR_M))
+        around = self._all_around(position(place), NEAR_M)
+        found = ((gave_way_s(x, place), x) for x in around if is_former(x.id))
         return sorted(((until_s, x) for until_s, x in found if until_s), key=lambda x: x[0])
 
     def _all_around(self, at: Position, radius_m: float) -> list[Place]:
@@ -69,7 +69,7 @@ class Surroundings:
     def twin(self, stored: StoredPlace) -> Place:
         """The catalogue's entry for a place that a person's own file names, or else that place."""
         place = stored.place
-        if stored.user_key is None or is_residential(place.category) or is_role(place):
+        if stored.user_key is None or _is_home(place) or is_spot(place):
             return place
         around = self._all_around(position(place), SAME_ID_M)
         best = best_match(describe_stored(stored), map(describe, around))

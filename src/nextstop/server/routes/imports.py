@@ -12,7 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from nextstop.core.errors import NotFoundError
-from nextstop.core.records import Import
+from nextstop.core.records import Import, UndoneImport
 from nextstop.engine.ingest.upload_jobs import (
     CANCELLED,
     INTERRUPTED,
@@ -48,6 +48,7 @@ class Upload:
 class OperatorUpload(Upload):
     box: Text | None = None
     keep_duplicates: bool | None = None
+    public_places: bool | None = None
 
 
 @router.post("/imports", status_code=202, openapi_extra=FILE)
@@ -107,16 +108,17 @@ def get_import(token: auth.Reader, engine: TheEngine, job_id: PathId) -> Job:
     return job
 
 
-@router.delete("/imports/{job_id}", status_code=204)
-def undo_import(token: auth.Reader, service: TheService, job_id: PathId) -> None:
+@router.delete("/imports/{job_id}")
+def undo_import(token: auth.Reader, service: TheService, job_id: PathId) -> UndoneImport:
     """Cancel it if it is unfinished. Remove what it brought, except what another brought too."""
     if was_unfinished := service.engine.jobs.cancel(job_id, token.user):
         service.subprocesses.stop_import(job_id)
     try:
-        service.engine.import_log.undo(job_id, token.user)
+        return service.engine.import_log.undo(job_id, token.user)
     except NotFoundError as error:
         if not was_unfinished:
             raise NotFoundError(str(error), "job_id") from None  # the path's name for it
+    return UndoneImport()
 
 
 async def _start(
