@@ -18,11 +18,11 @@ from nextstop.formats import ImportOptions, read_file
 LOCALES = {
     "Western": {"cp1252": "de_DE fr_FR es_ES pt_BR pt_PT sv_SE da_DK no_NO fi_FI nl_NL ga_IE"},
     "Icelandic": {"cp1252": "is_IS"},
-    "Other Latin": {
+    "Turkish": {"cp1254": "tr_TR"},
+    "Vietnamese": {"cp1258": "vi_VN"},
+    "Central European and Baltic": {
         "cp1250": "pl_PL cs_CZ hu_HU sk_SK hr_HR sl_SI ro_RO",
-        "cp1254": "tr_TR",
         "cp1257": "lt_LT lv_LV et_EE",
-        "cp1258": "vi_VN",
     },
     "Other scripts": {
         "cp1251": "ru_RU uk_UA bg_BG",
@@ -77,7 +77,7 @@ def outcome(path: Path, names: list[str], encoding: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=3, help="Seeds 1 and 2 chose the margins.")
+    parser.add_argument("--seed", type=int, default=3, help="Seed 1 chose the list.")
     rng = Random(seed := parser.parse_args().seed)
     print("Garbled / refused, for so many names beyond ASCII after so many plain rows")
     with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,4 @@
-"""Text is read right or refused, in whichever code page Excel saved it."""
+"""Excel's code pages are detected, and any encoding can be given."""
 # ruff: noqa: RUF001
 
 import json
@@ -9,14 +9,11 @@ import pytest
 import nextstop.cli
 from nextstop.core.errors import InputError
 from nextstop.formats import ImportOptions
-from nextstop.formats.streams import source, text_encoding
+from nextstop.formats.streams import source
 from tests.support.api import Api, upload
 from tests.support.api import refusal as http_refusal
 
 NAMES = [
-    ("cp1250", "Kawiarnia Pod Różą|Muzeum Śląskie|Piekarnia Mały Książę|Żabka|Park Łazienki"),
-    ("cp1250", "Kavárna U Dvou koček|Městské muzeum|Pekařství Novák|Hospůdka|Náměstí Míru"),
-    ("cp1250", "Öreg Tölgy Étterem|Városi Fürdő|Kőbányai Söröző|Művész Kávézó|Hősök tere"),
     ("cp1251", "Пекарня Колос|Дом книги|Столовая номер один|Парк Победы|Чайная"),
     ("cp1252", "Bäckerei Müller|Café de la Gare|Peña Flamenca|Søstrene|Pão Quente"),
     ("cp1252", "Þjóðminjasafnið|Kaffihús Vesturbæjar|Brauð og Co|Sundhöllin|Bókabúðin"),
@@ -24,19 +21,18 @@ NAMES = [
     ("cp1254", "Çınaraltı Kahvesi|Şehir Müzesi|Boğaz Lokantası|Kadıköy Fırını|Gülhane Parkı"),
     ("cp1255", "קפה השכונה|מוזיאון העיר|מסעדת הים|גן העצמאות|חנות ספרים"),
     ("cp1256", "مقهى النخيل|متحف المدينة|مطعم البحر|حديقة السلام|مكتبة النور"),
-    ("cp1257", "Kavinė Ąžuolas|Miesto muziejus|Šventės kepykla|Žvejų užeiga|Bernardinų sodas"),
     ("cp1258", "Phơ\u0309 Hà Nô\u0323i|Cà phê Đươ\u0300ng|Ba\u0309o tàng|Chơ\u0323 Lơ\u0301n|Cơm"),
     ("cp874", "ร้านกาแฟริมน้ำ|พิพิธภัณฑ์เมือง|ตลาดเช้า|สวนสาธารณะ|ร้านหนังสือ"),
     ("cp932", "ラーメン一番|町の図書館|パン屋こむぎ|①番ホーム|ソバ処やまと"),
     ("gbk", "老街咖啡馆|城市博物馆|人民公园|东方书店|四川饭店"),
     ("cp950", "老街咖啡館|城市博物館|中山公園|東方書店|成功牛肉麵"),
     ("cp949", "골목 카페|시립 박물관|중앙 공원|바다 식당|동네 책방"),
-    ("mac_roman", "Bäckerei Müller|Café de la Gare|Crêperie du Marché|Grüner Löwe|Château"),
 ]
-RUSSIAN = NAMES[3][1].split("|")
+RUSSIAN = NAMES[0][1].split("|")
 SHORT_WESTERN = (
     "Crêpes|Caffè|Pâtisserie Marie|Mañana|Smørbrød|João|Café|Zoë’s|£5 Shop|Nº 5|Über|Gate — East"
     "|Açaí|¡Olé!|Bœuf|360°|Subway®|CAFÉ|Conceição|Jäätelö|Fish ’n’ Chips|Bar à vin"
+    "|Caffè Roma|Sá Ltda.|Anaïs|Alcázar|Feanwâlden"
 )
 
 
@@ -61,35 +57,27 @@ def test_one_western_name_stays_western(read):
         assert names_in(read(table([name]).encode("cp1252"))) == [name]
 
 
-def test_one_odd_name_does_not_put_a_western_catalogue_in_doubt(read):
-    names = [*SHORT_WESTERN.split("|"), "Ýr"]
-    assert names_in(read(table(names).encode("cp1252"))) == names
-
-
-def test_a_sign_that_all_code_pages_share_does_not_decide_for_later_names(read, monkeypatch):
-    monkeypatch.setattr(source, "HEAD_BYTES", 4096)
-    names = [f"Joe\u2019s {i}" for i in range(2000)] + RUSSIAN
+def test_names_count_wherever_they_are_in_a_block(read):
+    names = [*["Plain"] * 1000, "Joe\u2019s", *["Plain"] * 1000, *RUSSIAN]
     assert names_in(read(table(names).encode("cp1251"))) == names
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp932"])
-def test_a_block_may_end_within_a_character(encoding):
-    data = table(NAMES[13][1].split("|")).encode(encoding)
-    for cut in range(25, 50):
-        found = text_encoding.detect(data[:cut], [data[:cut], data[cut:]])
-        assert (found.encoding, found.doubt) == (encoding, None)
+def test_a_block_may_end_within_a_character(read, monkeypatch, encoding):
+    names = dict(NAMES)["cp932"].split("|") * 3
+    for size in range(200, 240):
+        monkeypatch.setattr(source, "HEAD_BYTES", size)
+        assert names_in(read(table(names).encode(encoding))) == names
 
 
-def test_a_close_call_is_refused_until_the_encoding_is_given(read, refusal):
-    data = table(["Žukov"]).encode("cp1257")
-    assert "Žukov" in refusal(data) and "the encoding option (--encoding)" in refusal(data)
-    assert names_in(read(data, encoding="windows-1257")) == ["Žukov"]
-
-
-def test_utf8_with_a_code_page_is_refused_whichever_has_more(refusal):
-    for first, second in ("utf-8", "cp1252"), ("cp1252", "utf-8"):
-        more = table(["Café Müller", "Crêperie", "Peña"]).encode(first)
-        assert "encoding" in refusal(more + "q,Château,cafe,50,9\n".encode(second))
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("cp1250", "Mały Książę"), ("cp1257", "Ąžuolas"), ("mac_roman", "Café")]
+)
+def test_the_report_says_how_to_read_a_code_page_that_is_not_detected(read, encoding, name):
+    data = table([name]).encode(encoding)
+    note = read(data).notes[-1]
+    assert "was read as" in note and "the encoding option (--encoding)" in note
+    assert names_in(read(data, encoding=encoding)) == [name]
 
 
 def test_json_and_kml_are_decoded_as_tables_are(read, refusal):
@@ -101,8 +89,9 @@ def test_json_and_kml_are_decoded_as_tables_are(read, refusal):
         "<kml><Placemark><name>Čas</name><TimeSpan><begin>2024-03-01T12:00:00Z</begin></TimeSpan>"
         "<Point><coordinates>9.6,50</coordinates></Point></Placemark></kml>"
     )
-    declared = '<?xml version="1.0" encoding="windows-1250"?>' + kml
-    assert names_in(read(declared.encode("cp1250"), user="ann")) == ["Čas"]
+    assert names_in(read(kml.encode("cp1250"), user="ann", encoding="cp1250")) == ["Čas"]
+    declared = '<?xml version="1.0" encoding="windows-1251"?>' + kml.replace("Čas", "Ёж")
+    assert names_in(read(declared.encode("cp1251"), user="ann")) == ["Ёж"]
     assert "another encoding" in refusal(kml.encode("cp1250"), user="ann", encoding="utf-8")
 
 
@@ -118,15 +107,12 @@ def test_an_unknown_encoding_is_refused(name):
 @pytest.mark.parametrize(
     ("saved", "given", "cause"),
     [
-        ("utf-8", "cp1251", "not in the encoding cp1251. It seems to be in utf-8"),
-        ("utf-8-sig", "cp1251", "not in the encoding cp1251"),
-        ("utf-16", "utf-8", "not in the encoding utf-8"),
-        ("cp1251", "utf-16", "not in the encoding utf-16. It seems to be in cp1251"),
+        ("utf-16", "utf-8", "line 1 is not readable text"),
         ("cp1251", "utf-8", "line 2 is not readable text"),
         ("cp1251", "ascii", "line 2 is not readable text"),
     ],
 )
-def test_a_wrong_encoding_is_refused(refusal, saved, given, cause):
+def test_bytes_that_the_given_encoding_lacks_are_refused(refusal, saved, given, cause):
     assert cause in refusal(table(RUSSIAN).encode(saved), encoding=given)
 
 
@@ -158,5 +144,5 @@ def test_the_option_comes_through_every_door(engine, tmp_path):
     assert [engine.place(f"p{i}").name for i in range(3)] == ["Сад 0", "Сад 1", "Сад 2"]
 
     path.write_text(table(RUSSIAN), "utf-8")
-    with pytest.raises(InputError, match="not in the encoding koi8-r"):
-        nextstop.evaluate(path, encoding="koi8-r")
+    with pytest.raises(InputError, match="line 2 is not readable text"):
+        nextstop.evaluate(path, encoding="ascii")

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import shutil
 import tempfile
 import zipfile
@@ -12,10 +13,11 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import IO, Any, TextIO
 
+import chardet
+
 from nextstop.core.errors import InputError
 from nextstop.core.progress import Progress, silent
 from nextstop.formats.options import ENCODING_OPTION
-from nextstop.formats.streams import text_encoding
 
 MAX_BYTES = 4 * 2**30  # of a table or an OpenStreetMap extract
 MAX_STREAM_BYTES = 64 * 2**30
@@ -28,6 +30,13 @@ HARMLESS_BYTES = 64 * 2**20
 ZIP = b"PK\x03\x04"
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 BOM = "\ufeff"  # files that were joined, or saved twice, have more than one
+# Unicode, and what Excel writes; chardet knows the Chinese ones by their supersets. With cp1250 or
+# cp1257 it misreads short Western files, as `benchmarks.accuracy.text_encodings` shows.
+ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1"),
+    *("cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1258", "cp874"),
+    *("cp932", "cp949", "gb18030", "big5hkscs"),
+]
 ENCODING_ADVICE = f"Save the file as UTF-8, or set {ENCODING_OPTION}."
 
 
@@ -75,20 +84,8 @@ class Source:
 
     @cached_property
     def head_text(self) -> str:
-        if self.given_encoding is None and self.head.isascii() and b"\0" not in self.head:
-            return self.head.decode()  # with no look through the rest
-        return self.head.decode(self._detected.encoding, "replace").lstrip(BOM)
-
-    @cached_property
-    def _detected(self) -> text_encoding.Detected:
-        found = text_encoding.detect(self.head, self.blocks())
-        if (given := self.given_encoding) is None:
-            return found
-        if not text_encoding.could_be(given, found):
-            raise InputError(
-                f"the text is not in the encoding {given}. It seems to be in {found.encoding}."
-            )
-        return text_encoding.Detected(given, found.sample)
+        encoding = self.given_encoding or _encoding_of(self.head)
+        return self.head.decode(encoding, "replace").lstrip(BOM)
 
     def start(self) -> str:
         """The first characters, to tell the format by."""
@@ -96,9 +93,9 @@ class Source:
 
     def text(self, errors: str = "replace") -> TextIO:
         """The content with its line ends made `\\n`. `replace` is for text that is not stored."""
-        encoding, _, doubt = self._detected
-        if doubt and errors != "replace":
-            raise InputError(f"the text's encoding is unclear: {doubt}. {ENCODING_ADVICE}")
+        # ASCII is the same in UTF-8 and the code pages, so only a block with other bytes can tell.
+        telling = (block for block in self.blocks() if not block.isascii())
+        encoding = self.given_encoding or _encoding_of(next(telling, self.head))
         return io.TextIOWrapper(self.binary(), encoding, errors)
 
     def binary(self) -> io.BufferedReader:
@@ -156,6 +153,19 @@ class _Unpacked(io.RawIOBase):
         block = self._read(len(buffer))
         buffer[: len(block)] = block
         return len(block)
+
+
+def _encoding_of(block: bytes) -> str:
+    # chardet scores only 16 KiB, so long runs of ASCII lose their middle. Spaces become tabs, as
+    # the end of "Caffè " is a common Russian word in cp1251.
+    sample = re.sub(rb"([\x01-\x7f]{80})[\x01-\x7f]+([\x01-\x7f]{20})", rb"\1\2", block)
+    found = chardet.detect(
+        sample.replace(b" ", b"\t"),
+        max_bytes=HEAD_BYTES,
+        include_encodings=ENCODINGS,
+        compat_names=False,
+    )
+    return found["encoding"] or "utf-8"  # none for binary data, which the readers refuse
 
 
 @contextmanager
