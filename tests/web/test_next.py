@@ -121,7 +121,7 @@ def test_a_double_tap_does_one_thing(app):
     count = app.suggested.count()
     app.double_tap(app.button("Not interested", first))
     app.settle()
-    assert len(app.[x.place for x in engine.feedback(app.user, "dismiss")]) == 1
+    assert len(app.engine.feedback(app.user, "dismiss")) == 1
     expect(app.suggested).to_have_count(count - 1)
 
     # Whatever lies behind the picker, it takes no tap.

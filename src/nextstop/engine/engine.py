@@ -291,7 +291,16 @@ class Engine:
         workers = parallel.checked(workers)
         user = checks.identifier("user", options.user) if confined else options.user
         roster = Roster(self._database, user)
-        importer, reports = partial(Importer, self._context, roster, keep_duplicates=options.keep_duplicates, public_places=options.public_places), []
+        importer, reports = (
+            partial(
+                Importer,
+                self._context,
+                roster,
+                keep_duplicates=options.keep_duplicates,
+                public_places=options.public_places,
+            ),
+            [],
+        )
         held: dict[int, set[tuple[int, ...]]] = {}
         try:
             for name, read in readers:

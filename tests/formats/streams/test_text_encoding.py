@@ -14,6 +14,7 @@ from tests.support.api import Api, upload
 from tests.support.api import refusal as http_refusal
 
 NAMES = [
+    ("cp1250", "Mały Książę|Piekarnia Żółta|Łaźnia Miejska|Pod Gęsią|Świętokrzyska"),
     ("cp1251", "Пекарня Колос|Дом книги|Столовая номер один|Парк Победы|Чайная"),
     ("cp1252", "Bäckerei Müller|Café de la Gare|Peña Flamenca|Søstrene|Pão Quente"),
     ("cp1252", "Þjóðminjasafnið|Kaffihús Vesturbæjar|Brauð og Co|Sundhöllin|Bókabúðin"),

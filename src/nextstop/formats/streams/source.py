@@ -30,13 +30,14 @@ HARMLESS_BYTES = 64 * 2**20
 ZIP = b"PK\x03\x04"
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 BOM = "\ufeff"  # files that were joined, or saved twice, have more than one
-# Unicode, and what Excel writes; chardet knows the Chinese ones by their supersets. With cp1250 or
-# cp1257 it misreads short Western files, as `benchmarks.accuracy.text_encodings` shows.
+# Unicode, and what Excel writes; chardet knows the Chinese ones by their supersets.
 ENCODINGS = [
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1"),
     *("cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1258", "cp874"),
     *("cp932", "cp949", "gb18030", "big5hkscs"),
 ]
+# A few Western accents fit these as well, as `benchmarks.accuracy.text_encodings` shows.
+LOOKALIKES, ENOUGH_ACCENTS = ["cp1250", "cp1257"], 5
 ENCODING_ADVICE = f"Save the file as UTF-8, or set {ENCODING_OPTION}."
 
 
@@ -159,10 +160,11 @@ def _encoding_of(block: bytes) -> str:
     # chardet scores only 16 KiB, so long runs of ASCII lose their middle. Spaces become tabs, as
     # the end of "Caffè " is a common Russian word in cp1251.
     sample = re.sub(rb"([\x01-\x7f]{80})[\x01-\x7f]+([\x01-\x7f]{20})", rb"\1\2", block)
+    accents = len(set(sample).difference(range(128)))
     found = chardet.detect(
         sample.replace(b" ", b"\t"),
         max_bytes=HEAD_BYTES,
-        include_encodings=ENCODINGS,
+        include_encodings=ENCODINGS + LOOKALIKES * (accents >= ENOUGH_ACCENTS),
         compat_names=False,
     )
     return found["encoding"] or "utf-8"  # none for binary data, which the readers refuse

@@ -17,8 +17,8 @@ export function WhatIsShared() {
     <p class="soft">
       Friends see the places you go to that are listed as cafés, restaurants, parks and such, with
       no times or counts, and the routines that you share with them. They never see where you are,
-      your Home or Work, any place that is listed as something else or as nothing, or a place or area
-      that you hide.
+      your Home or Work, any place that is listed as something else or as nothing, or a place or
+      area that you hide.
     </p>
   );
 }

@@ -122,7 +122,17 @@ function Imports({ zone }: { zone: string | null }) {
           title="Undo this import?"
           verb="Undo import"
           danger
-          submit={() => api.undoImport(undoing.id).then((removed) => toast(Object.values(removed).some(Boolean) ? "The import is undone." : "Nothing was removed: all that it brought has other sources."))}
+          submit={() =>
+            api
+              .undoImport(undoing.id)
+              .then((removed) =>
+                toast(
+                  Object.values(removed).some(Boolean)
+                    ? "The import is undone."
+                    : "Nothing was removed: all that it brought has other sources.",
+                ),
+              )
+          }
           onClose={() => setUndoing(undefined)}
         >
           <p>
