@@ -24,7 +24,7 @@ INTERNAL = {
         "add_visits",
         "clear_visits",
         "erase",
-        "hold",
+        "delay",
         "put_places",
         "put_users",
         "remove_visits",

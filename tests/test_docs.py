@@ -14,7 +14,7 @@ import pytest
 import typer
 
 from nextstop.cli import app
-from nextstop.core.kind_rules import rule_files
+from nextstop.core.places.kind_rules import rule_files
 from nextstop.models.fusion import training
 from nextstop.models.neural.trainer import Trainer
 from nextstop.models.registry import create

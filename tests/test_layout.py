@@ -17,7 +17,7 @@ PACKAGES = [
 def test_a_package_has_all_that_it_lists(name):
     package, found = import_module(name), {}
     exec(f"from {name} import *", found)
-    assert package.__all__ and set(package.__all__) <= set(found)
+    assert package.__doc__ and set(getattr(package, "__all__", ())) <= set(found)
 
 
 def test_no_test_imports_a_benchmark():

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.common import table
-from nextstop.engine.research import load_experiment
+from nextstop.engine.models.research import load_experiment
 from nextstop.evaluation.experiment import Experiment
 from nextstop.evaluation.summary import differences, measures
 from nextstop.models.metrics import rank_of

@@ -17,10 +17,10 @@ import safetensors.numpy
 import nextstop
 from benchmarks.common import table
 from nextstop.core.crowd import NEVER_S
-from nextstop.core.kinds import KINDS
+from nextstop.core.places.kinds import KINDS
 from nextstop.core.progress import silent
 from nextstop.core.world import World
-from nextstop.engine.research import load_experiment
+from nextstop.engine.models.research import load_experiment
 from nextstop.models.base import TrainingData
 from nextstop.models.fusion import built_in, examples, training
 from nextstop.models.fusion.config import FusionConfig

@@ -22,7 +22,7 @@ from benchmarks.accuracy.built_in import SETS, copy_of
 from benchmarks.common import table
 from nextstop.core.geo import METRES_PER_DEGREE, distance_m
 from nextstop.core.world import World
-from nextstop.engine.research import load_experiment
+from nextstop.engine.models.research import load_experiment
 from nextstop.evaluation import first_visits
 from nextstop.models.discovery import network, signals
 from nextstop.models.discovery.candidates import candidates

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from benchmarks.common import table
-from nextstop.engine.research import load_experiment
+from nextstop.engine.models.research import load_experiment
 from nextstop.evaluation.summary import intervals
 from nextstop.models.fusion.model import Fusion
 from nextstop.models.metrics import rank_of, replay

@@ -9,8 +9,8 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.common import table
-from nextstop.core.kinds import kind_of, label_of
-from nextstop.core.records import Place
+from nextstop.core.places.kinds import kind_of, label_of
+from nextstop.core.records.places import Place
 from nextstop.formats import ImportOptions, read_file
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.common import table
-from nextstop.engine.research import load_experiment
+from nextstop.engine.models.research import load_experiment
 from nextstop.evaluation.checkpoints import Checkpoints
 from nextstop.evaluation.evaluator import Task
 from nextstop.evaluation.experiment import Experiment

@@ -9,7 +9,7 @@ import numpy as np
 
 import nextstop
 from nextstop.core.local_time import DAY_S, EPOCH, HOUR_S, offset_at, zone_at
-from nextstop.engine.research import load_experiment
+from nextstop.engine.models.research import load_experiment
 from nextstop.mining.areas import find_areas
 from nextstop.mining.forecast import History, local_days
 from nextstop.mining.timeline import PRESENCE

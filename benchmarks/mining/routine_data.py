@@ -9,7 +9,7 @@ import polars as pl
 
 from nextstop.core.local_time import DAY_S, offset_at, zone_at
 from nextstop.core.tracks import FIX, STAY
-from nextstop.engine.research import load_experiment
+from nextstop.engine.models.research import load_experiment
 from nextstop.formats import ImportOptions, read_file
 from nextstop.mining.areas import find_areas
 from nextstop.mining.routines import Arrivals, Pattern, find_routines, observed_days

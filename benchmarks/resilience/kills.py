@@ -23,7 +23,7 @@ from pathlib import Path
 import nextstop
 from benchmarks.common import table
 from benchmarks.resilience.server_kills import kill_server
-from nextstop.core.timeline import Evidence
+from nextstop.core.history.timeline import Evidence
 from nextstop.simulation import simulate
 from tests.support import postgres
 from tests.support.stores import Rows, keeps, rows_in, write_old

@@ -19,7 +19,7 @@ import shapely
 
 import nextstop
 from benchmarks.common import command, table
-from nextstop.core.catalogue import Catalogue
+from nextstop.core.places.catalogue import Catalogue
 
 CENTRE = 60.5, 25.0
 SYLLABLES = "ka lo mé ri su ta vé ni po da lu bö ge hi jo 东 门 山 園 юж ки".split()  # noqa: SIM905

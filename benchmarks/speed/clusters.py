@@ -18,8 +18,8 @@ from distributed import LocalCluster
 
 import nextstop
 from benchmarks.common import table
-from nextstop.core.parallel import Workers
 from nextstop.core.progress import Progress, silent
+from nextstop.core.workers.parallel import Workers
 from nextstop.formats import RawFix
 from nextstop.simulation import simulate
 

@@ -104,7 +104,7 @@ def latencies(homes: dict[bool, Path], users: list[str], spots: np.ndarray) -> I
 
 
 def main(file: Path, more_places: int, folder: Path) -> None:
-    from nextstop.engine.research import load_experiment
+    from nextstop.engine.models.research import load_experiment
 
     world, homes = load_experiment([file]).world, {True: folder / "released", False: folder / "new"}
     users, known = list(world.users.names), world.places.table

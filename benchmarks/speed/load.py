@@ -20,7 +20,7 @@ from urllib.parse import quote
 import nextstop
 from benchmarks.common import command, table
 from benchmarks.speed.traffic import Request, drive
-from nextstop.core.records import Place
+from nextstop.core.records.places import Place
 from tests.support.serving import serving
 
 START_S = 1_700_000_000

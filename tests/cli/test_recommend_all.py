@@ -3,7 +3,7 @@ import csv
 import polars as pl
 
 import nextstop
-from nextstop.engine import recommendation_file
+from nextstop.engine.guide import recommendation_file
 
 NOW = "2031-05-09T19:00"
 

@@ -1,8 +1,7 @@
 import polars as pl
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
-from nextstop.core.folding import fold, folded
+from nextstop.core.places.folding import fold, folded
 
 LETTERS = "aAzZ09 \t-_.,'&éÉßœØłİıςΣёЁйラーメンﾊﾞー서울مَطْعَم东\u200b\u2019\u0301²…"
 

@@ -6,8 +6,8 @@ import pytest
 import nextstop
 from nextstop.core.errors import InputError
 from nextstop.core.frames import schema_of
-from nextstop.core.kind_rules import rule_files
-from nextstop.core.kinds import DESTINATIONS, KINDS, is_residential, kind_of, label_of
+from nextstop.core.places.kind_rules import rule_files
+from nextstop.core.places.kinds import DESTINATIONS, KINDS, is_residential, kind_of, label_of
 
 
 @pytest.mark.parametrize(

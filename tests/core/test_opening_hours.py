@@ -3,9 +3,9 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from nextstop.core.catalogue import Catalogue, columns_of
 from nextstop.core.local_time import zone_at
-from nextstop.core.records import Place
+from nextstop.core.places.catalogue import Catalogue, columns_of
+from nextstop.core.records.places import Place
 
 HELSINKI, BANGKOK, NEW_YORK = (60.17, 24.94), (13.75, 100.5), (40.7, -74.0)
 WEEKDAYS = "Mo-Fr 10:00-18:00; PH off"

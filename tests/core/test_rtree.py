@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nextstop.core.geo import distance_m
-from nextstop.core.rtree import RTree
+from nextstop.core.indexes.rtree import RTree
 
 CENTRES = [(40.7, -74), (0, 180), (-16.8, -179.99), (65, 179.9), (89.95, 20), (-90, 0), (90, 180)]
 

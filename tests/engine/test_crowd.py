@@ -9,7 +9,7 @@ import pytest
 
 import nextstop
 from nextstop.core.crowd import boundary_before
-from nextstop.engine.history.visits import CheckIn
+from nextstop.core.records.history import CheckIn
 from nextstop.models.base import Model
 from nextstop.models.query import Scores
 from nextstop.models.storage.model_files import Trained
@@ -38,7 +38,9 @@ def answers(engine, now=LATER):
 
 
 def use(engine, name, monkeypatch):
-    monkeypatch.setattr("nextstop.engine.training.DEFAULT_MODEL", "")  # kept even if it loses
+    monkeypatch.setattr(
+        "nextstop.engine.models.training.DEFAULT_MODEL", ""
+    )  # kept even if it loses
     engine.train(name, settings=QUICK.get(name))
 
 

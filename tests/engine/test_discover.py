@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import nextstop
-from nextstop.core.kinds import DESTINATIONS
+from nextstop.core.places.kinds import DESTINATIONS
 from nextstop.engine.habits.outlook import Outlook
 from tests.support.lives import CAFE, HOME, commuter, metres, moved, when, write_csv
 
@@ -256,7 +256,7 @@ def test_feedback_is_refused_for_what_the_user_cannot_see_and_past_its_limit(tow
             town.add_feedback("ann", place, "like")
     with pytest.raises(nextstop.InputError, match="must be"):
         town.add_feedback("ann", "p1", "love")
-    monkeypatch.setattr("nextstop.engine.feedback.MAX_FEEDBACK", 1)
+    monkeypatch.setattr("nextstop.engine.guide.feedback.MAX_FEEDBACK", 1)
     town.add_feedback("ann", "p1", "like")
     with pytest.raises(nextstop.InputError, match="Take some back"):
         town.add_feedback("ann", "p3", "like")

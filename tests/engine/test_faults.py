@@ -4,7 +4,7 @@ import pytest
 
 import nextstop
 from nextstop.engine.ingest import importer
-from nextstop.store import database
+from nextstop.store.sql import database
 from tests.support.stores import database_of
 
 

@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 import nextstop
-from nextstop.engine import training
-from nextstop.engine.research import load_experiment
+from nextstop.engine.models import training
+from nextstop.engine.models.research import load_experiment
 from nextstop.models.metrics import replay
 from nextstop.models.storage.model_files import Trained
 from nextstop.models.storage.model_store import ModelStore

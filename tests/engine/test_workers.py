@@ -13,9 +13,9 @@ import pytest
 from distributed import LocalCluster
 
 import nextstop
-from nextstop.core.parallel import run_parts
-from nextstop.engine import training
+from nextstop.core.workers.parallel import run_parts
 from nextstop.engine.history import bulk_mining, deriving, mining
+from nextstop.engine.models import training
 from nextstop.formats import RawFix
 from nextstop.models.storage.model_store import ModelStore
 from tests.support.daily_life import GYM, START, life
@@ -162,7 +162,7 @@ def test_a_dead_local_worker_is_an_error_and_not_a_wait():
 )
 def test_a_lost_cluster_is_an_error_and_not_a_wait(monkeypatch, lost, message):
     for limit in "CONNECT_S", "ANSWER_S", "NO_WORKERS_S":
-        monkeypatch.setattr(f"nextstop.core.cluster.{limit}", 2.0)
+        monkeypatch.setattr(f"nextstop.core.workers.cluster.{limit}", 2.0)
     where = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **where) as small:
         results = run_parts(pow, 2, range(100), small.scheduler_address)

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import nextstop
-from nextstop.engine.research import load_experiment
+from nextstop.engine.models.research import load_experiment
 from nextstop.evaluation.evaluator import Task
 from nextstop.models.base import Model
 from nextstop.models.baselines.fpmc import Fpmc

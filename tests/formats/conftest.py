@@ -3,7 +3,7 @@ import json
 import pytest
 
 from nextstop.core.errors import InputError
-from nextstop.core.records import Place
+from nextstop.core.records.places import Place
 from nextstop.formats import ImportOptions, read_file
 
 

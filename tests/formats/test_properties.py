@@ -5,8 +5,7 @@ import io
 import json
 from datetime import UTC, datetime
 
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from nextstop.core.limits import EARLIEST_TIME_S, LATEST_TIME_S
 from nextstop.formats.streams.json_stream import json_records

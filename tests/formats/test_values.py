@@ -4,8 +4,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from nextstop.core.limits import EARLIEST_TIME_S, LATEST_TIME_S
 from nextstop.formats.times.clock import Clock

@@ -7,7 +7,7 @@ import pytest
 from nextstop.core.errors import StoreError
 from nextstop.server import settings
 from nextstop.server.http import web_app
-from nextstop.store import connecting, database
+from nextstop.store.sql import connecting, database
 from tests.support.api import NOON
 from tests.support.open_requests import OpenRequest, statuses, until
 from tests.support.stores import database_of

@@ -33,7 +33,7 @@ def api(engine, tmp_path, monkeypatch, quick_workers):
     engine.import_frame(pl.DataFrame(rows, ["user", "place", "time"], orient="row"))
     outings = [(SPOTS["busy0"], when(day, 18), when(day, 19)) for day in range(0, 14, 2)]
     engine.import_file(write_csv(tmp_path / "ada.csv", commuter(14, outings=outings)), user="ada")
-    monkeypatch.setattr("nextstop.engine.training.DEFAULT_MODEL", "")
+    monkeypatch.setattr("nextstop.engine.models.training.DEFAULT_MODEL", "")
     engine.train("fusion", settings={"examples": 300, "epochs": 1})
     set_clock(monkeypatch, boundary_before(int(time.time())) + 3600)
     return Api(engine, requests_per_s=1e6)

@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 from sqlalchemy import event
 
-from nextstop.store.checkpoints import LOG_BYTES
-from nextstop.store.database import Database
+from nextstop.store.sql.checkpoints import LOG_BYTES
+from nextstop.store.sql.database import Database
 from tests.support.sqlite_locks import is_write_locked
 
 

@@ -1,6 +1,6 @@
 import threading
 
-from nextstop.store.fair_lock import FairLock
+from nextstop.store.sql.fair_lock import FairLock
 from tests.support.serving import wait_for
 
 

@@ -48,7 +48,7 @@ def test_training_with_half_a_model_saved(kill, engine, town_file):
 def test_a_migration_in_its_backup_and_before_its_commit(kill, home, database_url, tmp_path):
     old = write_old_store(home, database_url)
     if database_url is None:
-        kill("nextstop.store.dump:batches", 3, "status")
+        kill("nextstop.store.sql.dump:batches", 3, "status")
         assert [path.suffix for path in home.glob("before-upgrade/*")] == [".partial"]
     kill("nextstop.store.migrate:upgrade", 1, "status")
     assert [path.name for path in home.glob("before-upgrade/*")] == [f"schema-{OLD}.backup"]
@@ -61,7 +61,7 @@ def test_a_migration_in_its_backup_and_before_its_commit(kill, home, database_ur
 def test_a_backup_half_written(kill, engine, town_file, tmp_path):
     engine.import_file(town_file)
     before = rows_in(engine.home)
-    kill("nextstop.store.dump:batches", 9, "backup", tmp_path / "backup")
+    kill("nextstop.store.sql.dump:batches", 9, "backup", tmp_path / "backup")
     [left] = tmp_path.glob("backup*")
     assert (left.suffix, left.stat().st_mode & 0o777) == (".partial", 0o600)
     assert rows_in(engine.home) == before

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nextstop.store import wiping
+from nextstop.store.sql import wiping
 from tests.support.stores import database_of
 
 pytestmark = pytest.mark.only_on("postgresql")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from nextstop.store import sqlite_wipe, wiping
-from nextstop.store.database import Database
+from nextstop.store.sql import sqlite_wipe, wiping
+from nextstop.store.sql.database import Database
 from tests.support.sqlite_locks import is_write_locked
 
 KILLED_WIPE = Path(__file__).parents[1] / "support/killed_wipe.py"

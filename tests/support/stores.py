@@ -6,9 +6,9 @@ from pathlib import Path
 
 from sqlalchemy import MetaData, select
 
-from nextstop.store.database import Database
-from nextstop.store.dump import continue_keys
 from nextstop.store.migrate import upgrade
+from nextstop.store.sql.database import Database
+from nextstop.store.sql.dump import continue_keys
 
 Rows = dict[str, list[dict]]  # by table
 # Columns that an upgrade works out afresh, or turns into edits.

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from nextstop.core.records import Place
+from nextstop.core.records.places import Place
 from nextstop.core.world import World
 from nextstop.models.query import query_at
 from nextstop.models.serving.ranking import FilteredQuery, best

@@ -12,7 +12,7 @@ from nextstop.cli.terminal import confirm, print_json, print_table, say
 from nextstop.core.errors import InputError
 
 if TYPE_CHECKING:
-    from nextstop.engine.accounts.access import Kind, Token
+    from nextstop.core.records.accounts import Kind, Token
     from nextstop.engine.engine import Engine
 
 DEFAULT_URL = "http://127.0.0.1:8000"

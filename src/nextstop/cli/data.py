@@ -9,7 +9,7 @@ from nextstop.cli.import_options import with_import_options
 from nextstop.cli.terminal import confirm, print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
-    from nextstop.engine.ingest.importer import ImportReport
+    from nextstop.core.records.ingest import ImportReport
 
 
 @with_import_options

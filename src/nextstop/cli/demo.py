@@ -25,8 +25,8 @@ def demo(
     ] = None,
 ) -> None:
     """Try it all on a simulated town, in a data folder of its own."""
-    from nextstop.engine.comparing import UNTRAINED_MODELS
     from nextstop.engine.demo import FILES, write_town
+    from nextstop.engine.models.comparing import UNTRAINED_MODELS
 
     folder = (home or platformdirs.user_cache_path("nextstop")) / "demo"
     town, files, track = write_town(folder)

@@ -11,7 +11,7 @@ import typer
 from nextstop.cli import options
 from nextstop.cli.terminal import confirm, print_json, print_table, say
 from nextstop.core.errors import NotFoundError
-from nextstop.core.records import Edit, Scope
+from nextstop.core.records.history import Edit, Scope
 
 if TYPE_CHECKING:
     from nextstop.engine.engine import Engine

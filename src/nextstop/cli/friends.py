@@ -9,7 +9,8 @@ from nextstop.cli import options
 from nextstop.cli.accounts import DEFAULT_URL
 from nextstop.cli.terminal import confirm, print_json, print_table, say
 from nextstop.core.errors import InputError, NotFoundError
-from nextstop.core.records import Friend, Place, SharedRoutine
+from nextstop.core.records.friends import Friend, SharedRoutine
+from nextstop.core.records.places import Place
 
 friends = typer.Typer(help="Make and list friends, and see what they share.", no_args_is_help=True)
 Other = Annotated[str, typer.Argument(metavar="OTHER", help="The other user's id.")]

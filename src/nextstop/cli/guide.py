@@ -7,7 +7,8 @@ import typer
 
 from nextstop.cli import options
 from nextstop.cli.terminal import length, print_json, print_table, say
-from nextstop.core.records import LabelledDetails, Recommendation
+from nextstop.core.records.guide import Recommendation
+from nextstop.core.records.places import LabelledDetails
 
 PlaceId = Annotated[str, typer.Argument(metavar="PLACE", help="The place's id.")]
 WithUsers = Annotated[

@@ -10,7 +10,7 @@ import typer
 from nextstop.cli import options
 from nextstop.cli.terminal import length, print_json, print_table, say
 from nextstop.core.errors import InputError
-from nextstop.core.records import Arrival, Routine
+from nextstop.core.records.habits import Arrival, Routine
 
 
 def stays(

@@ -136,7 +136,7 @@ def pairs(option: str, texts: list[str] | None) -> dict[str, str]:
 
 
 def settings_in(config: Path | None) -> dict[str, dict[str, Any]]:
-    from nextstop.engine.model_settings import read_settings
+    from nextstop.engine.models.model_settings import read_settings
 
     return {} if config is None else read_settings(config)
 

@@ -21,8 +21,8 @@ def fetch_places(
     as_json: options.Json = False,
 ) -> None:
     """Fetch a town's places from OpenStreetMap, for all users."""
+    from nextstop.core.records.ingest import Box
     from nextstop.engine.ingest.overpass import checked_url
-    from nextstop.engine.ingest.towns import Box
 
     try:
         south, west, north, east = map(float, box.split(","))

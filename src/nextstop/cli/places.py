@@ -7,7 +7,7 @@ import typer
 from nextstop.cli import options
 from nextstop.cli.terminal import print_json, print_table, say
 from nextstop.core.errors import InputError
-from nextstop.core.records import PLACE_DETAILS, Place, PlaceChange
+from nextstop.core.records.places import PLACE_DETAILS, Place, PlaceChange
 
 places = typer.Typer(help="Find, add, correct and withdraw places.", no_args_is_help=True)
 PlaceId = Annotated[str, typer.Argument(metavar="PLACE", help="The place's id.")]

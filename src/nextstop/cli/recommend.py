@@ -9,7 +9,7 @@ import typer
 from nextstop.cli import options
 from nextstop.cli.terminal import percent, print_json, print_table, progress_bar, say
 from nextstop.core.errors import InputError
-from nextstop.core.records import Recommendation
+from nextstop.core.records.guide import Recommendation
 
 Category = Annotated[str | None, typer.Option(help="Only places of this category.")]
 Only = Annotated[
@@ -81,7 +81,7 @@ def recommend_all(
     as_json: options.Json = False,
 ) -> None:
     """Write every user's recommendations to a file, with a row for each user and place."""
-    from nextstop.engine.recommendation_file import write_all
+    from nextstop.engine.guide.recommendation_file import write_all
 
     if (suffix := file.suffix.lower()) not in (".csv", ".parquet"):
         raise InputError(f"The file's name must end in .parquet or .csv: {file}.")

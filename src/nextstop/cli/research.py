@@ -79,8 +79,8 @@ def evaluate(
     On stored data and GPS, --user scores one person, and the forecast is tested too. With files,
     the data folder is not opened.
     """
-    from nextstop.engine.comparing import chosen_models
-    from nextstop.engine.stored_evaluation import FORECAST
+    from nextstop.engine.models.comparing import chosen_models
+    from nextstop.engine.models.stored_evaluation import FORECAST
     from nextstop.models import pytorch
 
     if time_given and later:

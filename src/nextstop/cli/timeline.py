@@ -7,7 +7,7 @@ import typer
 from nextstop.cli import options
 from nextstop.cli.terminal import length, print_json, print_table, say
 from nextstop.core.errors import InputError
-from nextstop.core.records import Source, Visit
+from nextstop.core.records.history import Source, Visit
 
 _EVIDENCE = {"fixes": "GPS", "check_in": "check-in"}
 

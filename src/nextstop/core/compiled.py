@@ -16,7 +16,7 @@ _uncached: list[Any] = []
 def compiled(function: F) -> F:
     """Compile on first call, release the GIL, and keep the machine code for the next process.
 
-    Numba notices edits only to the function's own file: after changing a `helper` that other
+    Numba notices edits only to the function's own file: after changing a `subroutine` that other
     files call, run `make clean-cache`.
     """
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
@@ -38,12 +38,12 @@ def keep_in(folder: Path) -> None:
                 _uncached.pop()
 
 
-def inner(function: F) -> F:
+def allocating_subroutine(function: F) -> F:
     """For functions that only compiled code calls, and that allocate arrays."""
     return cast(F, register_jitable(error_model="numpy")(function))
 
 
-def helper(function: F) -> F:
+def subroutine(function: F) -> F:
     """For functions that only compiled code calls. They compile and run faster, but cannot
     allocate arrays: they go without reference counting."""
     return cast(
@@ -52,8 +52,8 @@ def helper(function: F) -> F:
     )
 
 
-def summing(function: F) -> F:
-    """A `helper` whose sums may be taken in any order, so that its loop runs on vectors."""
+def vectorised_subroutine(function: F) -> F:
+    """A `subroutine` whose sums may be taken in any order, so that its loop runs on vectors."""
     return cast(F, register_jitable(error_model="numpy", fastmath=True, _nrt=False)(function))
 
 

@@ -9,10 +9,10 @@ from typing import Self
 
 import numpy as np
 
-from nextstop.core.arrays import State, pair_order, stable_order
-from nextstop.core.compiled import compiled, helper
+from nextstop.core.compiled import compiled, subroutine
+from nextstop.core.indexes.arrays import State, pair_order, stable_order
+from nextstop.core.indexes.visit_index import VisitIndex, count_until
 from nextstop.core.local_time import DAY_S, HOUR_S
-from nextstop.core.visit_index import VisitIndex, count_until
 
 MIN_PEOPLE = 3
 BOUNDARY_S = 9 * HOUR_S  # after midnight UTC
@@ -192,7 +192,7 @@ def _counts(
     return counts
 
 
-@helper
+@subroutine
 def count_before(
     spans: np.ndarray, pool: np.ndarray, visits: np.ndarray, key: int, until_s: int
 ) -> int:

@@ -29,6 +29,10 @@ class NotFoundError(InputError):
     """An id names nothing, or nothing that the caller may see."""
 
 
+class ForbiddenError(NextstopError):
+    """The caller's role does not allow this, or their token is unknown."""
+
+
 class TooManyDevicesError(InputError):
     """Fixes name more devices than a user can have."""
 

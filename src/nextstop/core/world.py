@@ -6,15 +6,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nextstop.core.arrays import State, stable_order, with_room, with_spare
-from nextstop.core.catalogue import Catalogue, PlaceColumns, columns_of
 from nextstop.core.compiled import compiled, prefetch
 from nextstop.core.crowd import NEVER_S, Crowd, cutoff_s
 from nextstop.core.geo import Position, distance_m
-from nextstop.core.id_index import IdIndex, PackedIdIndex
+from nextstop.core.indexes.arrays import State, stable_order, with_room, with_spare
+from nextstop.core.indexes.id_index import IdIndex, PackedIdIndex
+from nextstop.core.indexes.visit_index import VisitIndex
 from nextstop.core.local_time import DAY_S, is_day_off
-from nextstop.core.records import Place
-from nextstop.core.visit_index import VisitIndex
+from nextstop.core.places.catalogue import Catalogue, PlaceColumns, columns_of
+from nextstop.core.records.places import Place
 
 VISIT = np.dtype(
     [
@@ -102,10 +102,10 @@ class World:
         self.friends: dict[int, list[int]] = {}
         self.revision = 0
         # By user, the boundary until which the crowd sees these visits in place of the live ones.
-        self._held: dict[int, tuple[int, np.ndarray]] = {}
+        self._delayed: dict[int, tuple[int, np.ndarray]] = {}
         self._crowd: Crowd | None = None
         self._crowd_holds_until_s = 0  # it is right for every cutoff up to this
-        self._first_release_s = NEVER_S  # of a hold that it was built with
+        self._first_release_s = NEVER_S  # of a delay that it was built with
         self._index_all()
 
     def crowd(self, now_s: int) -> Crowd:
@@ -126,8 +126,8 @@ class World:
         """
         clock_s = int(time.time())
         if clock_s >= self._first_release_s:
-            self._held = {user: x for user, x in self._held.items() if x[0] > clock_s}
-            self._first_release_s = min((x[0] for x in self._held.values()), default=NEVER_S)
+            self._delayed = {user: x for user, x in self._delayed.items() if x[0] > clock_s}
+            self._first_release_s = min((x[0] for x in self._delayed.values()), default=NEVER_S)
             self._crowd = None
         if self._crowd is None or cutoff_s(now_s) > self._crowd_holds_until_s:
             self._crowd = Crowd(self._seen_by_crowd(), len(self.users), len(self.places))
@@ -154,31 +154,31 @@ class World:
         own = self.visits[self.by_user[user]]
         self._crowd_changed(own[np.isin(own["place"], list({*before.hidden} ^ {*personal.hidden}))])
 
-    def hold(
+    def delay(
         self, user: int, until_s: int, places: np.ndarray, time_s: np.ndarray, offset_s: np.ndarray
     ) -> None:
         """Until a boundary, let the crowd see these as the user's visits, whatever else they do."""
-        held = np.zeros(len(places), VISIT)
-        held["user"], held["place"], held["time_s"], held["offset_s"] = (
+        delayed = np.zeros(len(places), VISIT)
+        delayed["user"], delayed["place"], delayed["time_s"], delayed["offset_s"] = (
             user,
             places,
             time_s,
             offset_s,
         )
-        held["day_off"] = self._days_off(held)
-        before = self._held[user][1] if user in self._held else self._shared(user)
-        told = [set(x[["time_s", "place"]].tolist()) for x in (before, held)]
+        delayed["day_off"] = self._days_off(delayed)
+        before = self._delayed[user][1] if user in self._delayed else self._shared(user)
+        told = [set(x[["time_s", "place"]].tolist()) for x in (before, delayed)]
         self._crowd_holds_until_s = min(
             self._crowd_holds_until_s, *(t for t, _ in told[0] ^ told[1]), NEVER_S
         )
-        self._held[user] = until_s, held
+        self._delayed[user] = until_s, delayed
         self._first_release_s = min(self._first_release_s, until_s)
 
     def erase(self, users: Sequence[int], places: np.ndarray) -> None:
         """Leave nothing of these users and private places, and touch nobody else's rows."""
         for user in users:
             self._crowd = None  # without them, a place may fall short of three people
-            self._held.pop(user, None)
+            self._delayed.pop(user, None)
             rows = self.by_user[user].copy()
             self.remove_visits(rows)
             self.visits[rows], self.visits["user"][rows] = 0, -1
@@ -202,8 +202,8 @@ class World:
         if len(moved := old[before["zone"] != after["zone"]]):
             there = self.by_place.of_all(moved)
             self.visits["day_off"][there] = self._days_off(self.visits[there])
-            for _, held in self._held.values():
-                held["day_off"] = self._days_off(held)
+            for _, delayed in self._delayed.values():
+                delayed["day_off"] = self._days_off(delayed)
             self._crowd = None
         if self._crowd:
             self._crowd.reserve(len(self.users), len(self.places))
@@ -252,7 +252,7 @@ class World:
 
     def state(self) -> State:
         """For a snapshot, with the crowd. It takes a world from which nobody has been erased."""
-        crowd, held = self.crowd(int(time.time())), self._held
+        crowd, delayed = self.crowd(int(time.time())), self._delayed
         return {name: getattr(self, name).state() for name in _INDEXES} | {
             "users": self.users.state(),
             "places": self.places.state(),
@@ -264,8 +264,10 @@ class World:
             ],
             "friends": list(self.friends.items()),
             "revision": self.revision,
-            "holds": [(user, until_s, len(x)) for user, (until_s, x) in held.items()],
-            "held": np.concatenate([self.visits[:0], *(x for _, x in held.values())], dtype=VISIT),
+            "delays": [(user, until_s, len(x)) for user, (until_s, x) in delayed.items()],
+            "delayed": np.concatenate(
+                [self.visits[:0], *(x for _, x in delayed.values())], dtype=VISIT
+            ),
             "crowd": crowd.state(),
             "crowd_limits_s": (self._crowd_holds_until_s, self._first_release_s),
         }
@@ -284,16 +286,16 @@ class World:
             spots = [(lat, lon) for lat, lon in own["hidden_spots"]]
             world.personal[user] = Personal(**own)._replace(hidden_spots=spots, names=dict(names))
         world.friends, world.revision = dict(state["friends"]), state["revision"]
-        held = state["held"].view(VISIT)
-        for user, until_s, count in state["holds"]:
-            world._held[user], held = (until_s, held[:count]), held[count:]
+        delayed = state["delayed"].view(VISIT)
+        for user, until_s, count in state["delays"]:
+            world._delayed[user], delayed = (until_s, delayed[:count]), delayed[count:]
         world._crowd = Crowd.restored(state["crowd"])
         world._crowd_holds_until_s, world._first_release_s = state["crowd_limits_s"]
         return world
 
     def _seen_by_crowd(self) -> np.ndarray:
         is_left_out = np.zeros(len(self.users) + 1, bool)
-        is_left_out[[*self._held, -1]] = True  # a removed visit's user is -1
+        is_left_out[[*self._delayed, -1]] = True  # a removed visit's user is -1
         counts = ~is_left_out[self.visits["user"]]
         for user, own in self.personal.items():
             if own.hidden:
@@ -302,8 +304,8 @@ class World:
         is_public = ~self.places.table["private"]
         counts &= is_public[self.visits["place"]]
         live = self.visits.take(self.in_time_order()[counts[self.in_time_order()]])
-        held = [visits[is_public[visits["place"]]] for _, visits in self._held.values()]
-        return np.concatenate([live, *held], dtype=VISIT) if held else live
+        delayed = [visits[is_public[visits["place"]]] for _, visits in self._delayed.values()]
+        return np.concatenate([live, *delayed], dtype=VISIT) if delayed else live
 
     def _shared(self, user: int) -> np.ndarray:
         """Their visits to public places that they have not hidden."""
@@ -318,7 +320,7 @@ class World:
             [
                 t
                 for t, user in visits[["time_s", "user"]][is_public].tolist()
-                if user not in self._held
+                if user not in self._delayed
             ]
             if self._crowd
             else []

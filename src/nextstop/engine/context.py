@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nextstop.core import compiled
-from nextstop.core.records import Place
+from nextstop.core.records.places import Place
 from nextstop.core.world import Personal, World
 from nextstop.engine.storage import automatic_copies, data_folder, schema_upgrade
 from nextstop.engine.storage.folder_use import FolderUse
@@ -18,7 +18,7 @@ from nextstop.models.base import Model
 from nextstop.models.registry import BUILT_IN, create
 from nextstop.models.storage.model_files import Trained
 from nextstop.models.storage.model_store import ModelStore
-from nextstop.store import pending
+from nextstop.store.history import pending
 from nextstop.store.world_sync import WorldSync
 
 if TYPE_CHECKING:

@@ -12,8 +12,9 @@ from nextstop.engine.context import EngineContext
 from nextstop.engine.storage import data_folder
 from nextstop.engine.storage.folder_use import FolderUse
 from nextstop.simulation import Town, simulate
-from nextstop.store import imports, users
+from nextstop.store.accounts import users
 from nextstop.store.counts import brought
+from nextstop.store.ingest import imports
 
 MARKER = "simulated-demo"
 FILES = {

@@ -10,69 +10,62 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from nextstop.core import parallel
+from nextstop.core import checks
 from nextstop.core.errors import InputError
 from nextstop.core.geo import Position
-from nextstop.core.kind_rules import check_own_rules
 from nextstop.core.limits import (
     MAX_FORECAST_DAYS,
     MAX_KEEP_DAYS,
     MAX_RECOMMENDATIONS,
 )
 from nextstop.core.local_time import DAY_S
-from nextstop.core.parallel import Workers
+from nextstop.core.places.kind_rules import check_own_rules
 from nextstop.core.progress import Progress, silent
-from nextstop.core.records import (
-    Area,
-    Arrival,
+from nextstop.core.records.friends import Friend, Invitation, SharedRoutine
+from nextstop.core.records.guide import Feedback, FeedbackKind, PlannedStop, Recommendation
+from nextstop.core.records.habits import Area, Arrival, ForecastScore, Routine
+from nextstop.core.records.history import (
+    CheckIn,
     Edit,
-    Feedback,
-    FeedbackKind,
-    ForecastScore,
-    Friend,
-    Import,
-    Invitation,
-    Place,
-    PlaceChange,
-    PlaceCorrection,
-    PlannedStop,
-    Recommendation,
-    Routine,
     Scope,
-    SharedRoutine,
     Source,
     Stay,
     TimeSpent,
-    UndoneImport,
     Visit,
     VisitCorrection,
 )
+from nextstop.core.records.ingest import Import, ImportReport, UndoneImport
+from nextstop.core.records.places import Place, PlaceChange, PlaceCorrection
+from nextstop.core.workers import parallel
+from nextstop.core.workers.parallel import Workers
 from nextstop.core.world import World
-from nextstop.engine import checks, discover, questions, recommend, training, warm_up
+from nextstop.engine import warm_up
 from nextstop.engine.accounts import export
 from nextstop.engine.accounts.access import Access
 from nextstop.engine.accounts.erasure import Erasures
+from nextstop.engine.accounts.erasure_guard import ErasureGuard
 from nextstop.engine.accounts.notifications import Notifications
 from nextstop.engine.context import EngineContext
-from nextstop.engine.curation import Curation
-from nextstop.engine.fallback import or_counting
-from nextstop.engine.feedback import Opinions
 from nextstop.engine.friends.friendships import Friendships
 from nextstop.engine.friends.routines import shared_routines
 from nextstop.engine.friends.views import FriendViews
+from nextstop.engine.guide import discover, questions, recommend
+from nextstop.engine.guide.fallback import or_counting
+from nextstop.engine.guide.feedback import Opinions
+from nextstop.engine.guide.recommend import Answer, RecommendRequest
 from nextstop.engine.habits.queries import Habits
 from nextstop.engine.history import expiry, mining
 from nextstop.engine.history.days import Days
 from nextstop.engine.history.editing import Editing
-from nextstop.engine.history.visits import CheckIn, History
-from nextstop.engine.ingest.importer import Importer, ImportReport
+from nextstop.engine.history.visits import History
+from nextstop.engine.ingest.importer import Importer
 from nextstop.engine.ingest.imports import Imports
 from nextstop.engine.ingest.place_fetches import PlaceFetches
-from nextstop.engine.ingest.roster import Roster
 from nextstop.engine.ingest.upload_jobs import Jobs
+from nextstop.engine.models import training
 from nextstop.engine.monitoring.report import Monitoring
-from nextstop.engine.places import Places
-from nextstop.engine.recommend import Answer, RecommendRequest
+from nextstop.engine.places.curation import Curation
+from nextstop.engine.places.queries import Places
 from nextstop.engine.sharing import Sharing
 from nextstop.engine.storage import backup_and_restore, data_folder
 from nextstop.formats import (
@@ -290,29 +283,29 @@ class Engine:
     ) -> list[ImportReport]:
         workers = parallel.checked(workers)
         user = checks.identifier("user", options.user) if confined else options.user
-        roster = Roster(self._database, user)
+        guard = ErasureGuard(self._database, user)
         importer, reports = (
             partial(
                 Importer,
                 self._context,
-                roster,
+                guard,
                 keep_duplicates=options.keep_duplicates,
                 public_places=options.public_places,
             ),
             [],
         )
-        held: dict[int, set[tuple[int, ...]]] = {}
+        delayed: dict[int, set[tuple[int, ...]]] = {}
         try:
             for name, read in readers:
                 reports.append(
                     (each := importer(name, import_id, user, not confined, progress)).run(read)
                 )
-                held = each.held_before | held
+                delayed = each.before_change | delayed
         except InputError:
             self.mine(progress)  # what came before the fault is kept
             raise
         self.mine(progress, workers=workers)
-        mining.count_at_once(self._context, held)
+        mining.count_at_once(self._context, delayed)
         if not confined:  # an upload leaves it to its server
             self._context.snapshot_file.renew("importing", progress)
         return reports
@@ -906,7 +899,7 @@ class Engine:
             True
         """
         # Here, so that other commands do not wait for the reports' libraries.
-        from nextstop.engine import comparing, stored_evaluation
+        from nextstop.engine.models import comparing, stored_evaluation
         from nextstop.evaluation.evaluator import Task
 
         user = None if user is None else checks.identifier("user", user)
@@ -948,7 +941,7 @@ class Engine:
             >>> list(engine.evaluate_discovery())
             ['discover', 'recommend-new', 'most-visitors', 'item-cf']
         """
-        from nextstop.engine import stored_evaluation
+        from nextstop.engine.models import stored_evaluation
 
         user = None if user is None else checks.identifier("user", user)
         mining.mine_due(self._context, user, progress)

@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 
 from nextstop.core.limits import EARLIEST_TIME_S
-from nextstop.core.records import Place
+from nextstop.core.records.places import Place
 from nextstop.core.tracks import FIX
 from nextstop.core.world import World
-from nextstop.engine.discover import explained_by
-from nextstop.engine.recommend import RecommendRequest, answer
+from nextstop.engine.guide.discover import explained_by
+from nextstop.engine.guide.recommend import RecommendRequest, answer
 from nextstop.mining.stays import find_stays
 from nextstop.models.discovery.guide import Guide, Wanted
 from nextstop.models.query import query_at

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from nextstop.core.errors import InputError
-from nextstop.core.kinds import DESTINATIONS
 from nextstop.core.local_time import DAY_S
+from nextstop.core.places.kinds import DESTINATIONS
 from nextstop.core.progress import Progress, silent
 from nextstop.core.world import Personal, World
 from nextstop.evaluation.split import Part

@@ -3,7 +3,8 @@
 `registry` picks a reader, the reader hands what it finds to a `collector`, and batches come out.
 """
 
-from nextstop.formats.batch import Batch, KnownPlaces, Skipped
+from nextstop.core.records.ingest import Skipped
+from nextstop.formats.batch import Batch, KnownPlaces
 from nextstop.formats.gps.fix import RawFix, check_fix
 from nextstop.formats.gps.osmand import decode_osmand
 from nextstop.formats.gps.trackers import decode_overland, decode_owntracks

@@ -8,9 +8,12 @@ from typing import NamedTuple
 import polars as pl
 
 from nextstop.core.frames import schema_of
-from nextstop.core.listings import Listing, Origin, place_from, stated
-from nextstop.core.records import Place, StoredKind, VisitRow
-from nextstop.core.timeline import EditRow
+from nextstop.core.history.timeline import EditRow
+from nextstop.core.places.listings import Listing, Origin, place_from, stated
+from nextstop.core.records.guide import StoredKind
+from nextstop.core.records.history import VisitRow
+from nextstop.core.records.ingest import Skipped
+from nextstop.core.records.places import Place
 
 # `names` holds JSON, and `closed` is null where the file does not say.
 PLACE_SCHEMA = pl.Schema({**schema_of(Place, derived=False), "names": pl.String()})
@@ -30,21 +33,6 @@ FIX_SCHEMA = pl.Schema(
 VARIANT_MARK = "\x1f"  # after an id, and before a number, for a second place with that id
 # Given place ids, returns those that are already stored.
 KnownPlaces = Callable[[list[str]], Sequence[Place]]
-
-
-@dataclass(frozen=True)
-class Skipped:
-    """Rows that an import left out for one reason.
-
-    Attributes:
-        reason: Why, in words.
-        rows: How many.
-        first_line: The line of the first, counted from 1. None across several files.
-    """
-
-    reason: str
-    rows: int
-    first_line: int | None
 
 
 class ExportedEdit(NamedTuple):

@@ -5,7 +5,7 @@ from collections import Counter
 import polars as pl
 
 from nextstop.core.errors import InputError
-from nextstop.formats.batch import Skipped
+from nextstop.core.records.ingest import Skipped
 from nextstop.formats.skip_reasons import POSITION_FAULTS, SWAPPED, looks_swapped
 
 

@@ -14,7 +14,8 @@ from nextstop.core.errors import InputError
 from nextstop.core.geo import BoundingBox
 from nextstop.core.limits import MAX_ID_LENGTH
 from nextstop.core.local_time import zone_named
-from nextstop.core.records import PLACE_DETAILS
+from nextstop.core.records.ingest import Choice
+from nextstop.core.records.places import PLACE_DETAILS
 
 USER_OPTION = "the user option (--user)"
 DEVICE_OPTION = "the device option (--device)"
@@ -24,7 +25,6 @@ BOX_OPTION = "the box option (--box)"
 ENCODING_OPTION = "the encoding option (--encoding)"
 
 DateOrder = Literal["dmy", "mdy"]
-Choice = Literal["date_order", "timezone"]
 ROLES = (
     *("user", "place", "time", "date", "lat", "lon"),
     *PLACE_DETAILS,

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import polars as pl
 
 from nextstop.core.limits import MAX_NAMES, MAX_TEXT_LENGTH
-from nextstop.core.listings import DERIVED_ID_PREFIX
 from nextstop.core.local_time import zone_at
-from nextstop.core.records import PLACE_DETAILS
+from nextstop.core.places.listings import DERIVED_ID_PREFIX
+from nextstop.core.records.places import PLACE_DETAILS
 from nextstop.core.text import web_address
 from nextstop.formats.batch import PLACE_SCHEMA
 from nextstop.formats.values import as_text, each

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.geo import Position, apart_m
-from nextstop.core.histories import Change, History
-from nextstop.core.timeline import HOME, WORK, EditRow, Evidence, StoredPlace
+from nextstop.core.history.histories import Change, History
+from nextstop.core.history.timeline import HOME, WORK, EditRow, Evidence, StoredPlace
 from nextstop.core.tracks import STAY, VAGUE_RADIUS_M, PackedFixes
 from nextstop.mining import pipeline
 from nextstop.mining.areas import RADIUS_M

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.catalogue import Catalogue
-from nextstop.core.histories import Change, DeviceHistory, History
-from nextstop.core.timeline import StoredArea
+from nextstop.core.history.histories import Change, DeviceHistory, History
+from nextstop.core.history.timeline import StoredArea
+from nextstop.core.places.catalogue import Catalogue
 from nextstop.core.tracks import STAY, PackedFixes, unpacked
 from nextstop.mining.stays import LOOK_BACK_MS, remine, restart_ms
 from nextstop.mining.timeline import (

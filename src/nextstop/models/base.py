@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from nextstop.core.parallel import Workers
 from nextstop.core.progress import Progress, silent
+from nextstop.core.workers.parallel import Workers
 from nextstop.core.world import World
 from nextstop.models.neural.process_group import SINGLE_PROCESS, ProcessGroup
 from nextstop.models.query import Query, Scores

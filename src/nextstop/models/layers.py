@@ -5,10 +5,10 @@ BLAS would share a product of this size among threads, and waking them costs mor
 
 import numpy as np
 
-from nextstop.core.compiled import inner, summing
+from nextstop.core.compiled import allocating_subroutine, vectorised_subroutine
 
 
-@inner
+@allocating_subroutine
 def dense(x: np.ndarray, matrix: np.ndarray, bias: np.ndarray, least: float) -> np.ndarray:
     """`maximum(x @ matrix + bias, least)` in single precision, each row by itself."""
     rows, width = len(x), len(bias)
@@ -26,7 +26,7 @@ def dense(x: np.ndarray, matrix: np.ndarray, bias: np.ndarray, least: float) -> 
     return out[:rows]
 
 
-@summing
+@vectorised_subroutine
 def _add_products(
     a: np.ndarray, b: np.ndarray, matrix: np.ndarray, first: np.ndarray, second: np.ndarray
 ) -> None:
@@ -46,7 +46,7 @@ def _add_products(
             second[j] += b[k] * matrix[k, j]
 
 
-@summing
+@vectorised_subroutine
 def dot(a: np.ndarray, b: np.ndarray) -> np.float32:
     """Over the length of the first."""
     total = np.float32(0)

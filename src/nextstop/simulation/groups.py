@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from nextstop.core.kinds import DESTINATIONS, kind_of
 from nextstop.core.local_time import zone_named
+from nextstop.core.places.kinds import DESTINATIONS, kind_of
 from nextstop.simulation.habits import LAST, Habit, HabitKind
 from nextstop.simulation.places import ZONE, Place, TownMap
 

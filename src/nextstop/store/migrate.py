@@ -8,9 +8,9 @@ from pathlib import Path
 from sqlalchemy import Connection, insert, inspect, text, update
 
 from nextstop.core.errors import StoreError
-from nextstop.store import catalogue, copies, vetting
-from nextstop.store.database import Database
+from nextstop.store.places import catalogue, copies, vetting
 from nextstop.store.schema import VERSION, metadata, state
+from nextstop.store.sql.database import Database
 
 _ALEMBIC = threading.Lock()  # it keeps the migration under way in a global
 

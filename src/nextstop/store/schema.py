@@ -19,8 +19,9 @@ from sqlalchemy import (
 from sqlalchemy.types import TypeEngine
 
 from nextstop.core.fields import fields_of
-from nextstop.core.records import Place, VisitRow
-from nextstop.core.timeline import EditRow
+from nextstop.core.history.timeline import EditRow
+from nextstop.core.records.history import VisitRow
+from nextstop.core.records.places import Place
 
 VERSION = "0015"  # the latest migration
 
@@ -92,7 +93,7 @@ places = Table(
     sqlite_autoincrement=True,
 )
 
-# See `core.listings` and `store.listings`.
+# See `core.places.listings` and `store.places.listings`.
 place_listings = Table(
     "place_listings",
     metadata,
@@ -104,7 +105,7 @@ place_listings = Table(
     Column("sources", Text, nullable=False),
 )
 
-# See `store.corrections`.
+# See `store.places.corrections`.
 place_corrections = Table(
     "place_corrections",
     metadata,
@@ -114,17 +115,17 @@ place_corrections = Table(
 )
 
 
-# See `store.vetting`.
+# See `store.places.vetting`.
 place_vetting = Table(
     "place_vetting", metadata, _place_key(), Column("due_s", BigInteger, index=True)
 )
 
-# Places whose id a new tenant has taken. See `store.tenants`.
+# Places whose id a new tenant has taken. See `store.places.tenants`.
 former_tenants = Table(
     "former_tenants", metadata, _place_key(), Column("place_id", Text, nullable=False, index=True)
 )
 
-# See `store.copies`.
+# See `store.places.copies`.
 place_copies = Table(
     "place_copies",
     metadata,
@@ -139,10 +140,10 @@ place_copies = Table(
     Column("was_shared", Boolean, nullable=False),
 )
 
-# See `store.private_marks`.
+# See `store.places.private_marks`.
 private_marks = Table("private_marks", metadata, Column("digest", Text, primary_key=True))
 
-# Erasures that are not finished. See `store.erasure`.
+# Erasures that are not finished. See `store.accounts.erasure`.
 erasures = Table(
     "erasures",
     metadata,
@@ -255,8 +256,9 @@ place_labels = Table(
     Column("is_base", Boolean, nullable=False, server_default=false()),
 )
 
-# A user's visits to public places as the crowd sees them until a boundary. See `store.held_visits`.
-held_visits = Table(
+# A user's visits to public places as the crowd sees them until a boundary.
+# See `store.history.delayed_visits`.
+delayed_visits = Table(
     "held_visits",
     metadata,
     Column("user_key", Key, ForeignKey("users.key"), primary_key=True, autoincrement=False),
@@ -274,7 +276,7 @@ devices = Table(
     UniqueConstraint("user_key", "name", name="one_device"),
 )
 
-# A user's fixes of one hour, packed (see `store.fixes`). A row for each fix would be many times
+# A user's fixes of one hour, packed (see `store.history.fixes`). A row for each fix would be many times
 # larger and slower, and fixes are only ever read by spans of time. An hour whose fixes have
 # expired keeps an empty row, which says that the user was tracked then.
 fix_blocks = Table(

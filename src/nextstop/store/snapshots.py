@@ -6,11 +6,11 @@ store that bears the id has had exactly that data, whichever backup or copy it h
 
 from sqlalchemy import Connection, Select, func, select, update
 
-from nextstop.store.schema import held_visits, places, state, users, visits
+from nextstop.store.schema import delayed_visits, places, state, users, visits
 
 # What catching up on one of these costs, in visits.
 USER_WEIGHT = 20
-HOLD_WEIGHT = 5
+DELAY_WEIGHT = 5
 
 
 def note(connection: Connection, snapshot_id: str) -> None:
@@ -39,7 +39,10 @@ def changes_since(connection: Connection, revision: int, last_visit: int, most: 
         (select(places.c.key).where(places.c.revision > revision), 1),
         (select(users.c.key).where(users.c.pruned > revision), USER_WEIGHT),
         (select(users.c.key).where(users.c.friends_changed > revision), 1),
-        (select(held_visits.c.user_key).where(held_visits.c.revision > revision), HOLD_WEIGHT),
+        (
+            select(delayed_visits.c.user_key).where(delayed_visits.c.revision > revision),
+            DELAY_WEIGHT,
+        ),
     ]
     return sum(weight * _count(connection, query, most + 1) for query, weight in weighted)
 

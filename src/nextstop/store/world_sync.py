@@ -5,13 +5,16 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from sqlalchemy import Connection, Row, func, select
 
-from nextstop.core.arrays import State, with_room, with_spare
+from nextstop.core.indexes.arrays import State, with_room, with_spare
 from nextstop.core.world import Personal, World
-from nextstop.store import copies, feedback, friendships, held_visits, listings
-from nextstop.store.bulk import as_array, integers_after, where_in
-from nextstop.store.database import Database
-from nextstop.store.places import FIELDS, KEY_AND_PLACE
+from nextstop.store.friends import friendships
+from nextstop.store.guide import feedback
+from nextstop.store.history import delayed_visits
+from nextstop.store.places import copies, listings
+from nextstop.store.places.places import FIELDS, KEY_AND_PLACE
 from nextstop.store.schema import edits, place_labels, places, state, users, visits
+from nextstop.store.sql.bulk import as_array, integers_after, where_in
+from nextstop.store.sql.database import Database
 
 _FRIENDS_CHANGED = select(func.coalesce(func.max(users.c.friends_changed), 0)).scalar_subquery()
 _STATE = select(
@@ -101,12 +104,14 @@ class WorldSync:
     def _read_changes(self, connection: Connection, now: Row) -> None:
         self._read_users(connection)
         self._read_places(connection)
-        for key, until_s, held in held_visits.since(connection, self._revision):
+        for key, until_s, delayed in delayed_visits.since(connection, self._revision):
             # A place may have left the catalogue since.
-            held = held[held[:, 0] < len(self._place_rows)]
-            held = held[self._place_keys[self._place_rows[held[:, 0]]] == held[:, 0]]
-            rows = self._place_rows[held[:, 0]]
-            self._world.hold(int(self._user_rows[key]), until_s, rows, held[:, 1], held[:, 2])
+            delayed = delayed[delayed[:, 0] < len(self._place_rows)]
+            delayed = delayed[self._place_keys[self._place_rows[delayed[:, 0]]] == delayed[:, 0]]
+            rows = self._place_rows[delayed[:, 0]]
+            self._world.delay(
+                int(self._user_rows[key]), until_s, rows, delayed[:, 1], delayed[:, 2]
+            )
         self._follow_removals(connection)
         self._read_visits(connection)
         if now.friends_changed > max(self._revision, 0):

@@ -11,9 +11,9 @@ import pytest
 import nextstop
 from nextstop.engine.accounts import erasure
 from nextstop.engine.ingest import importer
-from nextstop.store import erasure as stored_erasure
-from nextstop.store import wiping
+from nextstop.store.accounts import erasure as stored_erasure
 from nextstop.store.migrate import upgrade
+from nextstop.store.sql import wiping
 from tests.support.lives import CAFE, HOME, commuter, when, write_csv
 from tests.support.released_stores import ROWS
 from tests.support.stores import database_of, rows_in, write_old

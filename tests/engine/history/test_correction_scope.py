@@ -6,7 +6,7 @@ import pytest
 
 import nextstop
 from nextstop import VisitCorrection
-from nextstop.store import edits
+from nextstop.store.history import edits
 from tests.support.lives import CAFE, HOME, OFFICE, around, commuter, moved, when, write_csv
 
 SPOTS = {"home": HOME, "work": OFFICE, "cafe": CAFE}

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 import tzfpy
 
-from nextstop.core.catalogue import Catalogue, columns_of
 from nextstop.core.local_time import offset_at, zone_named
-from nextstop.core.records import Place
+from nextstop.core.places.catalogue import Catalogue, columns_of
+from nextstop.core.records.places import Place
 from nextstop.formats.options import is_zone
 from tests.support.lives import CAFE, ZONE, commuter, when, write_csv
 

@@ -14,17 +14,16 @@ from random import Random
 from unittest.mock import patch
 
 import polars as pl
-from hypothesis import HealthCheck, Phase, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, Phase, settings, strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 import nextstop
+from nextstop.core.records.ingest import Box
 from nextstop.engine.history import bulk_mining, mining
 from nextstop.engine.ingest import overpass
-from nextstop.engine.ingest.towns import Box
 from nextstop.formats import RawFix
-from nextstop.store import pending
-from nextstop.store.database import Database
+from nextstop.store.history import pending
+from nextstop.store.sql.database import Database
 from tests.support.catalogues import exported, feedback
 from tests.support.lives import (
     CAFE,

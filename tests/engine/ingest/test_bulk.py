@@ -10,7 +10,8 @@ from sqlalchemy import select
 import nextstop
 from nextstop.engine.history import evidence
 from nextstop.engine.ingest import importer
-from nextstop.store import catalogue, schema
+from nextstop.store import schema
+from nextstop.store.places import catalogue
 
 pytestmark = pytest.mark.both_databases
 START_S, FAR_AHEAD_S = 1_700_000_000, 4_000_000_000

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import nextstop
-from nextstop.core.records import UndoneImport
+from nextstop.core.records.ingest import UndoneImport
 from nextstop.engine.history import mining
 from tests.support.catalogues import (
     bring,
@@ -349,7 +349,7 @@ def test_an_ended_friendship_outlasts_an_erasure_and_a_move(engine, tmp_path):
 
 
 def test_a_user_with_too_many_friends_does_not_stop_the_table(engine, monkeypatch):
-    monkeypatch.setattr("nextstop.store.friendships.MAX_FRIENDS", 3)
+    monkeypatch.setattr("nextstop.store.friends.friendships.MAX_FRIENDS", 3)
     pairs = [*({"user": "hub", "friend": x} for x in "abcd"), {"user": "a", "friend": "b"}]
     reports = [bring(engine, *pairs) for _ in "12"]
     assert [(x.added, x.duplicate, x.skipped) for x in reports] == [(4, 0, 1), (0, 4, 1)]

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 import nextstop
-from nextstop.store.areas import StoredArea, cells
+from nextstop.store.history.areas import StoredArea, cells
 from tests.support import released
 from tests.support.lives import (
     CAFE,

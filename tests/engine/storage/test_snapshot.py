@@ -17,7 +17,7 @@ import pytest
 import nextstop
 from nextstop.core.crowd import cutoff_s
 from nextstop.engine.storage import snapshot, snapshot_format
-from nextstop.store import bulk
+from nextstop.store.sql import bulk
 from nextstop.store.world_sync import WorldSync
 from tests.support.lives import CAFE, moved
 

@@ -1,6 +1,6 @@
 import pytest
 
-from nextstop.core.kinds import kind_of, label_of
+from nextstop.core.places.kinds import kind_of, label_of
 from nextstop.formats.catalogues.osm import osm_place
 
 

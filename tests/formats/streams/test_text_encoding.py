@@ -10,8 +10,7 @@ import nextstop.cli
 from nextstop.core.errors import InputError
 from nextstop.formats import ImportOptions
 from nextstop.formats.streams import source
-from tests.support.api import Api, upload
-from tests.support.api import refusal as http_refusal
+from tests.support.api import Api, refusal as http_refusal, upload
 
 NAMES = [
     ("cp1250", "Mały Książę|Piekarnia Żółta|Łaźnia Miejska|Pod Gęsią|Świętokrzyska"),

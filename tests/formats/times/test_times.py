@@ -3,8 +3,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from nextstop.core.limits import EARLIEST_TIME_S, LATEST_TIME_S
 from nextstop.core.local_time import local_datetime, offset_at

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nextstop.core.geo import distance_m
-from nextstop.core.records import Place
+from nextstop.core.records.places import Place
 from nextstop.models.discovery.grid import Grid
 from nextstop.models.discovery.profile import spot_at
 from nextstop.models.discovery.topics import codes_of

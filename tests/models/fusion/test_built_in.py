@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from nextstop.core.kinds import KINDS
-from nextstop.engine.research import load_experiment
+from nextstop.core.places.kinds import KINDS
+from nextstop.engine.models.research import load_experiment
 from nextstop.models.fusion import built_in
 from nextstop.models.fusion.model import BuiltIn
 from nextstop.models.metrics import validation_mrr

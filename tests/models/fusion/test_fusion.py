@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from nextstop.engine.research import load_experiment
+from nextstop.engine.models.research import load_experiment
 from nextstop.evaluation.split import by_time
 from nextstop.models.fusion import calibration, inference, signals, training
 from nextstop.models.fusion.candidates import Sampling, candidates_for

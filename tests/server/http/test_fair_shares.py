@@ -140,7 +140,7 @@ def test_records_and_bodies_have_a_limit_on_their_values(api):
 
 @pytest.mark.only_on("sqlite", "postgresql")
 def test_devices_are_limited_but_a_tracker_loses_no_points(api, quick_workers, monkeypatch):
-    monkeypatch.setattr("nextstop.store.fixes.MAX_DEVICES", 3)
+    monkeypatch.setattr("nextstop.store.history.fixes.MAX_DEVICES", 3)
 
     def post(*names):
         return api.ada.post(f"{ADA}/fixes", json=[FIX | {"device": x} for x in names])

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from nextstop.engine.accounts import access
-from nextstop.engine.recommend import Answer
+from nextstop.engine.guide.recommend import Answer
 from nextstop.server.http import plain_answers, rate_limit
 from tests.support.api import ok, visit
 from tests.support.open_requests import OpenRequest, statuses

@@ -6,7 +6,7 @@ import pytest
 from nextstop.core.errors import StoreError
 from nextstop.engine.history import visits as visits_module
 from nextstop.server.tasks.recommend_queue import MAX_TOGETHER
-from nextstop.store.database import Database
+from nextstop.store.sql.database import Database
 from tests.support.api import NOON, Api, as_fixes, items, ok, refusal, visit
 from tests.support.daily_life import life
 

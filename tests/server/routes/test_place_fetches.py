@@ -9,9 +9,8 @@ import nextstop
 from nextstop.cli import app
 from nextstop.core.errors import InputError
 from nextstop.core.geo import apart_m
-from nextstop.engine.ingest import overpass as client
-from nextstop.engine.ingest import place_fetches, upload_jobs
-from nextstop.engine.ingest.towns import Box
+from nextstop.core.records.ingest import Box
+from nextstop.engine.ingest import overpass as client, place_fetches, upload_jobs
 from tests.support.api import Api, finished, items, ok, refusal
 from tests.support.lives import CAFE, HOME, commuter, moved, when, write_csv
 from tests.support.overpass import node, overpass

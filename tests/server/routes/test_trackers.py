@@ -6,7 +6,7 @@ import pytest
 
 import nextstop
 from nextstop.server.http import tracker_body
-from nextstop.store import database
+from nextstop.store.sql import database
 from tests.support.api import Api, items, ok, refusal
 from tests.support.stores import database_of
 

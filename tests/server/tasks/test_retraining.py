@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from fastapi.testclient import TestClient
 
-from nextstop.engine import training
+from nextstop.engine.models import training
 from nextstop.server.tasks.subprocesses import Subprocesses
 from tests.support.api import Api, items
 from tests.support.serving import wait_for

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import nextstop
-from nextstop.engine.ingest.towns import Box
+from nextstop.core.records.ingest import Box
 from tests.support.api import Api, items, ok
 from tests.support.friends import befriend
 from tests.support.lives import (

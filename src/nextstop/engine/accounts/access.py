@@ -7,18 +7,17 @@ import secrets
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal, cast
+from typing import cast
 
+from nextstop.core import checks
 from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.local_time import DAY_S
-from nextstop.engine import checks
-from nextstop.store import notifications, tokens, users
-from nextstop.store.database import Connection, Database
-from nextstop.store.tokens import StoredToken
+from nextstop.core.records.accounts import Kind, ReportProblem, Token
+from nextstop.store.accounts import notifications, tokens, users
+from nextstop.store.accounts.tokens import StoredToken
+from nextstop.store.sql.database import Connection, Database
 
-Kind = Literal["operator", "monitor", "user", "device", "session", "link"]
 LIFETIME_S = {"session": 180 * DAY_S, "link": DAY_S}
 KEYS = "operator", "monitor"  # the kinds that have no user
 MAX_LIFETIME_S = 3650 * DAY_S
@@ -31,31 +30,6 @@ _LINK_CODE = re.compile(r"ns_[0-9a-f]{48}([0-9a-f]{8})?")
 
 class TokenEndedError(InputError):
     """The caller's token ended while their request was on its way."""
-
-
-@dataclass(frozen=True)
-class ReportProblem:
-    """A tracker's report that was refused or not stored whole, or why a browser lost its pushes."""
-
-    time: datetime
-    message: str
-
-
-@dataclass(frozen=True)
-class Token:
-    """All but the secret, which is shown once and never stored."""
-
-    id: str
-    user: str | None
-    kind: Kind
-    label: str  # for a device token, the device's name
-    created: datetime
-    expires: datetime | None
-    last_report: datetime | None
-    last_problem: ReportProblem | None
-    made_by: str | None  # the id of the token that asked for it, or for its sign-in link
-    maker_label: str | None
-    maker_ended: bool
 
 
 class Access:

@@ -13,11 +13,12 @@ from contextlib import suppress
 from filelock import Timeout
 
 from nextstop.core.errors import NextstopError, NoPyTorchError, NotFoundError, StoreError
-from nextstop.core.id_index import IdIndex
+from nextstop.core.indexes.id_index import IdIndex
 from nextstop.engine.context import EngineContext
 from nextstop.engine.storage import backup_erasure, data_folder
-from nextstop.store import erasure, preconditions, users, wiping
-from nextstop.store.erasure import Erasure, Stage
+from nextstop.store.accounts import erasure, users
+from nextstop.store.accounts.erasure import Erasure, Stage
+from nextstop.store.sql import preconditions, wiping
 
 PATIENCE_S = 10.0  # with another program's read, for a caller who waits for the end
 BACKGROUND_PATIENCE_S = 2.0

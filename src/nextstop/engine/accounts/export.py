@@ -10,26 +10,19 @@ import numpy as np
 
 from nextstop.core.errors import NotFoundError
 from nextstop.core.fields import values_of
+from nextstop.core.history.timeline import EditRow, RecordedVisit, StoredPlace
 from nextstop.core.limits import LATEST_TIME_S
-from nextstop.core.listings import local_name
 from nextstop.core.local_time import DAY_S, local_datetime, offset_at
-from nextstop.core.records import Place
-from nextstop.core.timeline import EditRow, RecordedVisit, StoredPlace
+from nextstop.core.places.listings import local_name
+from nextstop.core.records.places import Place
 from nextstop.engine.context import EngineContext
-from nextstop.engine.feedback import Said, said_by
+from nextstop.engine.guide.feedback import Said, said_by
 from nextstop.engine.habits.queries import Habits
 from nextstop.engine.history.days import Days
-from nextstop.store import (
-    edits,
-    fixes,
-    friendships,
-    notifications,
-    places,
-    recorded,
-    stays,
-    users,
-    visits,
-)
+from nextstop.store.accounts import notifications, users
+from nextstop.store.friends import friendships
+from nextstop.store.history import edits, fixes, recorded, stays, visits
+from nextstop.store.places import places
 
 SPAN_S = 2 * DAY_S  # of fixes read at a time, so that a slow reader holds no transaction open
 

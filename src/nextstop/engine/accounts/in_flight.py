@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from nextstop.store import jobs, preconditions, tokens
-from nextstop.store.database import Connection
+from nextstop.store.accounts import tokens
+from nextstop.store.ingest import jobs
+from nextstop.store.sql import preconditions
+from nextstop.store.sql.database import Connection
 
 Refusal = Callable[[], Exception]
 

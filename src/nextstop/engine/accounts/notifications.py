@@ -2,20 +2,19 @@
 
 import hashlib
 import secrets
-from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
+from nextstop.core import checks
 from nextstop.core.errors import NotFoundError
 from nextstop.core.local_time import DAY_S, HOUR_S
-from nextstop.core.records import Arrival
-from nextstop.engine import checks
-from nextstop.engine.accounts.access import Token, still_valid
-from nextstop.store import notifications as stored
-from nextstop.store import tokens, users
-from nextstop.store.database import Database
-from nextstop.store.notifications import Preferences, Recipient, Subscription
+from nextstop.core.records.accounts import Subscribed, Token
+from nextstop.core.records.habits import Arrival
+from nextstop.engine.accounts.access import still_valid
+from nextstop.store.accounts import notifications as stored, tokens, users
+from nextstop.store.accounts.notifications import Preferences, Recipient, Subscription
+from nextstop.store.sql.database import Database
 
 __all__ = [
     "Notifications",
@@ -30,16 +29,6 @@ __all__ = [
 MAX_SUBSCRIPTIONS = 10  # for one user
 SAME_ARRIVAL_S = 3 * HOUR_S  # a routine's usual time moves as visits come in
 REMEMBERED_S = 3 * DAY_S
-
-
-@dataclass(frozen=True)
-class Subscribed:
-    """A subscription as its user is shown it: without its endpoint and keys, which are secret."""
-
-    id: str  # the first 16 hex digits of the endpoint's SHA-256, so a browser can find its own
-    service: str
-    token_id: str | None
-    problem: str | None
 
 
 class Notifications:

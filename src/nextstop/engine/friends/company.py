@@ -3,10 +3,10 @@
 import time
 from collections.abc import Sequence
 
+from nextstop.core import checks
 from nextstop.core.crowd import cutoff_s
 from nextstop.core.limits import MAX_GROUP
 from nextstop.core.world import World
-from nextstop.engine import checks
 from nextstop.engine.friends.views import FriendViews, friend_row
 from nextstop.models.discovery.friends import FriendsPlaces
 from nextstop.models.discovery.group import Group, group_of

@@ -7,13 +7,14 @@ import secrets
 import time
 from datetime import UTC, datetime
 
+from nextstop.core import checks
 from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.local_time import DAY_S
-from nextstop.core.records import Friend, Invitation
-from nextstop.engine import checks
-from nextstop.store import friendships, invitations, users
-from nextstop.store.database import Connection, Database
-from nextstop.store.invitations import StoredInvitation
+from nextstop.core.records.friends import Friend, Invitation
+from nextstop.store.accounts import users
+from nextstop.store.friends import friendships, invitations
+from nextstop.store.friends.invitations import StoredInvitation
+from nextstop.store.sql.database import Connection, Database
 
 INVITATION_S = 7 * DAY_S
 MAX_INVITATIONS = 100
@@ -23,7 +24,7 @@ _MISREAD = str.maketrans("018", "OIB")
 
 
 class Friendships:
-    """`viewer` is the user whose own token is asking, or None: see `engine.places`."""
+    """`viewer` is the user whose own token is asking, or None: see `engine.places.queries`."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -3,7 +3,8 @@
 from datetime import datetime, time
 
 from nextstop.core.local_time import DAY_S, date_of, zone_named
-from nextstop.core.records import Place, SharedRoutine
+from nextstop.core.records.friends import SharedRoutine
+from nextstop.core.records.places import Place
 from nextstop.core.text import friends_in_words
 from nextstop.engine.context import EngineContext
 from nextstop.engine.friends.views import FriendViews

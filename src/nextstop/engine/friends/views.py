@@ -11,13 +11,13 @@ import numpy as np
 from nextstop.core.crowd import boundary_before, cutoff_s
 from nextstop.core.errors import NotFoundError
 from nextstop.core.limits import LATEST_TIME_S, MAX_FRIENDS
-from nextstop.core.records import Place
+from nextstop.core.records.places import Place
 from nextstop.core.world import Personal, World
 from nextstop.engine.context import EngineContext
 from nextstop.engine.history import mining
 from nextstop.mining.friends import OWN_VISIT, FriendView, friend_view
-from nextstop.store import public_visits
-from nextstop.store.public_visits import Version
+from nextstop.store.friends import public_visits
+from nextstop.store.friends.public_visits import Version
 
 REMEMBERED_USERS = 2 * MAX_FRIENDS
 
@@ -42,7 +42,7 @@ class FriendViews:
 
     def of(self, world: World, users: Sequence[int], now_s: int) -> list[FriendView]:
         """What their friends can see of these users. The caller holds the world."""
-        days = cutoff_s(now_s), boundary_before(int(time.time()))  # holds end by the clock
+        days = cutoff_s(now_s), boundary_before(int(time.time()))  # delays end by the clock
         as_of = weakref.ref(world), world.places.changes, days
         if as_of != self._views_as_of or len(self._views) > REMEMBERED_USERS:
             self._views, self._views_as_of = {}, as_of
@@ -67,7 +67,9 @@ class FriendViews:
             now_s = int(time.time())
             places = self.of(world, [row], now_s)[0].places
             if upcoming and (version := self._versions(world, [row])[0]):
-                every = self._visits(world, version._replace(is_held=False, added=-world.revision))
+                every = self._visits(
+                    world, version._replace(is_delayed=False, added=-world.revision)
+                )
                 places = np.setdiff1d(
                     friend_view(world, row, every, now_s, LATEST_TIME_S).places, places
                 )

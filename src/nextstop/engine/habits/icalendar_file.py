@@ -7,7 +7,7 @@ from itertools import zip_longest
 from icalendar import Calendar, Event, Timezone, TimezoneStandard, vText
 
 from nextstop.core.local_time import EPOCH
-from nextstop.core.records import Arrival
+from nextstop.core.records.habits import Arrival
 from nextstop.core.text import one_line
 from nextstop.mining.areas import area_title
 

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from nextstop.core.local_time import date_of
-from nextstop.core.records import Arrival, Recommendation, Routine
+from nextstop.core.records.guide import Recommendation
+from nextstop.core.records.habits import Arrival, Routine
 from nextstop.mining.areas import needs_no_preposition
 from nextstop.mining.forecast import (
     Expected,

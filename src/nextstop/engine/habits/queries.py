@@ -2,29 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 
 from nextstop.core.local_time import DAY_S, HOUR_S, local_datetime, offset_at, zone_at
-from nextstop.core.records import (
-    Area,
-    Arrival,
-    ForecastScore,
-    Recommendation,
-    Routine,
-    Stay,
-    TimeSpent,
-    Visit,
-)
+from nextstop.core.records.guide import Recommendation
+from nextstop.core.records.habits import Area, Arrival, ForecastScore, Routine
+from nextstop.core.records.history import Stay, TimeSpent, Visit, VisitArea
 from nextstop.core.world import World
 from nextstop.engine.context import EngineContext
-from nextstop.engine.discover import explained_by
+from nextstop.engine.guide.discover import explained_by
+from nextstop.engine.guide.questions import filters_of
 from nextstop.engine.habits.outlook import Outlook
 from nextstop.engine.history import deriving, mining
-from nextstop.engine.questions import filters_of
 from nextstop.mining.areas import members_of
 from nextstop.mining.forecast import (
     History,
@@ -43,18 +35,13 @@ from nextstop.mining.timeline import (
 )
 from nextstop.models.discovery.guide import Guide, Wanted
 from nextstop.models.query import query_at
-from nextstop.store import edits, fixes, places, stays, users, visits
+from nextstop.store.accounts import users
+from nextstop.store.history import edits, fixes, stays, visits
+from nextstop.store.places import places
 
 NEARBY_KM = 3  # of the places offered with an arrival
 Spot = tuple[str, str | None, float, float]  # an id, a name and a position
 Version = tuple[int, int, int]  # the user's key and revision, and perhaps the catalogue's
-
-
-@dataclass(frozen=True)
-class VisitArea:
-    name: str
-    is_named: bool  # by the user
-    hidden: bool
 
 
 class Habits:

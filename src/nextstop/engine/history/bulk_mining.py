@@ -8,13 +8,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
 
-from nextstop.core.parallel import Workers, run_parts
 from nextstop.core.progress import Progress
+from nextstop.core.workers.parallel import Workers, run_parts
 from nextstop.engine.context import EngineContext
 from nextstop.engine.history import deriving
 from nextstop.mining import pipeline
-from nextstop.store import fixes, histories, pending, places, stays, stops, users
-from nextstop.store.database import Connection, revision
+from nextstop.store.accounts import users
+from nextstop.store.history import fixes, histories, pending, stays, stops
+from nextstop.store.places import places
+from nextstop.store.sql.database import Connection, revision
 
 PART_USERS, PART_FIXES = 8, 200_000  # a part is full at either
 LONGEST_HELD_TRACK = 1_000_000  # in fixes. Without workers, a longer one is mined as it is read

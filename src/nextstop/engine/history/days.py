@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from typing import Annotated
 
 import numpy as np
-from pydantic import WithJsonSchema
 
+from nextstop.core import checks
 from nextstop.core.geo import Position, distance_m
 from nextstop.core.limits import LATEST_TIME_S
 from nextstop.core.local_time import (
@@ -18,12 +17,12 @@ from nextstop.core.local_time import (
     zone_at,
     zone_named,
 )
-from nextstop.core.records import Fix
-from nextstop.engine import checks
+from nextstop.core.records.history import Fix, Overview
 from nextstop.engine.context import EngineContext
 from nextstop.mining.stays import clean
-from nextstop.store import fixes, users, visits
-from nextstop.store.origins import Origins
+from nextstop.store.accounts import users
+from nextstop.store.history import fixes, visits
+from nextstop.store.history.origins import Origins
 
 MAX_TRACK_POINTS = 3000
 MAX_DRAWN_ACCURACY_M = 100
@@ -31,22 +30,6 @@ STRAY_MS = 10 * 60_000
 STRAY_M = 50
 WIDEST_OFFSETS_H = 27  # the first and last local days lie within so many tracked hours of the ends
 TRACK_BREAK_MS = 30 * 60_000
-# In the API's schema a plain array, which more tools understand than a tuple's `prefixItems`.
-LatLon = Annotated[
-    Position,
-    WithJsonSchema({"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}),
-]
-
-
-@dataclass(frozen=True)
-class Overview:
-    user: str
-    visits: int
-    fixes: int
-    first_day: date | None
-    last_day: date | None
-    position: LatLon | None  # of the last visit
-    zone: str | None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Deleting a span of a user's history: planned with no lock held, and stored in one write."""
+"""Deleting a span of a user's history: planned with no lock delayed, and stored in one write."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.geo import apart_m, distance_m
-from nextstop.core.histories import History
-from nextstop.core.identity import SAME_ID_M
-from nextstop.core.records import REMNANTS
-from nextstop.core.timeline import EditRow, StoredPlace
+from nextstop.core.history.histories import History
+from nextstop.core.history.timeline import EditRow, StoredPlace
+from nextstop.core.places.identity import SAME_ID_M
+from nextstop.core.records.history import REMNANTS
 from nextstop.core.tracks import VAGUE_RADIUS_M
 from nextstop.engine.context import EngineContext
 from nextstop.engine.history import deriving, mining
@@ -28,23 +28,14 @@ from nextstop.mining.timeline import (
 )
 from nextstop.mining.timeline.place_matching import position
 from nextstop.mining.timeline.spans import SAME_VAGUE_STOP_M
-from nextstop.store import (
-    copies,
-    edits,
-    feedback,
-    fixes,
-    held_visits,
-    histories,
-    pending,
-    places,
-    recorded,
-    sources,
-    stays,
-    users,
-)
-from nextstop.store.database import Connection, revision
-from nextstop.store.edits import StoredEdit
-from nextstop.store.origins import Origins
+from nextstop.store import sources
+from nextstop.store.accounts import users
+from nextstop.store.guide import feedback
+from nextstop.store.history import delayed_visits, edits, fixes, histories, pending, recorded, stays
+from nextstop.store.history.edits import StoredEdit
+from nextstop.store.history.origins import Origins
+from nextstop.store.places import copies, places
+from nextstop.store.sql.database import Connection, revision
 
 _OF_VISITS = "deleted_visit", "deleted_check_in", "corrected_visit"
 _NEW = 0  # the key of an edit that is yet to be stored
@@ -64,7 +55,7 @@ def delete_span(context: EngineContext, user: str, span: Span, is_own_token: boo
             if (key := users.key_of(connection, user)) is None:
                 return
             if is_own_token:
-                held_visits.hold(connection, key)
+                delayed_visits.begin(connection, key)
             users.derive(connection, [key])
         mining.mine(context, key)
         if (plan := _planned(context, key, span)) is None:
@@ -72,14 +63,14 @@ def delete_span(context: EngineContext, user: str, span: Span, is_own_token: boo
         with context.database.write() as connection:
             is_current = edits.of_user(connection, key) == plan.old_edits
             if is_current and users.next_generation(connection, key, plan.generation):
-                held = {} if is_own_token else held_visits.before_change(connection, [key])
+                delayed = {} if is_own_token else delayed_visits.before_change(connection, [key])
                 _store_edits(connection, key, plan)
                 _drop_feedback(connection, key, plan.left_empty)
                 _cut_evidence(connection, key, span)
                 places.remove_unused(connection, key)
                 break
     mining.mine_due(context, user)
-    mining.count_at_once(context, held)
+    mining.count_at_once(context, delayed)
 
 
 def _planned(context: EngineContext, key: int, span: Span) -> _Plan | None:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.histories import Change
-from nextstop.core.records import Place
-from nextstop.core.timeline import (
+from nextstop.core.history.histories import Change
+from nextstop.core.history.timeline import (
     LONGEST_VISIT_S,
     STOP,
     EditRow,
@@ -16,6 +15,7 @@ from nextstop.core.timeline import (
     StoredArea,
     StoredPlace,
 )
+from nextstop.core.records.places import Place
 from nextstop.engine.context import EngineContext
 from nextstop.mining.timeline import (
     BLOCK_S,
@@ -31,22 +31,12 @@ from nextstop.mining.timeline import (
     with_lasting_ids,
 )
 from nextstop.mining.timeline.stops import EARLY_S
-from nextstop.store import (
-    areas,
-    copies,
-    edits,
-    fixes,
-    pending,
-    places,
-    recorded,
-    stays,
-    stops,
-    users,
-    visits,
-)
-from nextstop.store.areas import Label
-from nextstop.store.database import Connection, revision
-from nextstop.store.visits import DerivedVisit
+from nextstop.store.accounts import users
+from nextstop.store.history import areas, edits, fixes, pending, recorded, stays, stops, visits
+from nextstop.store.history.areas import Label
+from nextstop.store.history.visits import DerivedVisit
+from nextstop.store.places import copies, places
+from nextstop.store.sql.database import Connection, revision
 
 Blocks = dict[int, np.ndarray]
 

@@ -9,28 +9,28 @@ from typing import cast, get_args
 
 import numpy as np
 
+from nextstop.core import checks
 from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.geo import apart_m, distance_m
+from nextstop.core.history.timeline import LONGEST_VISIT_S, SPOT_PREFIX, STOP, EditRow, Evidence
 from nextstop.core.local_time import local_datetime, offset_at, zone_at
-from nextstop.core.records import (
+from nextstop.core.records.history import (
     REMNANTS,
     Edit,
     EditKind,
-    Place,
     Scope,
     UserEditKind,
     VisitCorrection,
 )
-from nextstop.core.timeline import LONGEST_VISIT_S, SPOT_PREFIX, STOP, EditRow, Evidence
+from nextstop.core.records.places import Place
 from nextstop.core.tracks import VAGUE_RADIUS_M
-from nextstop.engine import checks
 from nextstop.engine.context import EngineContext
 from nextstop.engine.habits.queries import Habits
 from nextstop.engine.history import deleting, mining
 from nextstop.engine.history.days import Days
 from nextstop.engine.history.visits import find_visit
 from nextstop.engine.ingest.ownership import is_stand_in, pinned
-from nextstop.engine.places import require
+from nextstop.engine.places.queries import require
 from nextstop.mining.deletion import displaced
 from nextstop.mining.timeline import (
     BLOCK_S,
@@ -41,24 +41,19 @@ from nextstop.mining.timeline import (
 )
 from nextstop.mining.timeline.place_matching import position
 from nextstop.mining.timeline.stops import EARLY_S, LATE_S
-from nextstop.store import (
-    edits,
-    held_visits,
-    places,
-    recorded,
-    sources,
-    stops,
-    users,
-)
-from nextstop.store.database import Connection
-from nextstop.store.edits import StoredEdit
-from nextstop.store.visits import StoredVisit
+from nextstop.store import sources
+from nextstop.store.accounts import users
+from nextstop.store.history import delayed_visits, edits, recorded, stops
+from nextstop.store.history.edits import StoredEdit
+from nextstop.store.history.visits import StoredVisit
+from nextstop.store.places import places
+from nextstop.store.sql.database import Connection
 
 _OWN = sources.text_of([sources.DIRECT])
 
 
 class Editing:
-    """`viewer` is the user whose own token is asking, or None: see `engine.places`."""
+    """`viewer` is the user whose own token is asking, or None: see `engine.places.queries`."""
 
     def __init__(self, context: EngineContext, habits: Habits) -> None:
         self._context, self._database, self._habits = context, context.database, habits
@@ -195,11 +190,11 @@ class Editing:
         with self._database.write() as connection:
             key = users.key_of(connection, user) or 0
             if viewer is not None and key:
-                held_visits.hold(connection, key)
-            held = {} if viewer else held_visits.before_change(connection, [key])
+                delayed_visits.begin(connection, key)
+            delayed = {} if viewer else delayed_visits.before_change(connection, [key])
             yield connection
         mining.mine_due(self._context, user)
-        mining.count_at_once(self._context, held)
+        mining.count_at_once(self._context, delayed)
 
 
 def _now_s() -> int:

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from nextstop.core.history.timeline import LONGEST_VISIT_S, RecordedVisit
 from nextstop.core.limits import MAX_AHEAD_S
-from nextstop.core.timeline import LONGEST_VISIT_S, RecordedVisit
 from nextstop.mining.timeline import cut_out
-from nextstop.store import edits, fixes, recorded, tenants, users
-from nextstop.store.database import Connection
-from nextstop.store.recorded import END, TIME, NewVisit
+from nextstop.store.accounts import users
+from nextstop.store.history import edits, fixes, recorded
+from nextstop.store.history.recorded import END, TIME, NewVisit
+from nextstop.store.places import tenants
+from nextstop.store.sql.database import Connection
 
 IN_THE_FUTURE = "the time is more than two days ahead of the clock"
 IN_A_DELETED_SPAN = "the user has deleted their history of that time"

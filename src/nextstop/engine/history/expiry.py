@@ -9,9 +9,11 @@ from nextstop.core.tracks import HOUR_MS
 from nextstop.engine.context import EngineContext
 from nextstop.engine.history import mining
 from nextstop.engine.storage.schema_upgrade import delete_automatic_backups
-from nextstop.store import fixes, pending, sources, stays, users
-from nextstop.store.database import Connection
-from nextstop.store.origins import Origins
+from nextstop.store import sources
+from nextstop.store.accounts import users
+from nextstop.store.history import fixes, pending, stays
+from nextstop.store.history.origins import Origins
+from nextstop.store.sql.database import Connection
 
 
 def expire_fixes(context: EngineContext, before_s: int) -> int:

@@ -10,14 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.errors import StoreError
-from nextstop.core.histories import Change
-from nextstop.core.parallel import Workers
+from nextstop.core.history.histories import Change
 from nextstop.core.progress import Progress, silent
+from nextstop.core.workers.parallel import Workers
 from nextstop.engine.context import EngineContext
 from nextstop.engine.history import bulk_mining, deriving
 from nextstop.mining.stays import LOOK_BACK_MS, remine, restart_ms
-from nextstop.store import catalogue, fixes, held_visits, pending, stays, users, vetting
-from nextstop.store.database import Connection
+from nextstop.store.accounts import users
+from nextstop.store.history import delayed_visits, fixes, pending, stays
+from nextstop.store.places import catalogue, vetting
+from nextstop.store.sql.database import Connection
 
 FEW_PLACES = 100
 
@@ -79,10 +81,10 @@ def _mine_due(
 ) -> int:
     with context.database.single_read() as connection:
         due = pending.due_users(connection, user)
-        has_old_holds = user is None and held_visits.any_over(connection)
-    if has_old_holds:
+        has_old_delays = user is None and delayed_visits.any_over(connection)
+    if has_old_delays:
         with context.database.write() as connection:
-            held_visits.remove_over(connection)
+            delayed_visits.remove_over(connection)
     left = due
     if len(due) > (bulk_mining.PART_USERS if workers is None else 0):
         bulk_mining.mine(context, due, progress, workers)
@@ -92,11 +94,11 @@ def _mine_due(
     return len(due)
 
 
-def count_at_once(context: EngineContext, before: Mapping[int, set[held_visits.Row]]) -> None:
-    """Finish an operator's change to users who were held, and who have been mined since."""
+def count_at_once(context: EngineContext, before: Mapping[int, set[delayed_visits.Row]]) -> None:
+    """Finish an operator's change to users who were delayed, and who have been mined since."""
     if before:
         with context.database.write() as connection:
-            held_visits.follow_change(connection, before)
+            delayed_visits.follow_change(connection, before)
         _vet_due(context, everything=False)
 
 

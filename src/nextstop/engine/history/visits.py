@@ -6,45 +6,37 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 
+from nextstop.core import checks
 from nextstop.core.crowd import boundary_before
 from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.geo import apart_m, distance_m
+from nextstop.core.history.timeline import Evidence
 from nextstop.core.local_time import offset_at, zone_at
-from nextstop.core.records import EvidenceKind, Place, Source, Visit
+from nextstop.core.records.history import CheckIn, EvidenceKind, Source, Visit
+from nextstop.core.records.places import Place
 from nextstop.core.text import one_line
-from nextstop.core.timeline import Evidence
 from nextstop.core.tracks import FIX, HOUR_MS
-from nextstop.engine import checks
 from nextstop.engine.context import EngineContext
 from nextstop.engine.history import evidence, mining
 from nextstop.engine.history.days import Days
 from nextstop.engine.history.evidence import Counts
 from nextstop.engine.ingest.ownership import own_places, pinned
-from nextstop.engine.places import require
+from nextstop.engine.places.queries import require
 from nextstop.formats import RawFix
 from nextstop.mining.timeline.spans import SAME_VAGUE_STOP_M
 from nextstop.mining.timeline.stops import EARLY_S, LATE_S
-from nextstop.store import (
-    edits,
-    fixes,
-    held_visits,
-    imports,
-    pending,
-    places,
-    recorded,
-    sources,
-    stays,
-    tokens,
-    users,
-    visits,
-)
-from nextstop.store.database import Connection
-from nextstop.store.origins import Origins
-from nextstop.store.visits import StoredVisit
+from nextstop.store import sources
+from nextstop.store.accounts import tokens, users
+from nextstop.store.history import delayed_visits, edits, fixes, pending, recorded, stays, visits
+from nextstop.store.history.origins import Origins
+from nextstop.store.history.visits import StoredVisit
+from nextstop.store.ingest import imports
+from nextstop.store.places import places
+from nextstop.store.sql.database import Connection
 
 _DEVICE = attrgetter("device")
 HOURS_PER_TRANSACTION = 100  # of fixes, which cost by the hour. Other writers get in between
@@ -52,14 +44,8 @@ USERS_PER_TRANSACTION = 25  # of check-ins, which cost mostly by the user
 Checked = tuple[str, int, str | None]  # a check-in, with its time in seconds
 
 
-class CheckIn(NamedTuple):
-    place_id: str
-    time: datetime
-    client_id: str | None = None
-
-
 class History:
-    """`viewer` is the user whose own token is asking, or None: see `engine.places`."""
+    """`viewer` is the user whose own token is asking, or None: see `engine.places.queries`."""
 
     def __init__(self, context: EngineContext) -> None:
         self._context, self._database = context, context.database
@@ -77,14 +63,14 @@ class History:
         with self._database.write() as connection:
             if not checked or (viewer is not None and users.key_of(connection, viewer) is None):
                 return Counts()  # a check-in in flight must not bring back an erased user
-            key, held = users.ensure(connection, [user])[user], {}
+            key, delayed = users.ensure(connection, [user])[user], {}
             if viewer or token_id:
-                held_visits.hold(connection, key)
+                delayed_visits.begin(connection, key)
             elif _is_backdated(checked):
-                held = held_visits.before_change(connection, [key])
+                delayed = delayed_visits.before_change(connection, [key])
             counts = _store(connection, user, checked, viewer, token_id)
         mining.mine_due(self._context, user)
-        mining.count_at_once(self._context, held)
+        mining.count_at_once(self._context, delayed)
         return counts
 
     def add_visits_of_many(
@@ -102,13 +88,13 @@ class History:
                 self._database.let_others_write()
             with self._database.write() as connection:
                 backdated = users.keys(connection, [x for x in some if _is_backdated(by_user[x])])
-                held = held_visits.before_change(connection, list(backdated.values()))
+                delayed = delayed_visits.before_change(connection, list(backdated.values()))
                 for user in some:
                     counts.include(_store(connection, user, by_user[user], None, token_id))
                 due = [user for user in some if pending.due_users(connection, user)]
             for user in due or some[:1]:  # which also vets the places
                 mining.mine_due(self._context, user)
-            mining.count_at_once(self._context, held)
+            mining.count_at_once(self._context, delayed)
         return counts
 
     def _checked_by_user(
@@ -180,7 +166,7 @@ class History:
                 if len(part):
                     key = users.ensure(connection, [user])[user]
                     if token_id is not None:
-                        held_visits.hold(connection, key)
+                        delayed_visits.begin(connection, key)
                     if number == 0 and len(tracks) > 1:  # refused whole, and not half-way
                         fixes.make_room_for_devices(connection, key, tracks)
                     counts.include(evidence.store_fixes(connection, key, device, part, source))
@@ -243,7 +229,7 @@ def _parts(track: np.ndarray) -> list[np.ndarray]:
 
 
 def _is_backdated(checked: Sequence[Checked]) -> bool:
-    """Later ones reach the crowd only at the next boundary, when any hold ends too."""
+    """Later ones reach the crowd only at the next boundary, when any delay ends too."""
     return min(time_s for _, time_s, _ in checked) < boundary_before(int(time.time()))
 
 

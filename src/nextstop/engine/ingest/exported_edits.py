@@ -8,16 +8,18 @@ from dataclasses import replace
 import numpy as np
 
 from nextstop.core.geo import apart_m
-from nextstop.core.timeline import EditRow
+from nextstop.core.history.timeline import EditRow
 from nextstop.core.tracks import STAY
 from nextstop.engine.history import evidence
 from nextstop.engine.ingest.ownership import own_places
 from nextstop.formats.batch import DeletedMoment, Exported, ExportedEdit, ExportedFeedback, KeptStay
 from nextstop.mining.areas import RADIUS_M
 from nextstop.mining.timeline import without_span
-from nextstop.store import edits, fixes, recorded, sources, stays, users
-from nextstop.store.database import Connection
-from nextstop.store.released_edits import from_moments
+from nextstop.store import sources
+from nextstop.store.accounts import users
+from nextstop.store.history import edits, fixes, recorded, stays
+from nextstop.store.history.released_edits import from_moments
+from nextstop.store.sql.database import Connection
 
 
 def restore_edits(

@@ -5,44 +5,39 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import chain
 from pathlib import PurePath
 
 import numpy as np
 import polars as pl
 
+from nextstop.core import checks
 from nextstop.core.errors import InputError
 from nextstop.core.limits import MAX_FRIENDS, MAX_TEXT_LENGTH
-from nextstop.core.listings import OPENSTREETMAP_ID
-from nextstop.core.opening_hours import is_readable
+from nextstop.core.places.listings import OPENSTREETMAP_ID
+from nextstop.core.places.opening_hours import is_readable
 from nextstop.core.progress import Progress
-from nextstop.core.records import Place
+from nextstop.core.records.ingest import ImportReport
+from nextstop.core.records.places import Place
 from nextstop.core.tracks import FIX
-from nextstop.engine import checks, feedback
+from nextstop.engine.accounts.erasure_guard import ErasureGuard
 from nextstop.engine.context import EngineContext
+from nextstop.engine.guide import feedback
 from nextstop.engine.history import evidence
 from nextstop.engine.history.evidence import Counts
 from nextstop.engine.ingest.exported_edits import feedback_among, restore_edits
 from nextstop.engine.ingest.ownership import own_places, update_fetched
 from nextstop.engine.ingest.place_keys import PlaceKeys, as_frame
-from nextstop.engine.ingest.roster import Roster
 from nextstop.formats import Batch, KnownPlaces, Skipped
 from nextstop.formats.batch import AddedFriend, Exported, ListedPlace
 from nextstop.formats.values import each
-from nextstop.store import (
-    catalogue,
-    copies,
-    duplicates,
-    friendships,
-    held_visits,
-    imports,
-    pending,
-    places,
-    recorded,
-    users,
-)
-from nextstop.store.database import Connection
+from nextstop.store.accounts import users
+from nextstop.store.friends import friendships
+from nextstop.store.history import delayed_visits, pending, recorded
+from nextstop.store.ingest import imports
+from nextstop.store.places import catalogue, copies, duplicates, places
+from nextstop.store.sql.database import Connection
 
 # Other writers get their turn between transactions, and an interrupted import keeps whole ones.
 ROWS_PER_TRANSACTION = 25_000
@@ -55,39 +50,6 @@ MANY_FRIENDS = f"a user has {MAX_FRIENDS:,} friends already, former ones include
 PAIRS_PER_TRANSACTION = 5000
 
 
-@dataclass
-class ImportReport:
-    """What became of the rows of a file or frame. Each row is added, duplicate or skipped.
-
-    Attributes:
-        file: The path that was imported.
-        id: The import's id, for `undo_import`.
-        added: Rows that were new: visits, fixes and friendships, or the places of a catalogue.
-        duplicate: Rows that were stored already.
-        skipped: Rows that could not be used.
-        fixes_added: How many of `added` are GPS fixes.
-        places_added: New places, from a catalogue or from visits.
-        places_updated: Stored places that changed.
-        places_merged: How many of `duplicate` were the same as a place with another id.
-        reasons: Why rows were skipped.
-        notes: How the file was read, such as its layout and the zone of its times.
-        unread_files: For a folder or archive, each file that could not be read, and why.
-    """
-
-    file: str
-    id: str = ""
-    added: int = 0
-    duplicate: int = 0
-    skipped: int = 0
-    fixes_added: int = 0
-    places_added: int = 0
-    places_updated: int = 0
-    reasons: list[Skipped] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    unread_files: dict[str, str] = field(default_factory=dict)
-    places_merged: int = 0
-
-
 class Importer:
     """Stores one file. `user` is whose it is said to be.
 
@@ -98,7 +60,7 @@ class Importer:
     def __init__(
         self,
         context: EngineContext,
-        roster: Roster,
+        guard: ErasureGuard,
         name: str,
         import_id: str | None,
         user: str | None,
@@ -111,13 +73,13 @@ class Importer:
         self._is_fetched, self._keep_duplicates = is_fetched, keep_duplicates
         self._public_places = public_places
         self._context, self._database, self._progress = context, context.database, progress
-        self._roster, self._user, self._is_trusted = roster, user, is_trusted
+        self._guard, self._user, self._is_trusted = guard, user, is_trusted
         self._report = ImportReport(name, import_id or secrets.token_hex(8))
         self._counts, self._key, self._is_shared = Counts(), 0, False
         self._rows = ROWS_WHEN_GIVING_WAY if self._database.gives_way else ROWS_PER_TRANSACTION
         self._place_keys, self._visits_seen = PlaceKeys(), 0
         self._own_places: dict[str, Place] = {}  # of this file, until a visit needs them
-        self.held_before: dict[int, set[held_visits.Row]] = {}  # to follow once all is mined
+        self.before_change: dict[int, set[delayed_visits.Row]] = {}  # to follow once all is mined
         self._owners: dict[str, int] = {}  # of stored places that rows name with no position
 
     def run(self, read: Callable[[KnownPlaces], Iterable[Batch]]) -> ImportReport:
@@ -139,7 +101,7 @@ class Importer:
     @contextmanager
     def _write(self, is_bulk: bool = False) -> Iterator[Connection]:
         with self._database.write(is_bulk) as connection:
-            if self._user is not None and self._roster.erased(connection, [self._user]):
+            if self._user is not None and self._guard.erased(connection, [self._user]):
                 raise InputError(f"{self._report.file}: its user was erased while it was imported.")
             if not self._key:
                 name = checks.UNSTORABLE.sub("?", PurePath(self._report.file).name)
@@ -155,14 +117,14 @@ class Importer:
             raise InputError(f"{self._report.file}: the import was undone while it ran.")
 
     def _user_keys(self, connection: Connection, ids: list[str]) -> dict[str, int]:
-        keys = self._roster.ensure(connection, ids)
+        keys = self._guard.ensure(connection, ids)
         imports.link(connection, self._key, keys.values())
         if self._is_trusted:
-            unseen = [key for key in keys.values() if key not in self.held_before]
-            self.held_before |= held_visits.before_change(connection, unseen)
+            unseen = [key for key in keys.values() if key not in self.before_change]
+            self.before_change |= delayed_visits.before_change(connection, unseen)
         else:
             for key in keys.values():
-                held_visits.hold(connection, key)
+                delayed_visits.begin(connection, key)
         return keys
 
     def _skip_erased(self, rows: int) -> None:
@@ -290,7 +252,7 @@ class Importer:
             done, self._visits_seen = done + part.height, self._visits_seen + part.height
             with self._write(is_bulk=True) as connection:
                 ids = part["user"].unique(maintain_order=True).to_list()
-                if erased := self._roster.erased(connection, ids):
+                if erased := self._guard.erased(connection, ids):
                     ids = [user for user in ids if user not in erased]
                     kept = part.filter(pl.col("user").is_in(ids))
                     self._skip_erased(part.height - kept.height)
@@ -351,7 +313,7 @@ class Importer:
                 for name in FIX.names or ():
                     track[name] = part[name].to_numpy()
                 with self._write() as connection:
-                    if self._roster.erased(connection, [str(user)]):
+                    if self._guard.erased(connection, [str(user)]):
                         self._skip_erased(part.height)
                         continue
                     (key,) = self._user_keys(connection, [str(user)]).values()
@@ -365,7 +327,7 @@ class Importer:
         for user in dict.fromkeys(edit.user for edit in batch.edits):
             own = [edit for edit in batch.edits if edit.user == user]
             with self._write() as connection:
-                if self._roster.erased(connection, [user]):
+                if self._guard.erased(connection, [user]):
                     continue
                 key = self._user_keys(connection, [user])[user]
                 if listed := [x.place for x in own if isinstance(x, ListedPlace)]:
@@ -393,7 +355,7 @@ class Importer:
         for start in range(0, len(batch.friend_pairs), size):
             part, self._is_shared = batch.friend_pairs[start : start + size], True
             with self._write() as connection:
-                erased = self._roster.erased(connection, list(set(chain(*part))))
+                erased = self._guard.erased(connection, list(set(chain(*part))))
                 pairs = [pair for pair in part if erased.isdisjoint(pair)]
                 self._skip_erased(len(part) - len(pairs))
                 keys = self._user_keys(connection, list(dict.fromkeys(chain(*pairs))))

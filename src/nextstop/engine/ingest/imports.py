@@ -4,26 +4,18 @@ from collections import Counter
 from datetime import UTC, datetime
 
 from nextstop.core.errors import NotFoundError
-from nextstop.core.records import Import, UndoneImport
+from nextstop.core.records.ingest import Import, UndoneImport
 from nextstop.engine.context import EngineContext
 from nextstop.engine.history import mining
-from nextstop.store import (
-    catalogue,
-    counts,
-    edits,
-    feedback,
-    fixes,
-    friendships,
-    held_visits,
-    imports,
-    leaving_places,
-    places,
-    recorded,
-    stays,
-    users,
-)
-from nextstop.store.database import Connection
-from nextstop.store.imports import StoredImport
+from nextstop.store import counts
+from nextstop.store.accounts import users
+from nextstop.store.friends import friendships
+from nextstop.store.guide import feedback
+from nextstop.store.history import delayed_visits, edits, fixes, recorded, stays
+from nextstop.store.ingest import imports
+from nextstop.store.ingest.imports import StoredImport
+from nextstop.store.places import catalogue, leaving_places, places
+from nextstop.store.sql.database import Connection
 
 USERS_PER_TRANSACTION = 50
 PLACES_PER_TRANSACTION = 10_000
@@ -49,13 +41,13 @@ class Imports:
                 raise NotFoundError(f"There is no import {import_id!r}.", "import_id")
             imports.stop(connection, stored.key)  # it may still be running
             source, user_keys = str(stored.key), imports.users_of(connection, stored.key)
-            held = {} if viewer else held_visits.before_change(connection, user_keys)
+            delayed = {} if viewer else delayed_visits.before_change(connection, user_keys)
         removed = Counter[str]()
         for start in range(0, len(user_keys), USERS_PER_TRANSACTION):
             with self._database.write() as connection:
                 for key in user_keys[start : start + USERS_PER_TRANSACTION]:
                     if viewer is not None:
-                        held_visits.hold(connection, key)
+                        delayed_visits.begin(connection, key)
                     removed.update(_undo_for(connection, key, source))
         is_done = viewer is not None  # their own import has said nothing of shared places
         while not is_done:
@@ -69,7 +61,7 @@ class Imports:
             if stored.is_shared:
                 catalogue.settle_privacy(connection)
         mining.mine_due(self._context, viewer)
-        mining.count_at_once(self._context, held)
+        mining.count_at_once(self._context, delayed)
         with self._database.write() as connection:
             for key in user_keys:
                 removed["places"] += places.remove_unused(connection, key)

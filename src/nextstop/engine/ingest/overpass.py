@@ -19,7 +19,7 @@ from nextstop.core.errors import InputError
 from nextstop.core.local_time import DAY_S
 from nextstop.core.new_files import new_file
 from nextstop.core.progress import Progress
-from nextstop.engine.ingest.towns import Box
+from nextstop.core.records.ingest import Box
 from nextstop.engine.storage import data_folder
 from nextstop.formats.catalogues.osm import PLACE_KEYS
 

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from nextstop.core.geo import apart_m
-from nextstop.core.identity import SAME_ID_M, describe, describe_own, is_new_tenant, match
-from nextstop.core.listings import in_language, local_name
-from nextstop.core.records import Place
-from nextstop.core.timeline import SPOT_PREFIX, STAND_IN_PREFIX, StoredPlace
+from nextstop.core.history.timeline import SPOT_PREFIX, STAND_IN_PREFIX, StoredPlace
+from nextstop.core.places.identity import SAME_ID_M, describe, describe_own, is_new_tenant, match
+from nextstop.core.places.listings import in_language, local_name
+from nextstop.core.records.places import Place
 from nextstop.formats.batch import VARIANT_MARK
 from nextstop.mining.timeline.place_matching import position
-from nextstop.store import listings, places, tenants, users
-from nextstop.store.database import Connection
+from nextstop.store.accounts import users
+from nextstop.store.places import listings, places, tenants
+from nextstop.store.sql.database import Connection
 
 _STAND_IN = re.compile(f"{STAND_IN_PREFIX}[0-9a-f]{{12}}")
 

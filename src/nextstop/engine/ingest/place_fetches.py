@@ -8,14 +8,14 @@ from pathlib import Path
 from nextstop.core.errors import NotFoundError
 from nextstop.core.geo import Position
 from nextstop.core.progress import Progress, silent
-from nextstop.core.records import Import
+from nextstop.core.records.ingest import Box, Import, ImportReport, Town
+from nextstop.engine.accounts.erasure_guard import ErasureGuard
 from nextstop.engine.context import EngineContext
 from nextstop.engine.history import mining
 from nextstop.engine.ingest import overpass
-from nextstop.engine.ingest.importer import Importer, ImportReport
+from nextstop.engine.ingest.importer import Importer
 from nextstop.engine.ingest.imports import Imports
-from nextstop.engine.ingest.roster import Roster
-from nextstop.engine.ingest.towns import Box, Town, towns
+from nextstop.engine.ingest.towns import towns
 from nextstop.formats import ImportOptions, read_file
 
 NAME = "OpenStreetMap places"
@@ -52,11 +52,11 @@ class PlaceFetches:
         progress: Progress = silent,
     ) -> ImportReport:
         """The reply is kept in `folder`. It replaces what earlier fetches of the box brought."""
-        path, roster = folder / "places", Roster(self._context.database, user)
+        path, guard = folder / "places", ErasureGuard(self._context.database, user)
         overpass.download(url, box, path, self._context.home, progress)
         replaced = self.earlier(user, box)
         report = Importer(
-            self._context, roster, name_of(box), import_id, user, user is None, progress, True
+            self._context, guard, name_of(box), import_id, user, user is None, progress, True
         ).run(partial(read_file, path, ImportOptions(user=user), progress=progress))
         for each in replaced if report.added + report.duplicate else ():
             with suppress(NotFoundError):  # it was undone meanwhile

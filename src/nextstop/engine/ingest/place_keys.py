@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from nextstop.store import places
-from nextstop.store.database import Connection
+from nextstop.store.places import places
+from nextstop.store.sql.database import Connection
 
 _SCHEMA = pl.Schema({"place": pl.String(), "place_key": pl.Int64()})
 _LOOKUP_COST = 100  # asking the database for one id takes as long as scanning so many here

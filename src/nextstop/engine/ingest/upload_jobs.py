@@ -5,43 +5,22 @@ import secrets
 import shutil
 import time
 from collections.abc import Collection
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO
 
 from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.local_time import DAY_S
+from nextstop.core.records.ingest import Job
 from nextstop.engine.storage.data_folder import JOB_NAME
-from nextstop.formats.options import Choice
-from nextstop.store import jobs, users
-from nextstop.store.database import Database
+from nextstop.store.accounts import users
+from nextstop.store.ingest import jobs
+from nextstop.store.sql.database import Database
 
 ABANDONED_AFTER_S = 120  # a live server renews its jobs far more often
 MAX_DAILY_FETCHES = 15  # for one user, with those that failed or were undone
 INTERRUPTED = "The import was interrupted. What it had stored is kept, and it is safe to run again."
 CANCELLED = "The import was cancelled."
 NO_ROOM = "The server's disk is full. What was stored is kept, and the import is safe to run again."
-
-
-@dataclass(frozen=True)
-class Job:
-    id: str
-    user: str | None
-    state: Literal["waiting", "running", "done", "failed"] = "waiting"
-    step: str = ""
-    progress: float | None = None  # of the step, from 0 to 1
-    added: int = 0
-    duplicate: int = 0
-    skipped: int = 0
-    notes: list[str] = field(default_factory=list)
-    error: str | None = None
-    box: str | None = None  # for a fetch of places: south,west,north,east
-    name: str | None = None  # of an uploaded file
-    needs: Choice | None = None  # the option with which to send the file again
-
-    @property
-    def is_over(self) -> bool:
-        return self.state in ("done", "failed")
 
 
 class TooManyJobsError(InputError):

@@ -2,55 +2,14 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from nextstop.core.local_time import HOUR_S
+from nextstop.core.records.monitoring import Figures, HitRate, Share
 from nextstop.engine.monitoring.live_scoring import CUTOFFS, LISTS, OUTCOMES
 
 Z = 1.96
 REFUSED_PUSHES = "blocked", "failed"
-
-
-@dataclass(frozen=True)
-class Share:
-    """With its 95% Wilson interval."""
-
-    value: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class HitRate:
-    """The share of scored visits whose place was among the first `within` suggested.
-
-    `in_use_earlier` asks straight after the user's previous visit, as `evaluate` does.
-    """
-
-    within: int
-    in_use: Share
-    counting: Share
-    in_use_earlier: Share
-
-
-@dataclass(frozen=True)
-class Figures:
-    start: datetime
-    hit_rates: list[HitRate]  # empty if no visit was scored
-    scored: int
-    unscored: dict[str, int]  # sampled visits, by the reason
-    visits: int
-    fixes: int
-    answers: int
-    empty_answers: int
-    new_user_fallbacks: int
-    failure_fallbacks: int
-    unreadable_reports: int
-    sent_pushes: int
-    refused_pushes: int
-    server_errors: int
-    background_faults: int
 
 
 def figures_of(hour: int, counts: Counter[str]) -> Figures:

@@ -15,9 +15,9 @@ from nextstop.core.errors import NotFoundError
 from nextstop.core.local_time import HOUR_S
 from nextstop.core.world import World
 from nextstop.engine.context import EngineContext
-from nextstop.engine.fallback import COUNTING, or_counting
+from nextstop.engine.guide.fallback import COUNTING, or_counting
+from nextstop.engine.guide.questions import FAST_CLOCK_S, filters_of
 from nextstop.engine.history.visits import claims_of, find_visit
-from nextstop.engine.questions import FAST_CLOCK_S, filters_of
 from nextstop.models.base import Model
 from nextstop.models.query import Query, queries_before
 from nextstop.models.registry import BUILT_IN

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
-from nextstop.engine.accounts.access import Token
-from nextstop.engine.monitoring.figures import Figures
-from nextstop.engine.monitoring.records import (
+from nextstop.core.records.accounts import Token
+from nextstop.core.records.monitoring import (
+    Figures,
     Held,
     ImportRun,
     ModelInUse,

@@ -3,31 +3,32 @@
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 from nextstop.core.local_time import DAY_S, HOUR_S
-from nextstop.engine.accounts.access import Access
-from nextstop.engine.context import EngineContext
-from nextstop.engine.ingest import upload_jobs
-from nextstop.engine.monitoring import problems
-from nextstop.engine.monitoring.figures import Figures, figures_of
-from nextstop.engine.monitoring.live_scoring import LiveScoring
-from nextstop.engine.monitoring.records import (
+from nextstop.core.records.monitoring import (
     Backlog,
+    Figures,
     Held,
     ImportRun,
     ImportState,
     ModelInUse,
-    Problem,
+    MonitorReport,
+    Span,
     TaskRound,
     TrainingRun,
 )
-from nextstop.store import counts, imports, jobs, monitoring
-from nextstop.store.database import Connection
+from nextstop.engine.accounts.access import Access
+from nextstop.engine.context import EngineContext
+from nextstop.engine.ingest import upload_jobs
+from nextstop.engine.monitoring import problems
+from nextstop.engine.monitoring.figures import figures_of
+from nextstop.engine.monitoring.live_scoring import LiveScoring
+from nextstop.store import counts, monitoring
+from nextstop.store.ingest import imports, jobs
+from nextstop.store.sql.database import Connection
 
-Span = Literal["day", "week", "month", "quarter"]
 STEPS = {"day": (24, 1), "week": (28, 6), "month": (30, 24), "quarter": (90, 24)}  # and their hours
 LISTED = 10  # training runs, and imports
 _ENDINGS: dict[str | None, ImportState] = {
@@ -35,23 +36,6 @@ _ENDINGS: dict[str | None, ImportState] = {
     upload_jobs.INTERRUPTED: "interrupted",
     upload_jobs.NO_ROOM: "no_room",
 }
-
-
-@dataclass(frozen=True)
-class MonitorReport:
-    """`total` covers the span, and `steps` cuts it into parts of `step_hours`, oldest first."""
-
-    time: datetime
-    problems: list[Problem]
-    model: ModelInUse
-    total: Figures
-    step_hours: int
-    steps: list[Figures]
-    held: Held
-    training_runs: list[TrainingRun]
-    imports: list[ImportRun]
-    tasks: list[TaskRound]
-    backlog: Backlog
 
 
 class Monitoring:

@@ -11,7 +11,7 @@ from nextstop.engine.ingest.upload_jobs import Jobs
 from nextstop.engine.storage import data_folder
 from nextstop.engine.storage.schema_upgrade import delete_automatic_backups
 from nextstop.engine.storage.snapshot import Snapshot
-from nextstop.store.database import Database
+from nextstop.store.sql.database import Database
 
 KEPT_DAYS = 3  # time enough to see that an upgrade went wrong, even over a weekend
 

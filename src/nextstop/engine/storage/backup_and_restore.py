@@ -11,7 +11,7 @@ from nextstop.engine.storage import backup_format, data_folder
 from nextstop.engine.storage.folder_use import FolderUse
 from nextstop.models.storage.model_files import Files
 from nextstop.models.storage.model_store import ModelStore
-from nextstop.store import dump
+from nextstop.store.sql import dump
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

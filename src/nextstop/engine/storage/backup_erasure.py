@@ -1,6 +1,6 @@
 """Taking erased users out of the automatic backups, at whatever schema those were made.
 
-A backup keeps its schema, so tables are judged by their columns, as in `store.erasure`.
+A backup keeps its schema, so tables are judged by their columns, as in `store.accounts.erasure`.
 """
 
 import json
@@ -16,7 +16,7 @@ from typing import Any
 from nextstop.core.errors import StoreError
 from nextstop.core.new_files import new_file
 from nextstop.engine.storage import backup_format, data_folder
-from nextstop.store.erasure import Erasure, checksum_of
+from nextstop.store.accounts.erasure import Erasure, checksum_of
 
 Row = dict[str, Any]
 _NAMING_PLACES = "visits", "recorded_visits", "edits"

@@ -19,10 +19,10 @@ from nextstop.core.errors import InputError, ModelError
 from nextstop.core.new_files import new_file
 from nextstop.models.storage import model_files
 from nextstop.models.storage.model_store import ModelStore
-from nextstop.store import dump
-from nextstop.store.database import Connection
 from nextstop.store.migrate import is_version, version_of
 from nextstop.store.schema import VERSION
+from nextstop.store.sql import dump
+from nextstop.store.sql.database import Connection
 
 FORMAT = 1
 MANIFEST = "nextstop-backup.json"

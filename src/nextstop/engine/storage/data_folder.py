@@ -12,8 +12,8 @@ from filelock import BaseFileLock, FileLock
 from nextstop.core.errors import StoreError
 from nextstop.core.new_files import new_file
 from nextstop.models.storage.model_store import VERSION_NAME
-from nextstop.store import dump
-from nextstop.store.database import Database
+from nextstop.store.sql import dump
+from nextstop.store.sql.database import Database
 
 DATABASE = "nextstop.db"
 DATABASE_NOTE = "database-name"  # there only if a URL leads to the data

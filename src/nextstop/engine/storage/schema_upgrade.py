@@ -8,9 +8,9 @@ from pathlib import Path
 from nextstop.core.errors import StoreError
 from nextstop.engine.storage import backup_format, data_folder
 from nextstop.models.storage.model_store import ModelStore
-from nextstop.store import dump
-from nextstop.store.database import Connection, Database
 from nextstop.store.migrate import is_current, migrate, version_of
+from nextstop.store.sql import dump
+from nextstop.store.sql.database import Connection, Database
 
 
 def bring_up_to_date(home: Path, database: Database, model_store: ModelStore) -> bool:

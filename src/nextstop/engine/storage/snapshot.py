@@ -20,16 +20,17 @@ from typing import Literal
 from filelock import Timeout
 
 from nextstop import core
-from nextstop.core.arrays import State
 from nextstop.core.crowd import boundary_before
 from nextstop.core.errors import StoreError
+from nextstop.core.indexes.arrays import State
 from nextstop.core.local_time import HOUR_S, WEEK_S
 from nextstop.core.new_files import new_file
 from nextstop.core.progress import Progress, silent
 from nextstop.engine.storage import data_folder, snapshot_format
 from nextstop.engine.storage.snapshot_format import Summary
-from nextstop.store import listings, schema, snapshots, world_sync
-from nextstop.store.database import Database, revision
+from nextstop.store import schema, snapshots, world_sync
+from nextstop.store.places import listings
+from nextstop.store.sql.database import Database, revision
 
 MIN_ROWS = 300_000  # visits and places. Fewer load in about half a second
 MIN_CHANGES = 1000
@@ -192,7 +193,7 @@ def _code() -> str:
     """Of the source and not of a version number, which an edit could forget to raise."""
     versions = schema.VERSION, version("holidays"), version("tzdata"), sys.byteorder
     digest = hashlib.sha256(repr(versions).encode())
-    sources = Path(core.__file__).parent.glob("*.py")
+    sources = Path(core.__file__).parent.rglob("*.py")
     for path in *sorted(sources), Path(world_sync.__file__), Path(snapshot_format.__file__):
         digest.update(path.read_bytes())
     return digest.hexdigest()

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from pydantic import BaseModel
 
-from nextstop.core.arrays import State
+from nextstop.core.indexes.arrays import State
 
 MAGIC = b"nextstop snapshot\n"
 ALIGNMENT = 64

@@ -1,3 +1,1 @@
 """The experiments of the two papers."""
-
-__all__ = ["data", "models", "periods"]

@@ -1,3 +1,1 @@
 """Results as one self-contained page."""
-
-__all__ = ["page", "plots"]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nextstop.core.kinds import is_residential
+from nextstop.core.places.kinds import is_residential
 from nextstop.formats.places import RawPlace, address_of, names_by_language
 from nextstop.formats.values import as_dict, as_list, as_text, is_closed, is_dated
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nextstop.core.kinds import is_residential
+from nextstop.core.places.kinds import is_residential
 from nextstop.formats.catalogues.directories import foursquare_place, overture_place
 from nextstop.formats.catalogues.osm import PLACE_KEYS, feature_osm_id, osm_place
 from nextstop.formats.gps.trackers import position_of

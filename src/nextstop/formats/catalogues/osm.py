@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from nextstop.core.geo import is_position
-from nextstop.core.kinds import is_residential, kind_of
 from nextstop.core.local_time import country_of, zone_at
-from nextstop.core.records import PLACE_DETAILS
+from nextstop.core.places.kinds import is_residential, kind_of
+from nextstop.core.records.places import PLACE_DETAILS
 from nextstop.formats.places import RawPlace, address_of, names_by_language
 from nextstop.formats.values import as_dict, as_text, first_of
 

@@ -4,12 +4,14 @@ from itertools import islice
 from typing import Any, get_args
 
 from nextstop.core.geo import Position, is_position
-from nextstop.core.kinds import is_residential
+from nextstop.core.history.timeline import LONGEST_VISIT_S, EditRow
 from nextstop.core.limits import MAX_ID_LENGTH, MAX_NAMES, MAX_TEXT_LENGTH
 from nextstop.core.local_time import zone_at
-from nextstop.core.records import PLACE_DETAILS, EditKind, Place, StoredKind
+from nextstop.core.places.kinds import is_residential
+from nextstop.core.records.guide import StoredKind
+from nextstop.core.records.history import EditKind
+from nextstop.core.records.places import PLACE_DETAILS, Place
 from nextstop.core.text import web_address
-from nextstop.core.timeline import LONGEST_VISIT_S, EditRow
 from nextstop.formats.batch import (
     AddedFriend,
     DeletedMoment,

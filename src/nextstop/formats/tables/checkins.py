@@ -5,8 +5,8 @@ from itertools import accumulate
 
 import polars as pl
 
-from nextstop.core.kinds import is_residential
-from nextstop.core.records import PLACE_DETAILS
+from nextstop.core.places.kinds import is_residential
+from nextstop.core.records.places import PLACE_DETAILS
 from nextstop.formats.batch import VISIT_SCHEMA, Batch
 from nextstop.formats.collector import Collector
 from nextstop.formats.options import naming_advice

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from nextstop.core.records import FURTHER_DETAILS, PLACE_DETAILS
+from nextstop.core.records.places import FURTHER_DETAILS, PLACE_DETAILS
 
 
 @lru_cache(maxsize=1024)

@@ -6,7 +6,7 @@ import polars as pl
 
 from nextstop.core.errors import InputError
 from nextstop.core.limits import MAX_ID_LENGTH
-from nextstop.core.records import PLACE_DETAILS
+from nextstop.core.records.places import PLACE_DETAILS
 from nextstop.formats.catalogues.osm import OSM_TYPES
 from nextstop.formats.collector import Collector
 from nextstop.formats.options import USER_OPTION, naming_advice

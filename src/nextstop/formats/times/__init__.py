@@ -1,3 +1,1 @@
 """Times as people and programs write them."""
-
-__all__ = ["clock", "date_order", "parser", "zones"]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from nextstop.core.geo import Position, apart_m, bearing_deg
+from nextstop.core.history.timeline import HOME, WORK
 from nextstop.core.local_time import date_of
-from nextstop.core.timeline import HOME, WORK
 
 POINTS = "north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"
 

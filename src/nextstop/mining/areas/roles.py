@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from nextstop.core.history.timeline import HOME, WORK
 from nextstop.core.local_time import DAY_S, HOUR_S
-from nextstop.core.timeline import HOME, WORK
 
 FORMER_HOME, FORMER_WORK = "Former home", "Former work"
 PERIOD_DAYS = 28  # of days with data. Roles are judged over two periods

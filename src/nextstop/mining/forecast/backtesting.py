@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.records import CalibrationBand, ForecastScore
+from nextstop.core.records.habits import CalibrationBand, ForecastScore
 from nextstop.mining.forecast.chances import LISTED_FROM, chances_of
 from nextstop.mining.forecast.history import History
 from nextstop.mining.forecast.network import Weights

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core import residence
 from nextstop.core.crowd import cutoff_s
 from nextstop.core.geo import distance_m
-from nextstop.core.kinds import DESTINATIONS, kind_of
+from nextstop.core.history.timeline import Evidence
 from nextstop.core.local_time import DAY_S
-from nextstop.core.timeline import Evidence
+from nextstop.core.places import residence
+from nextstop.core.places.kinds import DESTINATIONS, kind_of
 from nextstop.core.world import HIDDEN_M, Personal, World
 
 # The end equals the start where it is not known.

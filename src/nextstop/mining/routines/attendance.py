@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.local_time import DAY_S, HOUR_S
-from nextstop.core.records import DayOutcome
+from nextstop.core.records.habits import DayOutcome
 from nextstop.mining.routines.activity import next_probability
 from nextstop.mining.routines.days import Arrivals
 from nextstop.mining.routines.pattern import Pattern

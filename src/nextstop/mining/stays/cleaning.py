@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.compiled import compiled, helper
+from nextstop.core.compiled import compiled, subroutine
 from nextstop.core.geo import EARTH_RADIUS_M
 
 HOUR_MS = 3_600_000
@@ -118,14 +118,14 @@ def _settle_ties(time_ms: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.
     return time_ms[keep], rows.compress(keep, axis=0)
 
 
-@helper
+@subroutine
 def metres_to(points: np.ndarray, i: int, x: float, y: float, z: float) -> float:
     """In a straight line, which is within 0.1% of the great circle up to 900 km."""
     dx, dy, dz = points[i, 0] - x, points[i, 1] - y, points[i, 2] - z
     return math.sqrt(dx * dx + dy * dy + dz * dz)
 
 
-@helper
+@subroutine
 def metres_between(points: np.ndarray, i: int, j: int) -> float:
     return metres_to(points, i, points[j, 0], points[j, 1], points[j, 2])
 
@@ -154,13 +154,13 @@ def _place_and_judge(
             keep[i] = detour_m <= _range_m(leg_ms, SPIKE_SPEED_M_S)
 
 
-@helper
+@subroutine
 def _range_m(gap_ms: int, ground_m_s: float) -> float:
     """How far someone can get in this time, by land or by air."""
     return max(ground_m_s * gap_ms, FLIGHT_M_S * (gap_ms - AIRPORT_MS)) / 1000
 
 
-@helper
+@subroutine
 def _is_jump(
     time_ms: np.ndarray, points: np.ndarray, steps_m: np.ndarray, i: int, ground_m_s: float
 ) -> bool:
@@ -202,7 +202,7 @@ def _judge_runs(
             before, first, stop = first, stop, i
 
 
-@helper
+@subroutine
 def _is_wrong(
     time_ms: np.ndarray,
     points: np.ndarray,
@@ -259,13 +259,13 @@ def _judge_lone_fixes(
             keep[i] = False
 
 
-@helper
+@subroutine
 def _agree(points: np.ndarray, i: int, j: int) -> bool:
     doubt_m = min(points[i, ACCURACY], WEAK_M) + min(points[j, ACCURACY], WEAK_M)
     return bool(metres_between(points, i, j) <= JUMP_M + doubt_m)
 
 
-@helper
+@subroutine
 def _is_night(moment_ms: int, points: np.ndarray, i: int) -> bool:
     hour = (moment_ms / HOUR_MS + math.atan2(points[i, 1], points[i, 0]) * 12 / math.pi) % 24
     return hour >= NIGHT_HOURS[0] or hour < NIGHT_HOURS[1]
@@ -344,14 +344,14 @@ def _widen_flips(
                 points[i, ACCURACY] = max(points[i, ACCURACY], shown_m)
 
 
-@helper
+@subroutine
 def _is_hop(time_ms: np.ndarray, steps_m: np.ndarray, claimed_m: np.ndarray, i: int) -> bool:
     """Whether the step to fix `i` leads next door, further than the accuracy explains."""
     least_m = max(FLIP_M[0], claimed_m[i - 1] + claimed_m[i])
     return bool(least_m < steps_m[i] < FLIP_M[1] and time_ms[i] - time_ms[i - 1] <= FLIP_STEP_MS)
 
 
-@helper
+@subroutine
 def _follow_flip(
     time_ms: np.ndarray,
     points: np.ndarray,
@@ -388,7 +388,7 @@ def _follow_flip(
     return last, False, is_sudden
 
 
-@helper
+@subroutine
 def _is_held(
     time_ms: np.ndarray, points: np.ndarray, claimed_m: np.ndarray, spot: int, last: int
 ) -> bool:
@@ -402,7 +402,7 @@ def _is_held(
     return False
 
 
-@helper
+@subroutine
 def _is_main_spot(time_ms: np.ndarray, points: np.ndarray, spot: int, away: int) -> bool:
     """Whether fix `spot` is where many of these hours' fixes around it lie, in a sample."""
     first = np.searchsorted(time_ms, time_ms[spot] - FLIP_WINDOW_MS)

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from nextstop.core.compiled import compiled, helper
+from nextstop.core.compiled import compiled, subroutine
 from nextstop.core.tracks import STAY
 from nextstop.mining.stays.cleaning import (
     ACCURACY,
@@ -42,13 +42,13 @@ WAKE_M = 1000.0
 WALK_M_S = 1.2
 
 
-@helper
+@subroutine
 def reach_m(accuracy_m: float, doubt_m2: float) -> float:
     """How far a fix may lie from a centre with this variance, and still be at the spot."""
     return RADIUS_M + 2 * math.sqrt(accuracy_m * accuracy_m + doubt_m2)
 
 
-@helper
+@subroutine
 def dwell(
     time_ms: np.ndarray, points: np.ndarray, first: int, steady: bool
 ) -> tuple[int, int, Point]:
@@ -99,7 +99,7 @@ def dwell(
     return last, left, (x, y, z)
 
 
-@helper
+@subroutine
 def departure_ms(time_ms: np.ndarray, points: np.ndarray, last: int, left: int) -> int:
     """When they left: at the last fix there, unless the phone slept until they moved.
 
@@ -121,7 +121,7 @@ def departure_ms(time_ms: np.ndarray, points: np.ndarray, last: int, left: int) 
     return seen_ms
 
 
-@helper
+@subroutine
 def silent_until_ms(time_ms: np.ndarray, points: np.ndarray, last: int, left: int) -> int:
     """When a phone that reports only on moving set off, if the journey does not fill the gap."""
     seen_ms: int = time_ms[last]
@@ -135,7 +135,7 @@ def silent_until_ms(time_ms: np.ndarray, points: np.ndarray, last: int, left: in
     return int(time_ms[left] - int(1000 * travel_s) - 1)
 
 
-@helper
+@subroutine
 def centre(
     time_ms: np.ndarray, points: np.ndarray, first: int, last: int, end_ms: int, mean: Point
 ) -> Point:
@@ -283,7 +283,7 @@ def _scan(
     return count, max(from_ms, known_ms)
 
 
-@helper
+@subroutine
 def _trimmed(time_ms: np.ndarray, points: np.ndarray, edge: int, other: int, spot: Point) -> int:
     """The first fix from one edge of a stay that is at its core, not on the way in or out."""
     for i in range(edge, other, 1 if other > edge else -1):
@@ -296,7 +296,7 @@ def _trimmed(time_ms: np.ndarray, points: np.ndarray, edge: int, other: int, spo
     return edge
 
 
-@helper
+@subroutine
 def _is_stray(time_ms: np.ndarray, points: np.ndarray, i: int, stay_ms: int) -> bool:
     """Whether a phone that reports on moving took back fix `i`, by soon reporting its old spot.
 
@@ -313,14 +313,14 @@ def _is_stray(time_ms: np.ndarray, points: np.ndarray, i: int, stay_ms: int) -> 
     return leg_m > 2 * max(DISPLACEMENT_M, metres_between(points, i - 1, i + 1))
 
 
-@helper
+@subroutine
 def _surely_away_m(points: np.ndarray, i: int, spot: Point) -> float:
     accuracy_m = points[i, ACCURACY]
     off_m = metres_to(points, i, spot[0], spot[1], spot[2])
     return float(off_m - accuracy_m * (2 if accuracy_m <= WEAK_M else 4))
 
 
-@helper
+@subroutine
 def _before_ms(time_ms: np.ndarray, points: np.ndarray, arrival: int, spot: Point) -> int:
     for i in range(arrival - 1, -1, -1):
         if time_ms[arrival] - time_ms[i] > MAX_SILENCE_MS:
@@ -330,7 +330,7 @@ def _before_ms(time_ms: np.ndarray, points: np.ndarray, arrival: int, spot: Poin
     return 0
 
 
-@helper
+@subroutine
 def _detour_m(
     time_ms: np.ndarray, points: np.ndarray, ended_ms: int, arrival: int, spot: Point, steady: bool
 ) -> float:
@@ -350,7 +350,7 @@ def _detour_m(
     return farthest_m if farthest_m > DISPLACEMENT_M else 0.0
 
 
-@helper
+@subroutine
 def _radius_m(points: np.ndarray, kind: int, first: int, last: int) -> float:
     """The fixes' usual accuracy, unless the phone may have gone on without reporting."""
     if points[first, ACCURACY] > WEAK_M:
@@ -365,7 +365,7 @@ def _radius_m(points: np.ndarray, kind: int, first: int, last: int) -> float:
     return count / sharpness
 
 
-@helper
+@subroutine
 def _trend(
     time_ms: np.ndarray, points: np.ndarray, first: int, last: int, spot: Point
 ) -> tuple[float, float]:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.geo import Position, apart_m, distance_m, positions_of, unit_vectors
-from nextstop.core.identity import SAME_ID_M, is_role
-from nextstop.core.kinds import is_residential
+from nextstop.core.history.timeline import HOME, WORK, EditRow, Evidence, StoredPlace
 from nextstop.core.local_time import DAY_S, HOUR_S, offset_at, zone_at
-from nextstop.core.records import Place
-from nextstop.core.timeline import HOME, WORK, EditRow, Evidence, StoredPlace
+from nextstop.core.places.identity import SAME_ID_M, is_role
+from nextstop.core.places.kinds import is_residential
+from nextstop.core.records.places import Place
 from nextstop.core.tracks import VAGUE_RADIUS_M
 from nextstop.core.world import HIDDEN_M
 from nextstop.mining.areas import (

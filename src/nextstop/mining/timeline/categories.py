@@ -1,10 +1,10 @@
-"""What a place's category says about the stays there, by the flags of `core/kinds.toml`."""
+"""What a place's category says about the stays there, by the flags of `core/places/kinds.toml`."""
 
 import re
 from functools import lru_cache
 
-from nextstop.core.kind_rules import Flag, flag_patterns, plain
-from nextstop.core.kinds import is_residential
+from nextstop.core.places.kind_rules import Flag, flag_patterns, plain
+from nextstop.core.places.kinds import is_residential
 
 
 @lru_cache(maxsize=4096)

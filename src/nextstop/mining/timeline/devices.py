@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextstop.core.geo import Position, apart_m, distance_m
-from nextstop.core.timeline import EditRow
+from nextstop.core.history.timeline import EditRow
 from nextstop.core.tracks import STAY, VAGUE_RADIUS_M
 from nextstop.mining.stays import join_stays
 from nextstop.mining.stays.detection import MIN_STAY_MS

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.geo import Position, apart_m
-from nextstop.core.timeline import SPOT_PREFIX, EditRow, Evidence, StoredPlace
+from nextstop.core.history.timeline import SPOT_PREFIX, EditRow, Evidence, StoredPlace
 from nextstop.core.tracks import VAGUE_RADIUS_M
 from nextstop.mining.timeline.spans import (
     SAME_STOP_M,

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextstop.core.geo import Position, apart_m, distance_m
-from nextstop.core.identity import (
+from nextstop.core.history.timeline import HOME, SPOT_PREFIX, Evidence, StoredPlace
+from nextstop.core.local_time import HOUR_S
+from nextstop.core.places.identity import (
     SAME_DOOR_M,
     SAME_ID_M,
     best_match,
@@ -17,11 +19,9 @@ from nextstop.core.identity import (
     is_role,
     match,
 )
-from nextstop.core.kinds import is_residential
-from nextstop.core.local_time import HOUR_S
-from nextstop.core.records import Place
-from nextstop.core.tenants import gave_way_s, is_former
-from nextstop.core.timeline import HOME, SPOT_PREFIX, Evidence, StoredPlace
+from nextstop.core.places.kinds import is_residential
+from nextstop.core.places.tenants import gave_way_s, is_former
+from nextstop.core.records.places import Place
 from nextstop.mining.areas import RADIUS_M
 from nextstop.mining.timeline.categories import is_lived_or_worked_at, is_street_or_district
 from nextstop.mining.timeline.stops import LONG_STAY_S

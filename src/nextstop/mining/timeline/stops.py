@@ -13,8 +13,7 @@ from itertools import pairwise
 import numpy as np
 
 from nextstop.core.geo import Position, apart_m
-from nextstop.core.local_time import DAY_S, HOUR_S
-from nextstop.core.timeline import (
+from nextstop.core.history.timeline import (
     SPOT_PREFIX,
     STOP,
     EditRow,
@@ -22,6 +21,7 @@ from nextstop.core.timeline import (
     RecordedVisit,
     StoredPlace,
 )
+from nextstop.core.local_time import DAY_S, HOUR_S
 from nextstop.core.tracks import VAGUE_RADIUS_M
 from nextstop.mining.timeline.categories import is_for_long_stays
 from nextstop.mining.timeline.devices import stays_of_person

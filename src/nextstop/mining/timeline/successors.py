@@ -3,8 +3,8 @@
 from collections import Counter
 
 from nextstop.core.geo import apart_m
-from nextstop.core.identity import SAME_DOOR_M, Description, best_match, describe, is_unnamed
-from nextstop.core.records import Place
+from nextstop.core.places.identity import SAME_DOOR_M, Description, best_match, describe, is_unnamed
+from nextstop.core.records.places import Place
 from nextstop.mining.timeline.place_matching import CLEARLY_AT_M, identity, position
 from nextstop.mining.timeline.user_timeline import UserTimeline
 

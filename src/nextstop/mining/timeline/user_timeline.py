@@ -4,8 +4,8 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nextstop.core.records import Place
-from nextstop.core.timeline import STAND_IN_PREFIX, StoredArea
+from nextstop.core.history.timeline import STAND_IN_PREFIX, StoredArea
+from nextstop.core.records.places import Place
 from nextstop.mining.areas import match_areas
 from nextstop.mining.timeline.building import Timeline
 

@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 
 from nextstop.core.geo import EARTH_RADIUS_M
-from nextstop.core.kinds import KINDS
+from nextstop.core.places.kinds import KINDS
 from nextstop.core.world import Personal
 from nextstop.models.discovery.candidates import Search
 from nextstop.models.discovery.topics import ADULT, NO_TOPIC

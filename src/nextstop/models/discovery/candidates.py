@@ -98,20 +98,22 @@ def candidates(
         profile.here,
         1.0 if query.near else 0.1,
     )
-    promise = _promise(found, len(certain), table, (search.wanted_categories(), is_known), around)
+    rough = _rough_scores(
+        found, len(certain), table, (search.wanted_categories(), is_known), around
+    )
     least = 0.0
-    if len(promise) > (room := len(certain) + FROM_THE_CROWD * scale):
-        least = np.partition(promise, -room - 1)[-room - 1]
-    return found.compress(promise > least)
+    if len(rough) > (room := len(certain) + FROM_THE_CROWD * scale):
+        least = np.partition(rough, -room - 1)[-room - 1]
+    return found.compress(rough > least)
 
 
 @compiled
-def _promise(
+def _rough_scores(
     found: np.ndarray, certain: int, table: np.ndarray, masks: tuple, around: tuple
 ) -> np.ndarray:
     """A rough score, to choose among thousands: infinite for the first few, and 0 if unfit."""
     (is_wanted, is_known), (own, here, weight_of_here) = masks, around
-    promise, most = np.zeros(len(found)), 1e-12
+    rough, most = np.zeros(len(found)), 1e-12
     for entry in found:
         most = max(most, entry.user_cf)
     for i in range(len(found)):
@@ -120,7 +122,7 @@ def _promise(
         if is_known[entry.place] or not is_wanted[place.category]:
             continue
         if i < certain:
-            promise[i] = np.inf
+            rough[i] = np.inf
         elif entry.visitors:
             nearness = 1e-3 if len(here) else 1.0
             for spot in here:
@@ -129,5 +131,5 @@ def _promise(
                 nearness += seed.presence / (1 + apart_km2(place, seed))
             liking = 0.05 + entry.user_cf / most + 10 * entry.moves
             pull = nearness if len(own) else nearness * math.sqrt(nearness)
-            promise[i] = (entry.trend + 0.2 * entry.visitors) * liking * pull
-    return promise
+            rough[i] = (entry.trend + 0.2 * entry.visitors) * liking * pull
+    return rough

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.compiled import compiled, helper, inner, prefetch
+from nextstop.core.compiled import allocating_subroutine, compiled, prefetch, subroutine
 from nextstop.core.crowd import MIN_PEOPLE, cutoff_s
+from nextstop.core.indexes.visit_index import count_until
 from nextstop.core.local_time import DAY_S
-from nextstop.core.visit_index import count_until
 from nextstop.core.world import World
 from nextstop.models.discovery.kernels import Record, first_from, largest
 from nextstop.models.discovery.place_index import Day
@@ -82,7 +82,7 @@ def evidence_for(
     ]
 
 
-@helper
+@subroutine
 def _latest(spans: np.ndarray, pool: np.ndarray, key: int, rows: int, most: int) -> tuple[int, int]:
     """The part of the pool that has the last few of a list's visits that count."""
     start = spans[key].start
@@ -92,7 +92,7 @@ def _latest(spans: np.ndarray, pool: np.ndarray, key: int, rows: int, most: int)
     return max(start, end - most), end
 
 
-@inner
+@allocating_subroutine
 def _alike(crowd: CrowdView, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Everyone who shares a place with the user, how much they share, and its cosine."""
     visits, spans, pool = crowd.visits, crowd.place_spans, crowd.place_pool
@@ -177,7 +177,7 @@ def _gather(
     return size
 
 
-@helper
+@subroutine
 def _work_out(crowd: CrowdView, place: int, known: Record) -> None:
     """Fills in a place's POPULARITY."""
     visits, spans, pool = crowd.visits, crowd.place_spans, crowd.place_pool
@@ -202,7 +202,7 @@ def _work_out(crowd: CrowdView, place: int, known: Record) -> None:
     )
 
 
-@helper
+@subroutine
 def _enter(place: int, slots: np.ndarray, found: np.ndarray, size: int) -> int:
     """A place beyond `slots` is private, and so comes only from the caller, once."""
     if place < len(slots):
@@ -214,7 +214,7 @@ def _enter(place: int, slots: np.ndarray, found: np.ndarray, size: int) -> int:
     return size + 1
 
 
-@helper
+@subroutine
 def _clear(entry: Record) -> None:
     entry.visitors = entry.trend = entry.peers = 0
     entry.user_cf = entry.item_cf = entry.recent_cf = entry.moves = 0

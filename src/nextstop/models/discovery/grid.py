@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nextstop.core.compiled import compiled, helper
+from nextstop.core.compiled import compiled, subroutine
 from nextstop.core.geo import METRES_PER_DEGREE
 from nextstop.models.discovery.kernels import Record, apart_km2, first_from
 
@@ -98,7 +98,7 @@ def _around(
     return found[:size]
 
 
-@helper
+@subroutine
 def _box(keys: np.ndarray, centre: Record, half: int, spans: np.ndarray) -> tuple[int, int]:
     """Lists the runs of one group's places within `half` cells' height, and counts both."""
     base = keys[0] // CELLS * CELLS
@@ -122,7 +122,7 @@ def _box(keys: np.ndarray, centre: Record, half: int, spans: np.ndarray) -> tupl
     return runs, held
 
 
-@helper
+@subroutine
 def _onward(keys: np.ndarray, at: int, key: int) -> int:
     """`first_from` for a key that is likely to lie just ahead."""
     step = 1
@@ -134,7 +134,7 @@ def _onward(keys: np.ndarray, at: int, key: int) -> int:
     return at
 
 
-@helper
+@subroutine
 def _nearest(rows: np.ndarray, away: np.ndarray, out: np.ndarray) -> int:
     """Fills `out` with the nearest rows, in no order. It halves its way to the limit."""
     low, high = 1e-9, 2e-9

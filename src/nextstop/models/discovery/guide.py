@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.geo import Position
-from nextstop.core.kinds import DESTINATIONS, KINDS, Kind, category_key
+from nextstop.core.places.kinds import DESTINATIONS, KINDS, Kind, category_key
 from nextstop.core.world import Personal, World
 from nextstop.models.discovery import adjustments, network, usual_hours
 from nextstop.models.discovery.candidates import Search, candidates, search_of

@@ -4,20 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from nextstop.core.compiled import helper, inner
+from nextstop.core.compiled import allocating_subroutine, subroutine
 from nextstop.core.geo import EARTH_RADIUS_M
 
 EARTH_RADIUS_KM = EARTH_RADIUS_M / 1000
 Record = Any  # one item of a structured array, whose fields compiled code reads as attributes
 
 
-@helper
+@subroutine
 def apart_km2(a: Record, b: Record) -> float:
     """The square of the chord, which within a region is the distance."""
     return float(((a.x - b.x) ** 2 + (a.y - b.y) ** 2 + (a.z - b.z) ** 2) * EARTH_RADIUS_KM**2)
 
 
-@inner
+@allocating_subroutine
 def largest(values: np.ndarray, count: int) -> np.ndarray:
     """The positions of a few of the largest, in order. Of equals, the earlier comes first."""
     best, size = np.empty(min(count, len(values)), np.int64), 0
@@ -33,7 +33,7 @@ def largest(values: np.ndarray, count: int) -> np.ndarray:
     return best
 
 
-@inner
+@allocating_subroutine
 def numbered(keys: np.ndarray) -> tuple[np.ndarray, int]:
     """A number from 0 for each key, the same for equal ones, and how many there are."""
     firsts, numbers, count = np.full(2 * len(keys) + 1, -1), np.empty(len(keys), np.int64), 0
@@ -49,7 +49,7 @@ def numbered(keys: np.ndarray) -> tuple[np.ndarray, int]:
     return numbers, count
 
 
-@helper
+@subroutine
 def first_from(keys: np.ndarray, key: int) -> int:
     """In sorted keys, the position of the first that is at least this one."""
     low, size = 0, len(keys)

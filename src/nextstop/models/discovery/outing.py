@@ -8,7 +8,7 @@ import numpy as np
 
 from nextstop.core.errors import NotFoundError
 from nextstop.core.geo import Position, apart_m
-from nextstop.core.kinds import Kind
+from nextstop.core.places.kinds import Kind
 from nextstop.models.discovery.guide import Guide
 
 STAY_MINUTES = {"food": 75, "cafe": 40, "nightlife": 90, "culture": 90, "sport": 75, "outdoors": 45}

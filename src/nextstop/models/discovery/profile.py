@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.catalogue import PLACE
 from nextstop.core.compiled import compiled
 from nextstop.core.geo import unit_vector
-from nextstop.core.kinds import DESTINATIONS
 from nextstop.core.local_time import DAY_S
+from nextstop.core.places.catalogue import PLACE
+from nextstop.core.places.kinds import DESTINATIONS
 from nextstop.core.world import NOTHING_SAID, World
 from nextstop.models.discovery.grid import CELLS
 from nextstop.models.discovery.kernels import apart_km2, first_from, largest, numbered

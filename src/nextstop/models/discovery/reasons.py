@@ -7,7 +7,7 @@ import numpy as np
 
 from nextstop.core.compiled import compiled
 from nextstop.core.crowd import MIN_PEOPLE
-from nextstop.core.kinds import label_of
+from nextstop.core.places.kinds import label_of
 from nextstop.core.world import NOTHING_SAID, World
 from nextstop.models.discovery.kernels import apart_km2, numbered
 from nextstop.models.discovery.place_index import PlaceIndex

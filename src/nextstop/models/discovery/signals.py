@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from nextstop.core.compiled import compiled, helper, summing
-from nextstop.core.kinds import DESTINATIONS
+from nextstop.core.compiled import compiled, subroutine, vectorised_subroutine
+from nextstop.core.places.kinds import DESTINATIONS
 from nextstop.models.discovery.candidates import Search
 from nextstop.models.discovery.kernels import EARTH_RADIUS_KM, Record, apart_km2
 from nextstop.models.discovery.topics import NO_KIND, NO_TOPIC
@@ -117,7 +117,7 @@ def _fill(
     signals[FIRST_KIND - 1] = math.log1p(most_visitors)
 
 
-@summing
+@vectorised_subroutine
 def _most(values: np.ndarray) -> np.float32:
     most = np.float32(0)
     for i in range(len(values)):
@@ -125,7 +125,7 @@ def _most(values: np.ndarray) -> np.float32:
     return most
 
 
-@helper
+@subroutine
 def _from(origin: Record, spot: Record) -> tuple[np.float32, ...]:
     """In kilometres from one of the user's places, which single precision can hold."""
     x, y, z = spot.x - origin.x, spot.y - origin.y, spot.z - origin.z
@@ -136,7 +136,7 @@ def _from(origin: Record, spot: Record) -> tuple[np.float32, ...]:
     )
 
 
-@summing
+@vectorised_subroutine
 def _beside_own(
     columns: np.ndarray, topics: np.ndarray, at: tuple, topic: int, out: np.ndarray
 ) -> tuple[np.float32, np.float32]:

@@ -7,8 +7,8 @@ OpenStreetMap's `climbing` are one topic.
 import zlib
 from functools import lru_cache
 
-from nextstop.core.kind_rules import flag_patterns, plain
-from nextstop.core.kinds import KINDS, kind_of, label_of
+from nextstop.core.places.kind_rules import flag_patterns, plain
+from nextstop.core.places.kinds import KINDS, kind_of, label_of
 
 NO_TOPIC = 0
 ADULT = -2

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nextstop.core.kinds import KINDS
 from nextstop.core.local_time import DAY_S, HOUR_S, offset_at
+from nextstop.core.places.kinds import KINDS
 from nextstop.core.world import World
 from nextstop.models.discovery.topics import NO_KIND
 

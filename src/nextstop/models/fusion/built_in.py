@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from nextstop.core.id_index import IdIndex
-from nextstop.core.kinds import KINDS, kind_of
+from nextstop.core.indexes.id_index import IdIndex
+from nextstop.core.places.kinds import KINDS, kind_of
 from nextstop.models.fusion.inference import Weights
 
 FILE = Path(__file__).with_name("built_in.safetensors")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.compiled import compiled, helper, prefetch
+from nextstop.core.compiled import compiled, prefetch, subroutine
 from nextstop.core.crowd import MIN_PEOPLE
 from nextstop.models.fusion import sources
 from nextstop.models.fusion.kernels import Record, apart_km, crowd_size, mark_own, part
@@ -153,7 +153,7 @@ def _choose(
     return tails
 
 
-@helper
+@subroutine
 def _least_of(values: np.ndarray, count: int) -> float:
     """A value that about `count` of them reach. They are from 0 to 10, and mostly tiny."""
     low, high = 1e-9, 10.0
@@ -168,7 +168,7 @@ def _least_of(values: np.ndarray, count: int) -> float:
     return low if len(values) > count else 0.0
 
 
-@helper
+@subroutine
 def _gather(
     batch: QueryBatch, query: Record, history: np.ndarray, nearest: np.ndarray, pool: Pool
 ) -> tuple[int, int]:
@@ -199,7 +199,7 @@ def _gather(
     return known, size
 
 
-@helper
+@subroutine
 def _merge(batch: QueryBatch, query: Record, pool: Pool, size: int, source: int, count: int) -> int:
     """Add a source's offers, the last first, so that the user's latest places lead.
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.parallel import run_parts
+from nextstop.core.workers.parallel import run_parts
 from nextstop.core.world import World
 from nextstop.models.base import TrainingData
 from nextstop.models.fusion import training_queries

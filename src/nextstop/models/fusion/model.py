@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.errors import ModelError, RetiredModelError
-from nextstop.core.kinds import KINDS
+from nextstop.core.places.kinds import KINDS
 from nextstop.core.world import World
 from nextstop.models import pytorch
 from nextstop.models.base import Model, State, TrainingData

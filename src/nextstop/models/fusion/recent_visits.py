@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextstop.core.compiled import inner
+from nextstop.core.compiled import allocating_subroutine
 from nextstop.core.local_time import DAY_S, HOUR_S
 from nextstop.models.fusion.kernels import EARTH_RADIUS_KM, fading, local_hour, part
 from nextstop.models.fusion.query_batch import QueryBatch, RaggedArray
@@ -28,7 +28,7 @@ RECENT_VISIT = np.dtype(
 )
 
 
-@inner
+@allocating_subroutine
 def lay_out(
     batch: QueryBatch, candidates: RaggedArray, slot_of: np.ndarray, recent_visits: RaggedArray
 ) -> None:

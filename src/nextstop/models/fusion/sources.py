@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from nextstop.core.compiled import helper, prefetch
+from nextstop.core.compiled import prefetch, subroutine
 from nextstop.models.fusion.kernels import Record, apart_km, crowd_size, fading, known
 from nextstop.models.fusion.query_batch import QueryBatch
 
@@ -30,7 +30,7 @@ SIMILAR_USERS_VISITS = 400
 MAX_OFFERS = 2000  # from any one source
 
 
-@helper
+@subroutine
 def own(batch: QueryBatch, history: np.ndarray, places: np.ndarray, weights: np.ndarray) -> int:
     """The user's places, weighted much as `counting` would."""
     visits, last = batch.visits, batch.visits[history[-1]]
@@ -50,7 +50,7 @@ def own(batch: QueryBatch, history: np.ndarray, places: np.ndarray, weights: np.
     return len(history)
 
 
-@helper
+@subroutine
 def nearby(
     batch: QueryBatch, query: Record, nearest: np.ndarray, places: np.ndarray, weights: np.ndarray
 ) -> int:
@@ -60,7 +60,7 @@ def nearby(
     return len(nearest)
 
 
-@helper
+@subroutine
 def linked(
     batch: QueryBatch,
     query: Record,
@@ -88,7 +88,7 @@ def linked(
     return found
 
 
-@helper
+@subroutine
 def trending(batch: QueryBatch, query: Record, places: np.ndarray, weights: np.ndarray) -> int:
     """Where other people have lately gone for the first time."""
     count = known(batch.all_spans, batch.all_pool, 0, query)
@@ -101,7 +101,7 @@ def trending(batch: QueryBatch, query: Record, places: np.ndarray, weights: np.n
     return found
 
 
-@helper
+@subroutine
 def similar_places(
     batch: QueryBatch,
     query: Record,
@@ -142,7 +142,7 @@ def similar_places(
     return found, met
 
 
-@helper
+@subroutine
 def similar_users(
     batch: QueryBatch,
     query: Record,

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 
 import numpy as np
 
-from nextstop.core.id_index import IdIndex
+from nextstop.core.indexes.id_index import IdIndex
 
 UNKNOWN = 0  # also the padding
 

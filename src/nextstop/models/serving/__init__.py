@@ -1,3 +1,1 @@
 """From a model's scores to the list that a user sees: privacy, filters and reasons."""
-
-__all__ = ["filters", "ranking", "reasons"]

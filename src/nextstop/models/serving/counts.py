@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from nextstop.core.catalogue import NO_CATEGORY
-from nextstop.core.compiled import compiled, helper
+from nextstop.core.compiled import compiled, subroutine
 from nextstop.core.crowd import MIN_PEOPLE, cutoff_s
+from nextstop.core.indexes.visit_index import count_until
 from nextstop.core.local_time import DAY_S
-from nextstop.core.visit_index import count_until
+from nextstop.core.places.catalogue import NO_CATEGORY
 from nextstop.core.world import World
 from nextstop.models.query import Query
 
@@ -84,7 +84,7 @@ def _count(places: np.ndarray, own: tuple, others: tuple, lists: tuple, counts: 
             counts[i, VISITORS] = counts[i, MOVERS] = 0
 
 
-@helper
+@subroutine
 def _slot(slots: np.ndarray, places: np.ndarray, place: int) -> int:
     """Where a place is, or would be, in a small hash table."""
     slot = place % len(slots)

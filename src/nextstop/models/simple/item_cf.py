@@ -6,7 +6,7 @@ import numpy as np
 
 from nextstop.core.compiled import compiled
 from nextstop.core.crowd import cutoff_s
-from nextstop.core.visit_index import until
+from nextstop.core.indexes.visit_index import until
 from nextstop.core.world import World
 from nextstop.models.base import Model
 from nextstop.models.query import Query, Scores

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
-from nextstop.core.catalogue import NO_CATEGORY
 from nextstop.core.geo import Position, distance_m
+from nextstop.core.places.catalogue import NO_CATEGORY
 from nextstop.core.world import World
 from nextstop.models.base import Config, Model
 from nextstop.models.query import Query, Scores

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nextstop.core.arrays import among
 from nextstop.core.crowd import cutoff_s
 from nextstop.core.geo import distance_m
+from nextstop.core.indexes.arrays import among
 from nextstop.core.world import World
 from nextstop.models.base import Model
 from nextstop.models.query import Query, Scores

@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nextstop.core.errors import InputError, NextstopError
-from nextstop.engine.accounts.access import Token
+from nextstop.core.records.accounts import Token
 from nextstop.server import settings
 from nextstop.server.http import auth, errors, json_body
 from nextstop.server.http.incoming_body import IncomingBody

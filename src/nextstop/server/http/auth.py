@@ -7,7 +7,8 @@ from typing import Annotated, NamedTuple
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
 
-from nextstop.engine.accounts.access import KEYS, Token
+from nextstop.core.records.accounts import Token
+from nextstop.engine.accounts.access import KEYS
 from nextstop.formats.values import as_dict, as_text, first_of
 from nextstop.server import settings
 from nextstop.server.http import tracker_body

@@ -16,10 +16,9 @@ from pydantic import (
     create_model,
 )
 
-from nextstop.core import limits
+from nextstop.core import checks, limits
 from nextstop.core.errors import InputError
 from nextstop.core.fields import fields_of
-from nextstop.engine import checks
 from nextstop.server import settings
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 import http_ece
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from nextstop.core.records import Arrival
+from nextstop.core.records.habits import Arrival
 from nextstop.core.text import one_line
 from nextstop.engine.accounts.notifications import Subscription
 from nextstop.mining.areas import area_title

@@ -11,7 +11,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from nextstop.core.local_time import HOUR_S, zone_named
-from nextstop.core.records import Arrival
+from nextstop.core.records.habits import Arrival
 from nextstop.engine.accounts.notifications import Recipient, Subscription, id_of, quiet_ends
 from nextstop.server.http.errors import log_fault
 from nextstop.server.push import keys, messages, vapid

@@ -9,14 +9,9 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from nextstop.core.errors import NotFoundError
-from nextstop.engine.accounts.access import (
-    LIFETIME_S,
-    MAX_LIFETIME_S,
-    Token,
-    sign_in_link,
-    why_unusable,
-)
-from nextstop.engine.history.days import Overview
+from nextstop.core.records.accounts import Token
+from nextstop.core.records.history import Overview
+from nextstop.engine.accounts.access import LIFETIME_S, MAX_LIFETIME_S, sign_in_link, why_unusable
 from nextstop.server.http import auth
 from nextstop.server.http.schemas import Body, Page, Paged, PathId, Text
 from nextstop.server.service import TheEngine, TheService

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from nextstop.core.errors import InputError
-from nextstop.core.records import Edit, Scope, Visit, VisitCorrection
+from nextstop.core.records.history import Edit, Scope, Visit, VisitCorrection
 from nextstop.server.http import auth
 from nextstop.server.http.schemas import Body, Id, LocalMoment, Page, Paged, PathId
 from nextstop.server.service import TheEngine

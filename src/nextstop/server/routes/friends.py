@@ -6,7 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
-from nextstop.core.records import Friend, Invitation, Place, SharedRoutine
+from nextstop.core.records.friends import Friend, Invitation, SharedRoutine
+from nextstop.core.records.places import Place
 from nextstop.engine.friends.friendships import invitation_link
 from nextstop.server.http import auth
 from nextstop.server.http.schemas import Body, LocalMoment, Page, Paged, PathId, Text

@@ -6,9 +6,9 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from nextstop.core.errors import NotFoundError
-from nextstop.core.kinds import KINDS, Kind
-from nextstop.core.records import Feedback, FeedbackKind, PlannedStop, Recommendation
-from nextstop.engine.discover import MAX_CATEGORIES, MAX_STOPS, DiscoverRequest, PlanRequest
+from nextstop.core.places.kinds import KINDS, Kind
+from nextstop.core.records.guide import Feedback, FeedbackKind, PlannedStop, Recommendation
+from nextstop.engine.guide.discover import MAX_CATEGORIES, MAX_STOPS, DiscoverRequest, PlanRequest
 from nextstop.server import settings
 from nextstop.server.http import auth
 from nextstop.server.http.schemas import (

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from nextstop.core.records import Area, Arrival, Routine
+from nextstop.core.records.habits import Area, Arrival, Routine
 from nextstop.engine.habits.icalendar_file import as_calendar
 from nextstop.server import settings
 from nextstop.server.http import auth

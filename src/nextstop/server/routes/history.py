@@ -7,10 +7,17 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Path
 from pydantic import AliasChoices, Field
 
-from nextstop.core.records import Fix, Source, Stay, TimeSpent, Visit
-from nextstop.engine.habits.queries import VisitArea
-from nextstop.engine.history.days import Days, LatLon
-from nextstop.engine.history.visits import CheckIn
+from nextstop.core.records.history import (
+    CheckIn,
+    Fix,
+    LatLon,
+    Source,
+    Stay,
+    TimeSpent,
+    Visit,
+    VisitArea,
+)
+from nextstop.engine.history.days import Days
 from nextstop.formats import RawFix, check_fix
 from nextstop.server import settings
 from nextstop.server.http import auth

@@ -12,14 +12,8 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from nextstop.core.errors import NotFoundError
-from nextstop.core.records import Import, UndoneImport
-from nextstop.engine.ingest.upload_jobs import (
-    CANCELLED,
-    INTERRUPTED,
-    NO_ROOM,
-    Job,
-    TooManyJobsError,
-)
+from nextstop.core.records.ingest import Import, Job, UndoneImport
+from nextstop.engine.ingest.upload_jobs import CANCELLED, INTERRUPTED, NO_ROOM, TooManyJobsError
 from nextstop.formats import ImportOptions
 from nextstop.server import settings
 from nextstop.server.http import auth, errors

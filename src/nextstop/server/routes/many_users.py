@@ -8,7 +8,7 @@ from pydantic import Field, create_model
 from starlette.requests import ClientDisconnect
 
 from nextstop.core.errors import InputError
-from nextstop.engine.history.visits import CheckIn
+from nextstop.core.records.history import CheckIn
 from nextstop.server import settings
 from nextstop.server.http import auth, errors
 from nextstop.server.http.admission import count_batch

@@ -7,9 +7,10 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from fastapi import APIRouter, HTTPException, Request
 from pydantic import AfterValidator, BaseModel, Field
 
+from nextstop.core import checks
 from nextstop.core.errors import InputError
-from nextstop.engine import checks
-from nextstop.engine.accounts.notifications import Preferences, Subscribed, Subscription
+from nextstop.core.records.accounts import Subscribed
+from nextstop.engine.accounts.notifications import Preferences, Subscription
 from nextstop.server import settings
 from nextstop.server.http import auth
 from nextstop.server.http.schemas import Body, Flag, Items, Page, Paged, PathId

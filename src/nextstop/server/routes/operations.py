@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from nextstop.engine.monitoring.report import MonitorReport, Span
+from nextstop.core.records.monitoring import MonitorReport, Span
 from nextstop.server.http import auth
 from nextstop.server.service import TheEngine, TheService
 

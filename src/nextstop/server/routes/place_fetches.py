@@ -7,9 +7,9 @@ from fastapi import APIRouter, HTTPException
 from pydantic import Field
 
 from nextstop.core.errors import InputError
+from nextstop.core.records.ingest import Box, Job, Town
 from nextstop.engine.ingest.place_fetches import is_fresh
-from nextstop.engine.ingest.towns import Box, Town
-from nextstop.engine.ingest.upload_jobs import Job, TooManyJobsError
+from nextstop.engine.ingest.upload_jobs import TooManyJobsError
 from nextstop.server import settings
 from nextstop.server.http import auth
 from nextstop.server.http.schemas import Body, Latitude, Longitude, Near

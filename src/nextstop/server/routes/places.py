@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from nextstop.core.kinds import kind_of, label_of
-from nextstop.core.records import Place, PlaceChange, PlaceCorrection, PlaceDetails
+from nextstop.core.places.kinds import kind_of, label_of
+from nextstop.core.records.places import Place, PlaceChange, PlaceCorrection, PlaceDetails
 from nextstop.server import settings
 from nextstop.server.http import auth
 from nextstop.server.http.json_body import BatchRoute

@@ -2,8 +2,9 @@
 
 from fastapi import APIRouter, Request
 
-from nextstop.core.records import Place, Recommendation
-from nextstop.engine.recommend import Answer, RecommendRequest
+from nextstop.core.records.guide import Recommendation
+from nextstop.core.records.places import Place
+from nextstop.engine.guide.recommend import Answer, RecommendRequest
 from nextstop.server.http import auth
 from nextstop.server.http.schemas import (
     Body,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nextstop.core.errors import TooManyDevicesError
 from nextstop.core.limits import MAX_DEVICES
-from nextstop.engine.accounts.access import Token
+from nextstop.core.records.accounts import Token
 from nextstop.engine.history.evidence import Counts
 from nextstop.formats import RawFix
 from nextstop.formats.skip_reasons import NOT_A_LOCATION

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from nextstop.engine.accounts.access import Token
+from nextstop.core.records.accounts import Token
 from nextstop.formats.gps.reports import App, decode_record, records_of
 from nextstop.formats.gps.trackers import ENCRYPTED
 from nextstop.server import settings

@@ -9,7 +9,7 @@ from typing import Any
 from fastapi.concurrency import run_in_threadpool
 
 from nextstop.engine.engine import Engine
-from nextstop.engine.recommend import Answer
+from nextstop.engine.guide.recommend import Answer
 from nextstop.server.http.turns import Turns
 from nextstop.server.tasks.batching import Batcher, Waiting
 

@@ -12,11 +12,10 @@ from typing import Any
 
 import nextstop
 from nextstop.core.errors import InputError, NoRoomError, StoreError
+from nextstop.core.records.ingest import Box, ImportReport
 from nextstop.core.text import log_to_stderr
 from nextstop.engine.accounts.in_flight import while_job_exists
 from nextstop.engine.engine import Engine
-from nextstop.engine.ingest.importer import ImportReport
-from nextstop.engine.ingest.towns import Box
 from nextstop.formats.options import choice_asked, without_options
 from nextstop.server.http.errors import log_fault
 from nextstop.server.tasks.subprocesses import DISK_FULL, NOT_BETTER

@@ -1,6 +1,6 @@
 """Looks tokens up off the event loop, which must never wait long for the database."""
 
-from nextstop.engine.accounts.access import Token
+from nextstop.core.records.accounts import Token
 from nextstop.engine.engine import Engine
 from nextstop.server.tasks.batching import Batcher, Waiting
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nextstop.core.compiled import helper, inner
+from nextstop.core.compiled import allocating_subroutine, subroutine
 from nextstop.core.local_time import HOUR_S, WEEK_S
 from nextstop.models.fusion.kernels import (
     fading,
@@ -46,7 +46,7 @@ NAMES = (
 MAX_WAIT_H = 60 * 24
 
 
-@inner
+@allocating_subroutine
 def fill(batch: QueryBatch, recent_visits: RaggedArray, signals: np.ndarray) -> None:
     for i in range(len(batch.queries)):
         query, past = batch.queries[i], part(recent_visits, i)
@@ -104,6 +104,6 @@ def fill(batch: QueryBatch, recent_visits: RaggedArray, signals: np.ndarray) -> 
             signals[i, k] = values[k]
 
 
-@helper
+@subroutine
 def _scaled(amount: float, unit: float) -> float:
     return math.log(amount + unit) / 3

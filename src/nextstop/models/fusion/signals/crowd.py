@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextstop.core.compiled import inner, prefetch
+from nextstop.core.compiled import allocating_subroutine, prefetch
 from nextstop.core.local_time import DAY_S
 from nextstop.models.fusion.kernels import (
     bell,
@@ -33,7 +33,7 @@ NEVER = 1000.0
 QUARTERS = 96  # of an hour in a day. First visits are on the hour, and offsets in quarters
 
 
-@inner
+@allocating_subroutine
 def fill(
     batch: QueryBatch, recent_visits: RaggedArray, candidates: RaggedArray, signals: np.ndarray
 ) -> None:

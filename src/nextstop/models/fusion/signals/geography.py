@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextstop.core.compiled import helper, inner, summing
+from nextstop.core.compiled import allocating_subroutine, subroutine, vectorised_subroutine
 from nextstop.core.local_time import HOUR_S
 from nextstop.models.fusion.kernels import (
     EARTH_RADIUS_KM,
@@ -30,7 +30,7 @@ NAMES = (
 RECENT_VISITS = 64
 
 
-@inner
+@allocating_subroutine
 def fill(
     batch: QueryBatch, recent_visits: RaggedArray, candidates: RaggedArray, signals: np.ndarray
 ) -> None:
@@ -80,7 +80,7 @@ def fill(
                 signals[row, k] = values[k]
 
 
-@summing
+@vectorised_subroutine
 def _around(
     columns: np.ndarray, places: np.ndarray, own: int, at: tuple[np.float32, ...]
 ) -> tuple[np.float32, ...]:
@@ -99,7 +99,7 @@ def _around(
     return block, quarter, town, timely, towards
 
 
-@helper
+@subroutine
 def _main_place(past: np.ndarray, counts: np.ndarray) -> int:
     best = past[-1].place
     for j in range(len(past)):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextstop.core.compiled import helper, inner
+from nextstop.core.compiled import allocating_subroutine, subroutine
 from nextstop.core.local_time import DAY_S, HOUR_S, WEEK_S
 from nextstop.models.fusion.kernels import (
     bell,
@@ -37,7 +37,7 @@ NEVER = 1000.0
 MAX_ABSENCE_S = 60 * DAY_S  # any longer reads the same, so that years-old data still answers well
 
 
-@inner
+@allocating_subroutine
 def fill(
     batch: QueryBatch, recent_visits: RaggedArray, candidates: RaggedArray, signals: np.ndarray
 ) -> None:
@@ -80,7 +80,7 @@ def fill(
             out[slot, WHOLE_WEEKS] = bell(_off_by_h(elapsed_s, WEEK_S), 12.0)
 
 
-@helper
+@subroutine
 def _off_by_h(elapsed_s: int, period_s: int) -> float:
     """Hours from the nearest whole number of periods, one at least."""
     return abs(elapsed_s - max(1, round(elapsed_s / period_s)) * period_s) / HOUR_S

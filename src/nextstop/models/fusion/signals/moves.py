@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextstop.core.compiled import helper, inner
+from nextstop.core.compiled import allocating_subroutine, subroutine
 from nextstop.core.local_time import HOUR_S
 from nextstop.models.fusion.kernels import (
     bell,
@@ -33,7 +33,7 @@ NAMES = (
 COUNT = len(NAMES)
 
 
-@inner
+@allocating_subroutine
 def fill(
     batch: QueryBatch, recent_visits: RaggedArray, candidates: RaggedArray, signals: np.ndarray
 ) -> None:
@@ -74,7 +74,7 @@ def fill(
         to_shares(out, totals, 0.5)
 
 
-@helper
+@subroutine
 def _gap_fit(gap_h: float, waited_h: float, is_whole_gap: bool) -> float:
     """Whether a past gap is like this one or, while this one is still open, at least as long."""
     ratio = (gap_h + 0.1) / (waited_h + 0.1)

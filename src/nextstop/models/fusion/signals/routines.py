@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from nextstop.core.compiled import inner
+from nextstop.core.compiled import allocating_subroutine
 from nextstop.models.fusion.kernels import apart_km, bell, fading, part
 from nextstop.models.fusion.query_batch import QueryBatch, RaggedArray
 
 NAMES = ("routine_due_here", "routine_due_nearby")
 
 
-@inner
+@allocating_subroutine
 def fill(
     batch: QueryBatch, recent_visits: RaggedArray, candidates: RaggedArray, signals: np.ndarray
 ) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextstop.core.compiled import inner
+from nextstop.core.compiled import allocating_subroutine
 from nextstop.models.fusion.kernels import (
     bell,
     fading,
@@ -25,7 +25,7 @@ NAMES = (
 COUNT = len(NAMES)
 
 
-@inner
+@allocating_subroutine
 def fill(
     batch: QueryBatch, recent_visits: RaggedArray, candidates: RaggedArray, signals: np.ndarray
 ) -> None:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nextstop.core.compiled import inner
+from nextstop.core.compiled import allocating_subroutine
 from nextstop.core.local_time import DAY_S
 from nextstop.models.fusion.kernels import (
     bell,
@@ -37,7 +37,7 @@ NAMES = (
 COUNT = len(NAMES)
 
 
-@inner
+@allocating_subroutine
 def fill(
     batch: QueryBatch, recent_visits: RaggedArray, candidates: RaggedArray, signals: np.ndarray
 ) -> None:

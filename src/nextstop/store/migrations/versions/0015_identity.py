@@ -8,7 +8,7 @@ import time
 import sqlalchemy as sa
 from alembic import op
 
-from nextstop.store import private_marks
+from nextstop.store.places import private_marks
 
 revision = "0015"
 down_revision = "0014"

@@ -1,0 +1,1 @@
+"""What one user's timeline is made from, as plain values."""

@@ -1,0 +1,1 @@
+"""Lookups that live in arrays, so that processes can share them."""

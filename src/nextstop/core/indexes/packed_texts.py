@@ -1,0 +1,57 @@
+"""Many strings in two arrays, which processes can share, unlike a list."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from nextstop.core.indexes.arrays import State
+
+T = TypeVar("T", str, str | None)
+
+
+def packed(texts: Sequence[str | None]) -> State:
+    encoded = [text.encode() if text else b"" for text in texts]
+    starts = np.append(0, np.fromiter(map(len, encoded), np.int64, len(encoded)).cumsum())
+    return {
+        "bytes": np.frombuffer(b"".join(encoded), np.uint8),
+        "starts": starts.astype(np.min_scalar_type(starts[-1])),
+        "empty": [row for row, text in enumerate(texts) if text == ""],  # no bytes mean None
+    }
+
+
+class PackedTexts(Sequence[T]):
+    """Stands in for the list that was `packed`. Changes and additions are kept beside it."""
+
+    def __init__(self, state: State) -> None:
+        self._bytes, self._starts = memoryview(state["bytes"]), memoryview(state["starts"])
+        self._size = len(self._starts) - 1
+        self._changed: dict[int, T] = dict.fromkeys(state["empty"], "")
+
+    def __reduce__(self) -> tuple[type, tuple[list[T]]]:
+        """A deep copy is a plain list."""
+        return list, (list(self),)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, row: Any) -> Any:
+        if type(row) is slice:
+            return [self[each] for each in range(self._size)[row]]
+        if row < 0:
+            row = range(self._size)[row]
+        if row in self._changed:
+            return self._changed[row]
+        start, end = self._starts[row], self._starts[row + 1]
+        return str(self._bytes[start:end], "utf-8") if start < end else None
+
+    def __setitem__(self, row: int, text: T) -> None:
+        self._changed[range(self._size)[row]] = text
+
+    def append(self, text: T) -> None:
+        self._changed[self._size] = text
+        self._size += 1
+
+    def extend(self, texts: Iterable[T]) -> None:
+        for text in texts:
+            self.append(text)

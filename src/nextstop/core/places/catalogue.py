@@ -1,0 +1,268 @@
+"""The places, in arrays, with R-trees over the public ones."""
+
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from nextstop.core.fields import names_of
+from nextstop.core.geo import METRES_PER_DEGREE, Position, distance_m, unit_vectors
+from nextstop.core.indexes.arrays import State, with_room, with_spare
+from nextstop.core.indexes.id_index import IdIndex, PackedIdIndex
+from nextstop.core.indexes.packed_texts import PackedTexts, packed
+from nextstop.core.indexes.rtree import RTree
+from nextstop.core.places.kinds import category_key
+from nextstop.core.places.opening_hours import HoursIndex
+from nextstop.core.records.places import PLACE_DETAILS, Place
+
+PLACE = np.dtype(
+    [
+        ("lat", "f8"),
+        ("lon", "f8"),
+        ("x", "f8"),  # x, y and z: the position on the unit sphere
+        ("y", "f8"),
+        ("z", "f8"),
+        ("category", "i4"),
+        ("hours", "i4"),  # its number in the index of opening hours
+        ("zone", "i2"),
+        ("private", "?"),
+        ("closed", "?"),  # for good, or withdrawn: never to be suggested
+        ("closed_for_good", "?"),
+        ("withdrawn", "?"),
+    ],
+    align=True,
+)
+_INDEXED = ["lat", "lon", "category", "private"]  # what the trees depend on
+BLOCK_ROWS = 16_384
+NO_CATEGORY = 0
+NEIGHBOURS = 120
+MAX_REMEMBERED_CELLS = 50_000
+MAX_REMEMBERED_SEARCHES = 10_000
+
+Texts = list[str | None] | PackedTexts[str | None]
+# A column for each field of `Place`, with `names` as JSON or None.
+PlaceColumns = Mapping[str, Sequence[Any]]
+
+
+def columns_of(places: Sequence[Place]) -> PlaceColumns:
+    columns = {name: [getattr(place, name) for place in places] for name in names_of(Place)}
+    names = [json.dumps(x, ensure_ascii=False) if x else None for x in columns["names"]]
+    return columns | {"names": names}
+
+
+class Catalogue:
+    """A place is known by its row, which it keeps for the life of the catalogue."""
+
+    def __init__(self) -> None:
+        self.ids = IdIndex()
+        # Models read the category as a number, so it is in the table.
+        self.details: dict[str, Texts] = {x: [] for x in PLACE_DETAILS if x != "category"}
+        self.names = self.details["name"]
+        self.categories = IdIndex([""])
+        self.zones = IdIndex()
+        self.table = self._buffer = np.zeros(0, PLACE)
+        self.changes = 0  # rises whenever a public place is added or changed
+        # For each block of rows with a public place, `changes` as of its last change.
+        self.block_versions: dict[int, int] = {}
+        self._translations: Texts = []  # as JSON, which is smaller than a dict each
+        self._hours = HoursIndex()
+        self._trees: dict[str | None, tuple[RTree, np.ndarray]] = {}
+        self._neighbours: dict[Position, np.ndarray] = {}
+        self._near: dict[tuple[float, float, float, int], list[Place]] = {}
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, row: int) -> Place:
+        lat, lon, _, _, _, category, _, zone, private, _, closed, withdrawn = self.table[row].item()
+        details: dict[str, Any] = {name: values[row] for name, values in self.details.items()}
+        details["category"] = self.categories[category] or None
+        if translations := self._translations[row]:
+            details["names"] = json.loads(translations)
+        return Place(
+            self.ids[row], lat, lon, self.zones[zone], private, closed, withdrawn, **details
+        )
+
+    def all_names(self, row: int) -> str:
+        """Its names in every language, with a space between them."""
+        name, others = self.names[row] or "", self._translations[row]
+        return " ".join([name, *json.loads(others).values()]) if others else name
+
+    def put(self, columns: PlaceColumns) -> np.ndarray:
+        """Add the places, or update those with a known id. Returns their rows."""
+        old_size = len(self)
+        rows = np.array([self.ids.add(place_id) for place_id in columns["id"]], np.int32)
+        for name, values in (self.details | {"names": self._translations}).items():
+            values.extend([None] * (len(self) - old_size))
+            for row, value in zip(rows.tolist(), columns[name], strict=True):
+                values[row] = value
+
+        fresh = np.zeros(len(rows), PLACE)
+        for name in "lat", "lon", "private", "withdrawn":
+            fresh[name] = columns[name]
+        fresh["x"], fresh["y"], fresh["z"] = unit_vectors(fresh["lat"], fresh["lon"]).T
+        fresh["category"] = [self.categories.add(name or "") for name in columns["category"]]
+        fresh["zone"] = [self.zones.add(zone) for zone in columns["zone"]]
+        fresh["closed_for_good"] = columns["closed"]
+        fresh["closed"] = fresh["closed_for_good"] | fresh["withdrawn"]
+        stated = zip(*(columns[x] for x in ("opening_hours", "zone", "lat", "lon")), strict=True)
+        fresh["hours"] = [
+            self._hours.add(text, zone, (lat, lon)) for text, zone, lat, lon in stated
+        ]
+
+        self._buffer = with_room(self._buffer, len(self))
+        self.table = self._buffer[: len(self)]
+        before = self.table[rows]
+        self.table[rows] = fresh
+        is_old = rows < old_size
+        self._note_changes(rows[~fresh["private"] | (is_old & ~before["private"])])
+        was_indexed = is_old & ~before["private"]
+        if np.any(was_indexed & (before[_INDEXED] != fresh[_INDEXED])):
+            self._trees.clear()
+            self._neighbours.clear()
+        else:
+            self._index(rows[~was_indexed & ~fresh["private"]])
+        return rows
+
+    def state(self) -> State:
+        tree, public = self._tree(None)
+        return {
+            "ids": self.ids.state(),
+            "details": {name: packed(values) for name, values in self.details.items()},
+            "translations": packed(self._translations),
+            "categories": self.categories.names,
+            "zones": self.zones.names,
+            "table": with_spare(self.table),
+            "hours": self._hours.state(),
+            "tree": tree.state(),
+            "public": public,
+        }
+
+    @classmethod
+    def restored(cls, state: State) -> Self:
+        places = cls()
+        places.ids = PackedIdIndex(state["ids"])
+        places.details = {name: PackedTexts(x) for name, x in state["details"].items()}
+        places.names = places.details["name"]
+        places._translations = PackedTexts(state["translations"])
+        places.categories, places.zones = IdIndex(state["categories"]), IdIndex(state["zones"])
+        places._buffer = state["table"].view(PLACE)
+        places.table = places._buffer[: len(places)]
+        places._hours = HoursIndex.restored(state["hours"])
+        places._trees[None] = RTree.restored(state["tree"]), state["public"]
+        places._note_changes(state["public"])
+        return places
+
+    def erase(self, rows: np.ndarray) -> None:
+        """Leave nothing of these private places, nor of categories or hours that only they had."""
+        categories, hours = (np.unique(self.table[x][rows]) for x in ("category", "hours"))
+        public = rows[~self.table["private"][rows]]
+        self.table[rows] = 0
+        self.table["private"][rows] = True
+        for row in rows.tolist():
+            self.ids.remove(row)
+            for values in *self.details.values(), self._translations:
+                values[row] = None
+        for category in np.setdiff1d(categories, np.append(self.table["category"], NO_CATEGORY)):
+            self.categories.remove(category)
+        for number in np.setdiff1d(hours, self.table["hours"]) if hours.any() else ():
+            self._hours.remove(number)
+        self._note_changes(public)
+
+    def open_at(self, rows: np.ndarray, time_s: int, for_s: int = 0) -> np.ndarray:
+        """Whether each place's own hours have it open from a UTC moment, and for `for_s` more.
+
+        As int8: 1 if so, -1 if not, and 0 where it has no usable hours or they leave it in doubt.
+        """
+        numbers = self.table["hours"][rows]
+        if not numbers.any():
+            return np.zeros(len(numbers), np.int8)
+        return self._hours.states(numbers, int(time_s), int(for_s))
+
+    def position(self, row: int) -> Position:
+        return self.table["lat"].item(row), self.table["lon"].item(row)
+
+    def in_category(self, rows: np.ndarray, category: str) -> np.ndarray:
+        """Which of the places have that category, in any spelling of its label."""
+        # Read first, since a search calls this while new categories may be arriving.
+        wanted, numbers = category_key(category), self.table["category"][rows]
+        matches = np.array([category_key(name) == wanted for name in self.categories.names])
+        return np.asarray(matches[numbers])
+
+    def public(self, category: str | None = None) -> np.ndarray:
+        return self._tree(category)[1]
+
+    def nearest(
+        self, to: Position, count: int, radius_m: float = math.inf, category: str | None = None
+    ) -> np.ndarray:
+        """The nearest public places, nearest first."""
+        tree, rows = self._tree(category)
+        return np.asarray(rows[tree.nearest(*to, count, radius_m)])
+
+    def near(self, lat: float, lon: float, radius_m: float, count: int) -> list[Place]:
+        """Remembered, since each change to a timeline asks again about all of its areas."""
+        if (found := self._near.get(key := (lat, lon, radius_m, count))) is None:
+            if len(self._near) >= MAX_REMEMBERED_SEARCHES:
+                self._near.clear()
+            rows = self.nearest((lat, lon), count, radius_m)
+            found = self._near[key] = [self[row] for row in rows]
+        return found
+
+    def search_of(self, rows: Sequence[int]) -> Callable[[float, float, float, int], list[Place]]:
+        """As `near`, in no order, but among these places, whether public or not."""
+        among = np.array(rows, np.int32)
+        lats, lons = self.table["lat"][among], self.table["lon"][among]
+
+        def near(lat: float, lon: float, radius_m: float, count: int) -> list[Place]:
+            band = np.flatnonzero(np.abs(lats - lat) * METRES_PER_DEGREE <= radius_m)
+            away_m = distance_m(lat, lon, lats[band], lons[band])
+            if len(band) > count:  # ties are kept, so that the order of rows cannot matter
+                radius_m = min(radius_m, np.partition(away_m, count - 1)[count - 1])
+            return [self[row] for row in among[band[away_m <= radius_m]]]
+
+        return near
+
+    def neighbours(self, to: Position) -> np.ndarray:
+        """The public places nearest to the middle of a position's 100 m cell, remembered."""
+        cell = round(to[0] * 1000) / 1000, round(to[1] * 1000) / 1000
+        found = self._neighbours.get(cell)
+        if found is None:
+            if len(self._neighbours) >= MAX_REMEMBERED_CELLS:
+                self._neighbours.clear()
+            found = self._neighbours[cell] = self.nearest(cell, NEIGHBOURS)
+        return found
+
+    def in_box(self, centre: Position, half_deg: float) -> np.ndarray:
+        """The public places within so many degrees of latitude and of longitude."""
+        tree, rows = self._tree(None)
+        return np.asarray(rows[tree.in_box(*centre, half_deg, half_deg)])
+
+    def _note_changes(self, public_rows: np.ndarray) -> None:
+        if len(public_rows):
+            self._near.clear()
+            self.changes += 1
+            blocks = np.flatnonzero(np.bincount(public_rows // BLOCK_ROWS)).tolist()
+            self.block_versions |= dict.fromkeys(blocks, self.changes)
+
+    def _tree(self, category: str | None) -> tuple[RTree, np.ndarray]:
+        key = None if category is None else category_key(category)
+        if key in self._trees:
+            return self._trees[key]
+        rows = np.flatnonzero(~self.table["private"]).astype(np.int32)
+        if key is not None:
+            rows = rows[self.in_category(rows, key)]
+        entry = RTree(self.table["lat"][rows], self.table["lon"][rows]), rows
+        if len(rows):  # callers can make up any number of categories that match nothing
+            self._trees[key] = entry
+        return entry
+
+    def _index(self, new_rows: np.ndarray) -> None:
+        if not len(new_rows):
+            return
+        self._neighbours.clear()
+        for category, (tree, rows) in self._trees.items():
+            added = new_rows if category is None else new_rows[self.in_category(new_rows, category)]
+            tree.add(self.table["lat"][added], self.table["lon"][added])
+            self._trees[category] = tree, np.append(rows, added)

@@ -1,0 +1,1 @@
+"""What callers give and get, by topic. Importing these loads no heavy library."""

@@ -1,0 +1,76 @@
+"""Records of suggestions and of feedback."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from nextstop.core.records.places import LabelledDetails, Place
+
+
+@dataclass(frozen=True)
+class Recommendation(LabelledDetails):
+    """One suggested place.
+
+    A place of the user's own with no name shows its area's, and so does one that they have named.
+
+    Attributes:
+        place_id: The place's id.
+        lat: Latitude, in degrees.
+        lon: Longitude, in degrees.
+        score: Higher is better. It orders one list, and means nothing across lists.
+        distance_m: Metres from `near`, or else from the user's last visit, and None with neither.
+            In a forecast, it is from the area.
+        is_new: Whether the user has never been there.
+        reasons: Short sentences that state counts from the data. One about other people rests on
+            at least three of them, unless they are the user's friends.
+        probability: The chance that the very next visit is here, whatever the filters. Over all
+            places it sums to less than 1, the rest being "none of these". None unless the model
+            gives probabilities, as `fusion` does.
+    """
+
+    place_id: str
+    lat: float
+    lon: float
+    score: float
+    distance_m: float | None
+    is_new: bool
+    reasons: list[str]
+    probability: float | None
+
+
+@dataclass(frozen=True)
+class PlannedStop:
+    """One stop of an outing.
+
+    Attributes:
+        place: Where to go. Its `distance_m` is from the stop before, or from where the user is.
+        time: The arrival, in local time with its offset.
+        stay_minutes: The time allowed there, which goes by the kind of place.
+        travel_minutes: A rough time for the way from the stop before, and 0 for the first.
+    """
+
+    place: Recommendation
+    time: datetime
+    stay_minutes: int
+    travel_minutes: int
+
+
+FeedbackKind = Literal["like", "dislike", "save", "dismiss"]
+# `hide` keeps a place from friends. That is a matter of privacy, and so is not listed as feedback.
+StoredKind = Literal[FeedbackKind, "hide"]
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """What a user has said of a place.
+
+    Attributes:
+        place: The place, as it is now. It may have closed since. While the store has no such
+            place, it is a private copy of what it last was.
+        kind: `like`, `dislike`, `save` or `dismiss`.
+        time: When they said so, in UTC.
+    """
+
+    place: Place
+    kind: FeedbackKind
+    time: datetime

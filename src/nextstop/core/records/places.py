@@ -1,0 +1,117 @@
+"""Records of places."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from nextstop.core.fields import DERIVED, names_of, values_of
+from nextstop.core.places.kinds import Kind, kind_of, label_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlaceDetails:
+    """What describes a place wherever it is shown.
+
+    A field added here becomes a column of the store, is read from the table column, GeoJSON
+    property or OpenStreetMap tag of that name, and appears in the API and in exports.
+
+    Attributes:
+        name: What the place is called.
+        category: What it is, in the words of the data that brought it.
+        opening_hours: Its stated hours, in OpenStreetMap's syntax, such as `Mo-Fr 09:00-17:00`.
+        address: Its street address, on one line.
+        website: The address of its web page. It starts with `http://` or `https://`.
+    """
+
+    name: str | None = None
+    category: str | None = None
+    opening_hours: str | None = None
+    address: str | None = None
+    website: str | None = None
+
+
+PLACE_DETAILS = names_of(PlaceDetails)
+# These do not tell one place from another, and are read from lists of places, never from visits.
+FURTHER_DETAILS = tuple(x for x in PLACE_DETAILS if x not in ("name", "category"))
+LOCAL_NAME = "local"  # among a place's names, the key of the one that is used on the spot
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelledDetails(PlaceDetails):
+    """A place's details, with what is derived from them and never stored.
+
+    Attributes:
+        kind: One of the sixteen [kinds](kinds.md), such as `food`. None if it has no category.
+        label: The category as people read it, such as "Fast food". None if it has no category.
+    """
+
+    # Not `init=False`, which pydantic would leave out of the API's replies.
+    kind: Kind | None = field(default=None, compare=False, metadata=DERIVED)
+    label: str | None = field(default=None, compare=False, metadata=DERIVED)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", kind_of(self.category))
+        object.__setattr__(self, "label", label_of(self.category))
+
+
+@dataclass(frozen=True)
+class Place(LabelledDetails):
+    """Something to recommend.
+
+    Attributes:
+        id: The id that the data gave it, or else one made from its name and position.
+        lat: Latitude, in degrees.
+        lon: Longitude, in degrees.
+        zone: The IANA time zone there, such as `Europe/Paris`.
+        private: Whether it is shown only to those who have been there.
+        closed: Whether it has closed for good. It keeps its visits, and is never suggested.
+        withdrawn: Whether the operator has taken it out of everyone's suggestions and searches.
+        names: Its names by language, such as `en`, with `local` for the one used on the spot.
+            Empty if the catalogue gives it only one.
+    """
+
+    id: str
+    lat: float
+    lon: float
+    zone: str
+    private: bool
+    closed: bool = False
+    withdrawn: bool = False
+    names: dict[str, str] = field(default_factory=dict, hash=False)
+
+    def merged_with(self, other: "Place") -> "Place":
+        """This place, with its gaps filled from the other. Once private, always private."""
+        details = {x: getattr(self, x) or getattr(other, x) for x in PLACE_DETAILS}
+        return replace(self, private=self.private or other.private, **details)
+
+    def shown(self) -> dict[str, Any]:
+        """The fields that a visit or a recommendation takes from its place."""
+        position = {"place_id": self.id, "lat": self.lat, "lon": self.lon}
+        return position | values_of(self, PlaceDetails)
+
+
+@dataclass(frozen=True)
+class PlaceChange:
+    """What came of correcting or withdrawing a place.
+
+    Attributes:
+        place: The place as it is now.
+        changed: The fields that have new values.
+        not_applied: Each field that was asked for and has no effect, with the reason.
+    """
+
+    place: Place
+    changed: list[str]
+    not_applied: dict[str, str]
+
+
+@dataclass(frozen=True)
+class PlaceCorrection:
+    """A place that the operator has corrected or withdrawn.
+
+    Attributes:
+        place: The place as it is now.
+        fields: The fields that no import changes.
+    """
+
+    place: Place
+    fields: list[str]

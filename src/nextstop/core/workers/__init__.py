@@ -1,0 +1,1 @@
+"""Sharing a job among threads, processes or a cluster."""

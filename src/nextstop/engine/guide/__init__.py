@@ -1,0 +1,1 @@
+"""Lists of places for a user, and their feedback on them."""

@@ -1,0 +1,205 @@
+"""What a user says of places. It shapes nobody's lists but their own, and it outlasts any row."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import NamedTuple, get_args
+
+from nextstop.core import checks
+from nextstop.core.errors import InputError
+from nextstop.core.history.timeline import StoredPlace
+from nextstop.core.limits import MAX_FEEDBACK
+from nextstop.core.places.identity import describe_own, is_unnamed
+from nextstop.core.records.guide import Feedback, FeedbackKind, StoredKind
+from nextstop.core.records.places import Place
+from nextstop.engine.context import EngineContext
+from nextstop.engine.history import mining
+from nextstop.engine.places.queries import known_as, personal_of, require
+from nextstop.formats.batch import ExportedFeedback
+from nextstop.store import sources
+from nextstop.store.accounts import users
+from nextstop.store.guide import feedback
+from nextstop.store.guide.feedback import VERDICTS, StoredFeedback
+from nextstop.store.history import pending
+from nextstop.store.places import copies, places
+from nextstop.store.sql.database import Connection
+
+KINDS: tuple[FeedbackKind, ...] = get_args(FeedbackKind)
+
+
+class Said(NamedTuple):
+    feedback: StoredFeedback
+    place: StoredPlace  # today's
+
+
+class Opinions:
+    def __init__(self, context: EngineContext) -> None:
+        self._context, self._database = context, context.database
+
+    def add(self, user: str, place_id: str, kind: str, viewer: str | None) -> None:
+        self._add(user, place_id, _checked(kind), viewer)
+
+    def remove(self, user: str, place_id: str, kind: str | None) -> None:
+        self._remove(user, place_id, VERDICTS if kind is None else [_checked(kind)])
+
+    def listed(self, user: str, kind: str | None) -> list[Feedback]:
+        """The latest first."""
+        found = self._listed(user, VERDICTS if kind is None else [_checked(kind)])
+        return [
+            Feedback(place, _checked(x.kind), datetime.fromtimestamp(x.made_s, UTC))
+            for x, place in reversed(found)
+        ]
+
+    def hide(self, user: str, place_id: str, hidden: bool, viewer: str | None) -> None:
+        """From friends."""
+        if hidden:
+            self._add(user, place_id, "hide", viewer)
+        else:
+            self._remove(user, place_id, ["hide"])
+
+    def hidden(self, user: str) -> list[Place]:
+        return [place for _, place in reversed(self._listed(user, ["hide"]))]
+
+    def _add(self, user: str, place_id: str, kind: StoredKind, viewer: str | None) -> None:
+        user = checks.identifier("user", user)
+        with self._database.write() as connection:
+            place_key = _waiting_key(connection, user, place_id)
+            place_key = place_key or require(connection, [place_id], user, user)[place_id].key
+            if viewer is None:  # their own request must not undo their erasure
+                users.ensure(connection, [user])
+            if (user_key := users.key_of(connection, user)) is not None:
+                _say(connection, user_key, place_key, kind)
+
+    def _remove(self, user: str, place_id: str, kinds: Collection[str]) -> None:
+        user, place_id = checks.identifier("user", user), checks.identifier("place_id", place_id)
+        with self._database.write() as connection:
+            stored = places.usable(connection, [place_id], user, is_trusted=True).get(place_id)
+            place_key = _waiting_key(connection, user, place_id) or (stored and stored.key)
+            if place_key and (user_key := users.key_of(connection, user)) is not None:
+                said = _said_of(connection, user_key, place_key)[1]
+                feedback.remove(connection, user_key, [x for x in said if x.kind in kinds])
+                places.remove_unused(
+                    connection, user_key, {x.place_key for x in said} - {place_key}
+                )
+                if place_key in copies.anchor_ids(connection, user_key):
+                    places.remove_unused(connection, user_key, [place_key])
+
+    def _listed(self, user: str, kinds: Collection[str]) -> list[tuple[StoredFeedback, Place]]:
+        mining.mine_due(self._context, user := checks.identifier("user", user))
+        with self._database.read() as connection:
+            user_key = users.key_of(connection, user) or 0
+            found = [x for x in said_by(connection, user, user_key) if x.feedback.kind in kinds]
+            earlier = copies.anchor_ids(connection, user_key)
+            taken = places.usable(connection, list(earlier.values()), user, is_trusted=False)
+        # A place that is gone is still known by its id, until another place has that.
+        ids = {key: its_id for key, its_id in earlier.items() if its_id not in taken}
+        with self._context.world() as world:
+            names, find = personal_of(world, user).names, world.places.ids.find
+            return [
+                (
+                    said,
+                    known_as(
+                        replace(x.place, id=ids.get(x.key, x.place.id)), names.get(find(x.place.id))
+                    ),
+                )
+                for said, x in found
+            ]
+
+
+def said_by(
+    connection: Connection, user: str, user_key: int, everything: bool = False
+) -> list[Said]:
+    """Oldest first. A place that has since become private is left out.
+
+    `everything` includes the likes and saves that a dislike stands in front of.
+    """
+    todays, said = copies.todays(connection, user_key), feedback.of_user(connection, user_key)
+    said = said if everything else feedback.in_force(said, todays)
+    keys = [x.place_key for x in said]
+    stored = places.with_keys(connection, {*keys, *(todays.get(x, x) for x in keys)})
+    ids = [x.place.id for x in stored.values() if x.user_key is None]
+    visible = places.usable(connection, ids, user, is_trusted=False)
+    found = []
+    for each in said:
+        was, now = stored[each.place_key], stored[todays.get(each.place_key, each.place_key)]
+        if now.user_key and is_unnamed(now.place) and not is_unnamed(was.place):
+            now = was  # the name that it had says more than a bare spot
+        if now.user_key or now.place.id in visible:
+            found.append(Said(each, now))
+    return found
+
+
+def restore(
+    connection: Connection, user_key: int, offered: Sequence[ExportedFeedback], source: str
+) -> None:
+    """From an export. What the user has said of a place here already stands."""
+    before, now_s = feedback.of_user(connection, user_key), int(time.time())
+    room = MAX_FEEDBACK - feedback.count_verdicts(connection, user_key)
+    anchors = {}
+    for place in {x.place for x in offered}:
+        told = describe_own(place)
+        told = told._replace(is_rough=told.is_rough and place.private)
+        anchors[place] = copies.anchor(connection, user_key, place, told)
+    found = copies.link(connection, list(anchors.values()))
+    todays = copies.todays(connection, user_key)
+    here = {(todays.get(x.place_key, x.place_key), x.kind): x for x in before}
+    judged = {key for key, kind in here if kind in VERDICTS}
+    brought = set()
+    for _, place, kind, made_s in offered:
+        key = found.get(anchors[place], anchors[place])
+        same = todays.get(key, key), kind
+        if same in here:
+            feedback.add_source(connection, here[same], source)
+        elif same not in brought and not (kind in VERDICTS and (same[0] in judged or room <= 0)):
+            feedback.add(connection, user_key, key, kind, min(made_s or now_s, now_s), source)
+            brought.add(same)
+            room -= kind in VERDICTS
+    places.remove_unused(connection, user_key, anchors.values())
+    pending.add_regrouping(connection, users.derived(connection, [user_key]))
+
+
+def _waiting_key(connection: Connection, user: str, place_id: str) -> int | None:
+    """The anchor of a place that is gone, by the id that it had."""
+    earlier = copies.anchor_ids(connection, users.key_of(connection, user) or 0)
+    key = next((key for key, its_id in earlier.items() if its_id == place_id), None)
+    return key if key and not places.usable(connection, [place_id], user, False) else None
+
+
+def _said_of(
+    connection: Connection, user_key: int, place_key: int
+) -> tuple[int, list[StoredFeedback]]:
+    """Today's place, and all that the user has said of it or of a copy."""
+    todays = copies.todays(connection, user_key)
+    today = todays.get(place_key, place_key)
+    keys = [today, *(own for own, key in todays.items() if key == today)]
+    return today, feedback.of_user(connection, user_key, keys)
+
+
+def _say(connection: Connection, user_key: int, place_key: int, kind: StoredKind) -> None:
+    """Said again, it keeps its first time."""
+    today, said = _said_of(connection, user_key, place_key)
+    holding = feedback.in_force(said, {x.place_key: today for x in said})
+    if kind in VERDICTS and not any(x.kind == kind for x in holding):
+        feedback.remove(connection, user_key, [x for x in said if x.kind == "dislike"])
+        said = [x for x in said if x.kind != "dislike"]
+    if same := next((x for x in said if x.kind == kind), None):
+        feedback.add_source(connection, same, sources.DIRECT)
+        return
+    # Never before what it follows, which a faster clock may have dated.
+    made_s = max([int(time.time()), *(x.made_s for x in said)])
+    feedback.add(connection, user_key, today, kind, made_s, sources.DIRECT)
+    copies.add(
+        connection, [x for x in places.with_keys(connection, [today]).values() if x.user_key]
+    )
+    if kind in VERDICTS and feedback.count_verdicts(connection, user_key) > MAX_FEEDBACK:
+        raise InputError(
+            f"A user can keep {MAX_FEEDBACK:,} items of feedback. Take some back first."
+        )
+
+
+def _checked(kind: object) -> FeedbackKind:
+    for known in KINDS:
+        if kind == known:
+            return known
+    raise InputError('Feedback must be "like", "dislike", "save" or "dismiss".', "kind")

@@ -1,0 +1,85 @@
+"""What every request for a list of places has: a user, a moment, a position and filters."""
+
+import time
+from collections.abc import Sequence
+from datetime import datetime
+
+from nextstop.core import checks
+from nextstop.core.errors import InputError
+from nextstop.core.geo import Position
+from nextstop.core.limits import MAX_PLACE_IDS
+from nextstop.core.local_time import zone_at
+from nextstop.core.world import NOTHING_SAID, World
+from nextstop.models.query import Query, query_at
+from nextstop.models.serving.filters import Filters
+from nextstop.store.places.places import own_id
+
+FAST_CLOCK_S = 10 * 60
+
+
+def query_of(
+    world: World, user: str, now: datetime | None, at: datetime | None, near: Position | None
+) -> Query:
+    row = world.users.find(checks.identifier("user", user))
+    near = None if near is None else checks.position("near", near)
+    now_s = seconds(world, user, near, "now", now)
+    at_s = None if at is None else seconds(world, user, near, "at", at)
+    # A question about a past moment is asked from that moment.
+    query = query_at(world, row, now_s if at_s is None else min(now_s, at_s), at_s=at_s, near=near)
+    if now is None and query.now_s == now_s:
+        # To the minute, so that asking twice, as for a second page, gives the same order.
+        last_s = int(world.visits["time_s"][query.history[-1]]) if len(query.history) else 0
+        query = Query(row, max(last_s, now_s // 60 * 60), *query[2:])
+    return query
+
+
+def filters_of(
+    world: World,
+    query: Query,
+    user: str,
+    radius_km: float | None = None,
+    exclude: Sequence[str] = (),
+) -> Filters:
+    if radius_km is not None and query.near is None and not len(query.history):
+        message = "radius_km needs near, since this user has no visit to measure from."
+        raise InputError(message, "radius_km")
+    personal = world.personal.get(query.user, NOTHING_SAID)
+    return Filters(
+        radius_m=None if radius_km is None else checks.positive("radius_km", radius_km) * 1000,
+        unwanted=personal.unwanted(world.places)
+        + rows_of(world, user, "exclude", () if exclude is None else exclude),
+        listed=personal.listed,
+        open_at_s=query.at_s or query.now_s,
+    )
+
+
+def rows_of(world: World, user: str, name: str, ids: Sequence[str]) -> list[int]:
+    """The known ones. An id may be the one that the user's own file gave a place."""
+    if type(ids) is tuple and not ids:
+        return []
+    find = world.places.ids.find
+    rows = (
+        find(x)
+        for given in checks.texts(name, ids, MAX_PLACE_IDS)
+        for x in (given, own_id(user, given))
+    )
+    return [row for row in rows if row >= 0]
+
+
+def seconds(
+    world: World, user: str, near: Position | None, name: str, moment: datetime | None
+) -> int:
+    """A moment as UTC seconds. None is the clock, and one with no zone is local time at `near`."""
+    if moment is None:
+        return _clock_s(world, user)
+    is_local = near and isinstance(moment, datetime) and moment.utcoffset() is None
+    return checks.moment_s(name, moment, zone_at(*near) if near and is_local else None)
+
+
+def _clock_s(world: World, user: str) -> int:
+    """The user's own phone may be a little fast, and its check-in must count all the same."""
+    now_s, row = int(time.time()), world.users.find(user)
+    if row >= 0 and len(rows := world.by_user[row]) and world.visits["time_s"][rows[-1]] > now_s:
+        times_s = world.visits["time_s"][rows]
+        return int(times_s[times_s <= now_s + FAST_CLOCK_S].max(initial=now_s))
+    return now_s

@@ -1,0 +1,186 @@
+"""From a caller's question to a list of recommendations."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from nextstop.core import checks
+from nextstop.core.errors import InputError
+from nextstop.core.geo import Position, apart_m, distance_m
+from nextstop.core.local_time import DAY_S, HOUR_S
+from nextstop.core.places.kinds import kind_of, label_of
+from nextstop.core.records.guide import Recommendation
+from nextstop.core.world import NOTHING_SAID, World
+from nextstop.engine.friends.company import friends_places
+from nextstop.engine.friends.views import FriendViews
+from nextstop.engine.guide.fallback import COUNTING, Fallback, or_counting
+from nextstop.engine.guide.questions import filters_of, query_of, rows_of
+from nextstop.mining.areas import first_seen
+from nextstop.mining.timeline import Surroundings
+from nextstop.models.base import Model
+from nextstop.models.query import Query, Scores, query_at
+from nextstop.models.serving.filters import Only
+from nextstop.models.serving.ranking import FAR_M, FilteredQuery, best, is_tied_to_position
+from nextstop.models.serving.reasons import Reasons
+from nextstop.models.storage.model_files import Trained
+
+STILL_THERE_S = 12 * HOUR_S
+SAME_SPOT_M = 150.0
+NOTHING_NEAR = "No place to suggest is known near where you are"
+
+
+@dataclass(frozen=True)
+class RecommendRequest:
+    """The arguments of `Engine.recommend`, which the command and the route take too."""
+
+    user: str
+    n: int = 10
+    now: datetime | None = None
+    at: datetime | None = None
+    near: Position | None = None
+    radius_km: float | None = None
+    category: str | None = None
+    only: Only | None = None
+    among: Sequence[str] | None = None
+    exclude: Sequence[str] = ()
+    exclude_current: bool = False
+    offset: int = 0
+    confined: bool = False
+
+
+class Answer(list[Recommendation]):
+    """The places, with the name of the model that gave them, and why if that was a stand-in."""
+
+    model = COUNTING
+    fallback: Fallback | None = None
+
+
+def answer_from(
+    in_use: Trained, world: World, request: RecommendRequest, views: FriendViews
+) -> Answer:
+    used, found = or_counting(in_use.model, lambda x: (x, answer(x, world, request, views)))
+    if used is not in_use.model:
+        found.fallback = "model_failed"
+    elif found.fallback is None:
+        found.model = in_use.name
+    return found
+
+
+def answer(
+    model: Model,
+    world: World,
+    request: RecommendRequest,
+    views: FriendViews | None = None,
+) -> Answer:
+    query = query_of(world, request.user, request.now, request.at, request.near)
+    if request.only not in (None, "new", "known"):
+        raise InputError('only must be "new" or "known".', "only")
+    page = checks.page(request.n, request.offset)
+    among, category = request.among, request.category
+    filters = filters_of(world, query, request.user, request.radius_km, request.exclude)
+    if category is not None or among is not None or request.only or request.exclude_current:
+        here = _current(world, query) if request.exclude_current else ()
+        filters = replace(
+            filters,
+            category=None if category is None else checks.text("category", category),
+            only=request.only,
+            among=None if among is None else rows_of(world, request.user, "among", among),
+            unwanted=[*filters.unwanted, *here],
+        )
+    scores = best(model, world, FilteredQuery(query, filters, page.stop)).take(page)
+    items = Answer(explained(world, query, scores))
+    if not model.can_answer(world, query):
+        items.fallback = "new_user"
+    # Friends give reasons and no score, since they did not make the ranking better.
+    if views and (friends := friends_places(views, world, query, request.confined)):
+        add_reasons(items, friends.reasons(scores.places))
+    return items
+
+
+def add_reasons(items: Sequence[Recommendation], reasons: Sequence[list[str]]) -> None:
+    """They come first for a new place, and otherwise after the user's own main reason."""
+    for item, more in zip(items, reasons, strict=True):
+        at = int(not item.is_new or item.reasons[:1] == [NOTHING_NEAR])
+        item.reasons[at:at] = more
+
+
+def _current(world: World, query: Query) -> list[int]:
+    """The place where the user is: that of their last visit, unless they must have left it."""
+    if not len(query.history):
+        return []
+    last_s, place = world.visits[["time_s", "place"]][query.history[-1]].item()
+    if query.near is None:
+        return [place] if (query.at_s or query.now_s) - last_s <= STILL_THERE_S else []
+    # They may be back at a place of their own, which no check-in or stay shows yet.
+    table, visited = world.places.table, np.unique(world.visits["place"][query.history])
+    rows = np.append(place, visited[table["private"][visited]])
+    away_m = distance_m(*query.near, table["lat"][rows], table["lon"][rows])
+    return [int(rows[away_m.argmin()])] if away_m.min() <= SAME_SPOT_M else []
+
+
+def explained(
+    world: World, query: Query, scores: Scores, reasons: Reasons | None = None
+) -> list[Recommendation]:
+    reasons = reasons or Reasons(world, query, scores.places)
+    catalogue, position, items = world.places, query.position(world), []
+    names = world.personal.get(query.user, NOTHING_SAID).names
+    spots, details = catalogue.table.take(scores.places), list(catalogue.details.items())
+    columns = scores.places, scores.values, spots["lat"], spots["lon"], spots["category"]
+    ids, categories, are_chances = (
+        catalogue.ids,
+        catalogue.categories.names,
+        scores.are_probabilities,
+    )
+    for row, score, lat, lon, code in zip(*[x.tolist() for x in columns], strict=True):
+        away_m = position and round(apart_m(position, (lat, lon)) * 10) / 10
+        category = categories[code] or None
+        fields: dict[str, Any] = {
+            "name": None,
+            "category": category,
+            "kind": kind_of(category),
+            "label": label_of(category),
+            "place_id": ids[row],
+            "lat": lat,
+            "lon": lon,
+            "score": score,
+            "distance_m": away_m,
+            "is_new": reasons.is_new(row),
+            "reasons": reasons.of(row, away_m),
+            "probability": score if are_chances else None,
+        }
+        for name, values in details:
+            fields[name] = values[row]
+        if row in names:
+            fields["name"] = names[row]
+        elif not fields["name"] and not category:
+            fields["name"] = _stand_in_name(world, query, row)
+        # Filled in directly, since a frozen record's own `__init__` would cost more than its score.
+        items.append(item := object.__new__(Recommendation))
+        object.__setattr__(item, "__dict__", fields)
+    if items and (items[0].distance_m or 0) > FAR_M and is_tied_to_position(world, query):
+        for item in items:
+            item.reasons.insert(0, NOTHING_NEAR)
+    return items
+
+
+def _stand_in_name(world: World, query: Query, row: int) -> str | None:
+    """For a private place with nothing to go by. A derived timeline has named its own already."""
+    if not world.places.table["private"][row]:
+        return None
+    name = Surroundings(world.places.near).name_near(world.places.position(row))
+    for own in world.visits[query.history[world.visits["place"][query.history] == row][:1]]:
+        name = name or f"the spot {first_seen(int(own['time_s'] + own['offset_s']) // DAY_S)}"
+    return name
+
+
+def prepare(model: Model, world: World, users: int) -> None:
+    latest = world.visits["user"][world.in_time_order()[-users:]]
+    queries = [query_at(world, user, int(time.time())) for user in set(latest.tolist())]
+    model.prepare(world, queries)
+    # One answer loads or compiles all that the next will need.
+    for query in queries[:1]:
+        answer(model, world, RecommendRequest(world.users[query.user]))

@@ -1,0 +1,1 @@
+"""Users, their tokens and notification settings, and their erasure."""

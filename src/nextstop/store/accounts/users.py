@@ -1,0 +1,108 @@
+"""Reading and writing users."""
+
+from collections.abc import Mapping, Sequence
+
+from sqlalchemy import Connection, bindparam, insert, select, update
+
+from nextstop.core.errors import StoreError
+from nextstop.store.history import pending
+from nextstop.store.schema import erasures, recorded_visits, users, visits
+from nextstop.store.sql.bulk import insert_new, update_in, where_in
+from nextstop.store.sql.database import revision
+
+
+def keys(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
+    rows = where_in(connection, select(users.c.id, users.c.key), users.c.id, ids)
+    return {user: key for user, key in rows}  # noqa: C416 (rows are not typed as pairs)
+
+
+def ensure(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
+    """The users' keys, adding those who are new."""
+    found = keys(connection, ids)
+    if being_erased(connection, list(found.values())):  # what they were given now would go too
+        raise StoreError("A user of that name is being erased. Try again shortly.")
+    missing = [user for user in ids if user not in found]
+    insert_new(connection, users, ["id"], [(user,) for user in missing])
+    return found | keys(connection, missing)
+
+
+def being_erased(connection: Connection, keys: Sequence[int]) -> set[int]:
+    return set(connection.scalars(select(erasures.c.account))).intersection(keys)
+
+
+def key_of(connection: Connection, user: str) -> int | None:
+    return keys(connection, [user]).get(user)
+
+
+def id_of(connection: Connection, key: int) -> str:
+    return str(connection.execute(select(users.c.id).where(users.c.key == key)).scalar_one())
+
+
+def listed(connection: Connection, limit: int | None, offset: int) -> list[str]:
+    query = select(users.c.id).order_by(users.c.key)
+    return list(connection.scalars(query.limit(limit).offset(offset)))
+
+
+def revision_of(connection: Connection, key: int) -> int:
+    return int(connection.execute(select(users.c.revision).where(users.c.key == key)).scalar_one())
+
+
+def derived(connection: Connection, keys: Sequence[int]) -> set[int]:
+    """Those of the users whose timeline is derived from their evidence."""
+    query = select(users.c.key).where(users.c.is_derived)
+    return {row[0] for row in where_in(connection, query, users.c.key, keys)}
+
+
+def all_derived(connection: Connection) -> Sequence[int]:
+    return connection.scalars(select(users.c.key).where(users.c.is_derived)).all()
+
+
+def derive(connection: Connection, keys: Sequence[int]) -> None:
+    """From now on their timelines are derived, so the check-ins that those were become evidence."""
+    for key in set(keys) - derived(connection, keys):
+        own = visits.c.user_key == key
+        ends = visits.c.time_s.label("end_s")
+        check_ins = select(*visits.c["user_key", "time_s"], ends, *visits.c["place_key", "sources"])
+        columns = "user_key", "time_s", "end_s", "place_key", "sources"
+        connection.execute(insert(recorded_visits).from_select(columns, check_ins.where(own)))
+        if connection.execute(update(visits).where(own).values(sources=None)).rowcount:
+            pending.add_evidence(connection, key, [pending.ALL_TIME_S])
+            pending.add_regrouping(connection, [key])
+        connection.execute(update(users).where(users.c.key == key).values(is_derived=True))
+
+
+def generation_of(connection: Connection, key: int) -> int | None:
+    """None once the user has been erased."""
+    found: int | None = connection.scalar(select(users.c.generation).where(users.c.key == key))
+    return found
+
+
+def next_generation(connection: Connection, key: int, expected: int | None = None) -> bool:
+    """Void all work under way on the user. With `expected`, False if one's own is void already."""
+    query = update(users).where(users.c.key == key).values(generation=users.c.generation + 1)
+    if expected is not None:
+        query = query.where(users.c.generation == expected)
+    return connection.execute(query).rowcount > 0
+
+
+def next_generations(connection: Connection, expected: Mapping[int, int]) -> set[int]:
+    """As `next_generation`. Returns the users for whom one's own work is not void."""
+    found = where_in(connection, select(*users.c["key", "generation"]), users.c.key, list(expected))
+    if rows := [{"user": key, "generation": x + 1} for key, x in found if x == expected[key]]:
+        connection.execute(update(users).where(users.c.key == bindparam("user")), rows)
+    return {row["user"] for row in rows}
+
+
+def changed(connection: Connection, keys: Sequence[int]) -> None:
+    """Note that the users' timelines have changed."""
+    if keys:
+        update_in(
+            connection, update(users).values(revision=revision(connection)), users.c.key, keys
+        )
+
+
+def mark_removals(connection: Connection, *keys: int) -> None:
+    """Tell readers to check these users' visits, and what they have said of places, again."""
+    if keys:
+        query = update(users).where(users.c.key.in_(keys))
+        connection.execute(query.values(pruned=revision(connection)))

@@ -1,0 +1,1 @@
+"""Friendships, invitations, and the visits that friends may know of."""

@@ -1,0 +1,1 @@
+"""Users' evidence and edits, and the timelines that are derived from them."""

@@ -1,0 +1,1 @@
+"""The record of imports and of background jobs."""

@@ -1,0 +1,1 @@
+"""Places: what sources and the operator say of them, and which are one."""

@@ -1,0 +1,124 @@
+"""Finds the places of a file that are stored already, or listed twice, under other ids."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from nextstop.core.places.identity import SAME_ADDRESS_M, Description, NameIndex, best_match, match
+from nextstop.core.places.kinds import is_residential
+from nextstop.core.places.listings import Listing, Origin
+from nextstop.store import schema
+from nextstop.store.places import places, private_marks
+from nextstop.store.places.nearby import keys_near
+
+COLUMNS = "id", "name", "names", "lat", "lon", "category", "address", "private", "closed"
+Columns = Mapping[str, Sequence[Any]]  # `COLUMNS`, with `names` as JSON
+_BLOCK = 20_000
+
+
+class _Target(NamedTuple):
+    """A place that another may be merged into."""
+
+    told: Description
+    private: bool
+    closed: bool
+    is_in_file: bool
+
+
+def same_places(connection: Connection, offered: Columns, origin: Origin) -> dict[str, str]:
+    """For new ids, the id of a stored place, or of one in the same catalogue, that is the same."""
+    known = places.keys(connection, offered["id"])
+    rows = [i for i in _named(offered, known) if _may_merge(offered, i, origin)]
+    stored = list(_stored_near(connection, offered, rows, set(known.values())))
+    if not stored and origin == "log":
+        return {}
+    index, among_stored, in_file = NameIndex(described(offered, rows)), _lists(), _lists()
+    for i, j in index.pairs(NameIndex(x.told for x in stored)):
+        among_stored[i].append(j)
+    for i, j in index.pairs(index) if origin != "log" else ():
+        in_file[i].append(j)
+
+    same_as, open_here, kept = dict[str, str](), set[str](), dict[int, _Target]()
+    # Open ones first, so that a closed duplicate cannot close a place that the file has as open.
+    for i in sorted({*among_stored, *in_file}, key=lambda i: (bool(offered["closed"][rows[i]]), i)):
+        (told,), flags = described(offered, [rows[i]]), ("private", "closed")
+        new = _Target(told, *(bool(offered[x][rows[i]]) for x in flags), True)  # type: ignore[call-arg]
+        others = [
+            *(stored[j] for j in among_stored[i]),
+            *(kept[j] for j in in_file[i] if j in kept),
+        ]
+        others = [
+            x
+            for x in others
+            if not (x.private and new.private)
+            and (x.closed == new.closed or not (x.is_in_file or x.told.ids[0] in open_here))
+        ]
+        if (best := best_match(told, (x.told for x in others))) is None:
+            kept[i] = new
+        else:
+            same_as[told.ids[0]] = others[best].told.ids[0]
+            open_here.update(() if new.closed else others[best].told.ids[:1])
+    return same_as
+
+
+def of_private_places(connection: Connection, offered: Columns) -> set[str]:
+    """The new ids that describe a private place, for when they are not to be merged into it."""
+    if not private_marks.exist(connection):
+        return set()
+    rows = _named(offered, places.keys(connection, offered["id"]))
+    found = _stored_near(connection, offered, rows, set(), only_private=True)
+    if not (stored := [x.told for x in found if x.private]):
+        return set()
+    new = list(described(offered, rows))
+    pairs = NameIndex(new).pairs(NameIndex(stored))
+    return {new[i].ids[0] for i, j in pairs if match(new[i], stored[j])}
+
+
+def columns_of(listings: Collection[Listing]) -> Columns:
+    columns = {name: [x.values.get(name) for x in listings] for name in COLUMNS}
+    names = [x and json.dumps(x) for x in columns["names"]]
+    return columns | {"id": [x.id for x in listings], "names": names}
+
+
+def _lists() -> dict[int, list[int]]:
+    return defaultdict(list)
+
+
+def _named(offered: Columns, known: Mapping[str, int]) -> list[int]:
+    rows = enumerate(zip(offered["id"], offered["name"], offered["names"], strict=True))
+    return [i for i, (its_id, name, names) in rows if (name or names) and its_id not in known]
+
+
+def _may_merge(offered: Columns, row: int, origin: Origin) -> bool:
+    """Someone's own place is no other place."""
+    is_personal = origin == "log" or is_residential(offered["category"][row])
+    return not (offered["private"][row] and is_personal)
+
+
+def described(offered: Columns, rows: Sequence[int]) -> Iterator[Description]:
+    ids, name, names, lat, lon, category, address = (offered[x] for x in COLUMNS[:7])
+    for i in rows:
+        known_as = (name[i], *json.loads(names[i]).values()) if names[i] else (name[i],)
+        at = ((lat[i], lon[i]),)
+        yield Description((ids[i],), tuple(filter(None, known_as)), at, category[i], address[i])
+
+
+def _stored_near(
+    connection: Connection,
+    offered: Columns,
+    rows: Sequence[int],
+    in_file: set[int],
+    only_private: bool = False,
+) -> Iterator[_Target]:
+    table, spots = schema.places, ([offered[x][i] for i in rows] for x in ("lat", "lon"))
+    where = [places.IS_SHARED, table.c.name.is_not(None), *[table.c.private] * only_private]
+    keys = keys_near(connection, table, *spots, SAME_ADDRESS_M, *where)  # type: ignore[arg-type]
+    for start in range(0, len(keys), _BLOCK):
+        block = places.described(connection, keys[start : start + _BLOCK])
+        marked = private_marks.among(connection, (x.place.id for x, _ in block if x.place.private))
+        for stored, told in block:
+            place = stored.place
+            yield _Target(told, place.id in marked, place.closed, stored.key in in_file)
