@@ -19,7 +19,7 @@ LOWEST_TESTS := tests/formats tests/core/test_local_time.py tests/core/test_open
 	tests/evaluation/test_predictions.py::test_the_terminal_and_the_report_show_repeats_and_differences \
 	tests/cli/test_commands.py::test_the_demo_keeps_to_its_own_folder \
 	$(addprefix tests/cli/test_,account_commands.py recommend_all.py text.py) \
-	$(addprefix tests/server/,http/test_cors.py http/test_plain_answers.py push/test_end_to_end.py \
+	$(addprefix tests/server/,http/test_cors.py http/test_recommendations.py push/test_end_to_end.py \
 		push/test_vapid.py routes/test_basemap.py routes/test_routes.py \
 		test_real_server.py::test_a_servers_life)
 

@@ -12,9 +12,17 @@ TEMPLATE, PAGE = DOCS / "reference.template", DOCS / "reference.md"
 ENTRY = re.compile(r"^::: (\S+)$", re.M)
 WIDTH = 100
 
-# Methods of public classes that only nextstop itself calls.
+# Methods of public classes that only nextstop itself calls, or that are shown under `Engine`.
 INTERNAL = {
     "Baseline": {"catalogue_entries", "loss", "loss_of", "score"},
+    "Client": {
+        "close",
+        "export",
+        "fetch_places",
+        "forecast_calendar",
+        "import_file",
+        "recommend_many",
+    },
     "ImportOptions": {"of"},
     "Place": {"merged_with", "shown"},
     "World": {
@@ -46,12 +54,18 @@ def find(path: str) -> griffe.Object:
 
 def with_methods(item: griffe.Object) -> list[griffe.Object]:
     hidden = INTERNAL.get(item.name, ())
-    methods = [x for x in item.members.values() if item.is_class and x.is_function]
+    # `Engine` has the operations from its bases, whose docstrings serve where it has none.
+    bases = reversed(item.mro()) if item.name == "Engine" else ()
+    members = [x for owner in (*bases, item) for x in owner.members.values()]
+    methods = [x for x in members if item.is_class and x.is_function]
+    inherited = {x.name for x in methods if x.docstring} if item.name == "Engine" else ()
+    methods = [x for x in methods if x.docstring or x.name not in inherited]
     return [item, *(m for m in methods if not m.name.startswith("_") and m.name not in hidden)]
 
 
 def title(item: griffe.Object) -> str:
-    return f"{item.parent.name}.{item.name}" if item.parent.is_class else item.name
+    owner = "Engine" if item.parent.name.endswith("Operations") else item.parent.name
+    return f"{owner}.{item.name}" if item.parent.is_class else item.name
 
 
 def sections(item: griffe.Object) -> list[griffe.DocstringSection]:
@@ -69,6 +83,20 @@ def fields_in(parts: list[griffe.DocstringSection]) -> list[griffe.DocstringAttr
     return next((part.value for part in parts if part.kind.value == "attributes"), [])
 
 
+def plain(kind: object) -> str:
+    """A type without the limits that the HTTP API puts on it."""
+    match kind:
+        case griffe.ExprSubscript() if str(kind.left) == "Annotated":
+            return plain(kind.slice.elements[0])
+        case griffe.ExprBinOp():
+            return f"{plain(kind.left)} | {plain(kind.right)}"
+        case griffe.ExprName() if kind.canonical_path.startswith("nextstop.operations."):
+            found = find(kind.canonical_path)
+            if found.is_attribute and str(found.value).startswith("Annotated["):
+                return plain(found.value)
+    return str(kind)
+
+
 def signature(function: griffe.Function) -> str:
     words, starred = [], False
     for each in function.parameters:
@@ -78,7 +106,7 @@ def signature(function: griffe.Function) -> str:
         starred |= bool(stars) or each.kind.value == "keyword-only"
         default = "" if stars or each.default is None else f" = {each.default}"
         if each.name != "self":
-            words.append(f"{stars}{each.name}: {each.annotation}{default}")
+            words.append(f"{stars}{each.name}: {plain(each.annotation)}{default}")
     start, end = f"{title(function)}(", f") -> {function.returns}"
     line = start + ", ".join(words) + end
     return (

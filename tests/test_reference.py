@@ -80,8 +80,6 @@ def test_a_docstring_explains_each_argument_and_field(name):
     elif item.is_class:
         members = item.all_members if "dataclass" in item.labels else item.members
         fields = {x for x, member in members.items() if member.is_attribute and x[0] != "_"}
-        if name == "Engine":  # its docstring lists these as not public
-            fields -= set(re.findall(r"`(\w+)`", TEXTS[name].partition("The attributes")[2]))
         assert fields - {"model_config"} <= explained
 
 

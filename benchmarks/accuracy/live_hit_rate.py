@@ -45,7 +45,9 @@ def main() -> None:
         fields = "id", "lat", "lon", "name", "category", "private"
         engine.import_frame(pl.DataFrame({x: [getattr(p, x) for p in places] for x in fields}))
         engine.import_frame(pl.DataFrame(rows[:cut], ["user", "place", "time"], orient="row"))
-        operator, monitor = (engine.access.issue(kind)[1] for kind in ("operator", "monitor"))
+        operator, monitor = (
+            engine._context.access.issue(kind)[1] for kind in ("operator", "monitor")
+        )
         with serving(Path(home), "--retrain-every", 0, "--processes", options.processes) as server:
             started = time.monotonic()
             for number, (user, place, when) in enumerate(rows[cut:]):

@@ -59,7 +59,9 @@ def from_gps(users_by_path: dict[Path, str | None]) -> People:
     with tempfile.TemporaryDirectory() as home, nextstop.open(home) as engine:
         for path, user in users_by_path.items():
             engine.import_file(path, user=user)
-        found = {user: engine.habits.history(user) for user in engine.habits.users()}
+        found = {
+            user: engine._context.habits.history(user) for user in engine._context.habits.users()
+        }
     return {user: history for user, history in found.items() if len(history.presences)}
 
 

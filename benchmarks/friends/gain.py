@@ -59,7 +59,7 @@ def next_visits(engine: nextstop.Engine, part: Part) -> tuple[object, ...]:
         hits: tuple[list[float], list[float]] = [], []
         for row, query in zip(rows, queries_before(world, rows, "time-not-given"), strict=True):
             scores = allowed_scores(engine._context.model(), world, [query], Filters(), True)[0]
-            friends = friends_places(engine._friend_views, world, query, confined=False)
+            friends = friends_places(engine._context.friend_views, world, query, confined=False)
             is_new = ~np.isin(scores.places, world.visits["place"][query.history])
             lift = np.exp(friends.logits(scores.places) * is_new) if friends else 1
             for found, values in zip(hits, (scores.values, scores.values * lift), strict=True):
@@ -96,7 +96,7 @@ def speed_rows(checkins: Path, friends: Path) -> Iterator[tuple[object, ...]]:
     ):
         plain.import_file(checkins)
         social.import_files([checkins, friends])
-        everyone, now = plain.access.users(), datetime.now(UTC)
+        everyone, now = plain._context.access.users(), datetime.now(UTC)
         for who, has in ("no friends", False), ("friends", True):
             users = [x for x in everyone if (x in befriended) == has]
             users = users[:: len(users) // TIMED + 1]

@@ -107,7 +107,11 @@ def _found(engine: nextstop.Engine, pairs: list, end: datetime) -> tuple[object,
     with engine._context.world() as world:
         rows = [world.users.find(user) for user in users]
         views = dict(
-            zip(users, engine._friend_views.of(world, rows, int(end.timestamp())), strict=True)
+            zip(
+                users,
+                engine._context.friend_views.of(world, rows, int(end.timestamp())),
+                strict=True,
+            )
         )
     met = sum(len(meetings(views[a].visits, views[b].visits)) > 0 for a, b in pairs)
     sharing = {frozenset((x.users[0], other)) for x in routines for other in x.users[1:]}

@@ -50,7 +50,7 @@ def main() -> None:
 
         def call_repeatedly(kind: str) -> None:
             user = kind if kind in writers else "visits"
-            with server.client(engine.access.issue("user", user)[1]) as client:
+            with server.client(engine._context.access.issue("user", user)[1]) as client:
                 while not stopping.wait(0.05):
                     started = time.monotonic()
                     if kind in READS:

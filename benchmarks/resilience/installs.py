@@ -42,22 +42,28 @@ with nextstop.open("released") as engine:
 DESCRIBE = """
 import json, sys, nextstop
 with nextstop.open(sys.argv[1]) as engine:
-    users, always = engine.access.users(), (0, 2**32, 2**31)
+    if hasattr(engine, "as_user"):
+        access, visits, fixes = engine._context.access, engine.visits, engine.fixes
+    else:
+        access, always = engine.access, (0, 2**32, 2**31)
+        visits = lambda user: engine.history.visits(user, *always)
+        fixes = lambda user: engine.days.fixes(user, *always)
+    users = access.users()
     areas = [x for x in engine.areas(users[-1]) if x.hidden or x.name == "Mine"]
     assert len(engine.recommend(users[0])) == 10
     print(json.dumps({
         "users": users,
         "visits": [
             (user, x.id, str(x.time), str(x.end), x.mined or x.place_id)
-            for user in users for x in engine.history.visits(user, *always)
+            for user in users for x in visits(user)
         ],
         "fixes": [
             (str(x.time), x.lat, x.lon) for user in users
-            for x in engine.days.fixes(user, *always)
+            for x in fixes(user)
         ],
         "stays": [(str(x.start), str(x.end)) for x in engine.stays(users[-1])],
         "edited areas": sorted((x.id, x.hidden or x.name) for x in areas),
-        "token": engine.access.check(sys.argv[2]).user,
+        "token": access.check(sys.argv[2]).user,
         "model": engine.status()["model"],
     }))
 """

@@ -236,7 +236,7 @@ def prepare(folder: Path) -> dict[str, str]:
         engine.import_files([folder / "town.csv", folder / "shops.csv"])
         for user in "ann", "bob":
             engine.import_file(folder / f"{user}.csv", user=user)
-        secrets = {user: engine.access.issue("user", user)[1] for user in ("ann", "bob")}
+        secrets = {user: engine._context.access.issue("user", user)[1] for user in ("ann", "bob")}
         engine.backup(folder / "start.backup")
     return secrets
 

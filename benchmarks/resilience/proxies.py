@@ -136,7 +136,7 @@ def main() -> None:
         url = enter(pgbouncer(folder, enter(enter(postgres.running()).database())))
         with nextstop.open(home, database_url=url) as engine:
             engine.add_place("cafe", SPOT["lat"], SPOT["lon"], "Cafe")
-            secrets = [engine.access.issue("user", user)[1] for user in users]
+            secrets = [engine._context.access.issue("user", user)[1] for user in users]
         server = enter(serving(home, "--retrain-every", 0, database_url=url))
         port = enter(caddy(folder, server.port, asked.clients))
         with ThreadPoolExecutor(asked.clients) as pool:
@@ -150,7 +150,7 @@ def main() -> None:
             sys.exit("\n".join(faults[:10]) or 1)
 
         with nextstop.open(home, database_url=url) as engine:
-            fixes = sum(len(engine.days.fixes(user, 0, 2**32, 2**31)) for user in users)
+            fixes = sum(len(engine._context.days.fixes(user, 0, 2**32, 2**31)) for user in users)
             if fixes != outcomes["owntracks", "200"]:
                 sys.exit(f"Only {fixes} reports were stored.")
             engine.forget(users[0])

@@ -176,7 +176,7 @@ def upgraded_store(home: Path, url: str | None, leavers: int) -> str:
         for shop, position in SHOPS.items():
             engine.add_place(shop, *position)
         engine.train("popular")
-        return engine.access.issue("operator")[1]
+        return engine._context.access.issue("operator")[1]
 
 
 def work(server: Server, key: str, step: Callable[[httpx.Client], None]) -> None:

@@ -109,7 +109,10 @@ def main() -> None:
         if asked.train:
             command("train", "--home", home)
         with nextstop.open(home) as engine:
-            users, secret = engine.access.users(), engine.access.issue("operator")[1]
+            users, secret = (
+                engine._context.access.users(),
+                engine._context.access.issue("operator")[1],
+            )
         with serving(home, "--rate-limit", 1e6, "--retrain-every", 0) as server:
             compare(server, secret, users, asked.rounds)
 

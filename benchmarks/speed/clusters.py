@@ -20,7 +20,9 @@ import nextstop
 from benchmarks.common import table
 from nextstop.core.progress import Progress, silent
 from nextstop.core.workers.parallel import Workers
+from nextstop.engine.history.recording import store_fixes
 from nextstop.formats import RawFix
+from nextstop.operations.caller import OPERATOR
 from nextstop.simulation import simulate
 
 Job = Callable[[Workers, Progress], object]
@@ -63,9 +65,11 @@ def mining() -> Job:
     def job(workers: Workers, progress: Progress) -> object:
         with TemporaryDirectory() as home, nextstop.open(home) as engine:
             for user, track in tracks.items():
-                engine.history.add_fixes(user, [RawFix("", *fix) for fix in track.tolist()])
+                store_fixes(
+                    engine._context, OPERATOR, user, [RawFix("", *fix) for fix in track.tolist()]
+                )
             engine.mine(progress, workers=workers)
-            visits = {user: engine.history.visits(user, 0, 2**32) for user in tracks}
+            visits = {user: engine.visits(user) for user in tracks}
             return [
                 (engine.stays(user), [(visit.name, visit.time, visit.end) for visit in own])
                 for user, own in visits.items()

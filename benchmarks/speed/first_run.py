@@ -63,7 +63,7 @@ def main() -> None:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(viewport={"width": 360, "height": 740})
             page.set_default_timeout(300_000)
-            code = engine.access.issue("link", "me")[1]
+            code = engine._context.access.issue("link", "me")[1]
             page.goto(f"http://127.0.0.1:{server.port}/#sign-in={code}")
             page.get_by_label("Choose a file").set_input_files(history)
             note("The app is open")

@@ -64,8 +64,11 @@ def large_file(places: list[Place], rows: int) -> bytes:
 
 def measure(home: Path, asked: argparse.Namespace) -> Iterator[tuple[str, ...]]:
     with nextstop.open(home) as engine:
-        secret, asking = engine.access.issue("operator")[1], questions(engine.access.users())
-        places = engine.places.search(limit=10_000)
+        secret, asking = (
+            engine._context.access.issue("operator")[1],
+            questions(engine._context.access.users()),
+        )
+        places = engine._context.places.search(limit=10_000)
     fixes = fix_batches(places[0])
     everything = mixed(asking, fixes, places[0])
 

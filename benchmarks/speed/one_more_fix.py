@@ -13,7 +13,9 @@ import numpy as np
 
 import nextstop
 from benchmarks.common import table
+from nextstop.engine.history.recording import store_fixes
 from nextstop.formats import RawFix
+from nextstop.operations.caller import OPERATOR
 from nextstop.simulation import simulate
 
 HISTORIES = {"A month": 30, "Five years": 1826}
@@ -36,7 +38,7 @@ def main() -> None:
         for fix in later.select("time", "lat", "lon", "accuracy").iter_rows():
             for user, costs in costs_s.items():
                 started = time.process_time()
-                engine.history.add_fixes(user, [RawFix("phone", *fix)])
+                store_fixes(engine._context, OPERATOR, user, [RawFix("phone", *fix)])
                 engine.mine()
                 costs.append(time.process_time() - started)
         rows = [

@@ -56,9 +56,9 @@ def fill(home: Path, count: int) -> tuple[str, dict[str, float]]:
         engine.import_files([home / "places.csv", home / "checkins.csv"])
         engine.import_file(home / "track.csv", user=USER)
         engine.train(settings={"examples": 4000})
-        print(f"{engine.days.overview(USER).fixes:,} simulated fixes")
+        print(f"{engine._context.days.overview(USER).fixes:,} simulated fixes")
         last = {name: float(track[name][-1]) for name in ("lat", "lon")}
-        return engine.access.issue("session", USER)[1], last
+        return engine._context.access.issue("session", USER)[1], last
 
 
 def opening(page: Page, address: str) -> str:

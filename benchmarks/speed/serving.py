@@ -110,12 +110,12 @@ def model_us(engine: nextstop.Engine, users: list[str]) -> float:
 def measure(folder: Path, asked: argparse.Namespace) -> Iterator[list[str]]:
     with ExitStack() as running:
         engine = running.enter_context(nextstop.open(folder / "home"))
-        users = engine.access.users()
+        users = engine._context.access.users()
         random.Random(0).shuffle(users)
         callers = {
-            f"/v1/users/{quote(user, safe='')}/recommendations": engine.access.issue("user", user)[
-                1
-            ]
+            f"/v1/users/{quote(user, safe='')}/recommendations": engine._context.access.issue(
+                "user", user
+            )[1]
             for user in users
         }
         (folder / "users").write_text("".join(f"{path} {key}\n" for path, key in callers.items()))

@@ -32,7 +32,7 @@ from nextstop.store.schema import VERSION
 ZONE = "America/Chicago"
 CREATE = """import sys, nextstop
 with nextstop.open(sys.argv[1]) as engine:
-    print(engine.access.issue("operator")[1])"""
+    print(engine._context.access.issue("operator")[1])"""
 SETTLE_S = 20  # for a server's first round of background work
 
 

@@ -32,7 +32,9 @@ WAYS = {
 
 def store_fixes(home: Path, people: int, days: int) -> int:
     # Imported late here and below, since every worker imports this module.
+    from nextstop.engine.history import recording
     from nextstop.formats import RawFix
+    from nextstop.operations.caller import OPERATOR
     from nextstop.simulation import simulate
 
     town = simulate(people=people, days=days)
@@ -40,7 +42,7 @@ def store_fixes(home: Path, people: int, days: int) -> int:
         engine.import_frame(town.place_table())
         for person in town.people:
             fixes = [RawFix("phone", *fix) for fix in town.track(person).tolist()]
-            engine.history.add_fixes(person.id, fixes)
+            recording.store_fixes(engine._context, OPERATOR, person.id, fixes)
         return int(engine.status()["fixes"])
 
 
@@ -52,7 +54,7 @@ def mine(home: Path, workers: int | str | None) -> tuple[float, float, str]:
         spent = time.perf_counter() - started, time.process_time() - used
         found = [
             (engine.stays(user), [(v.name, v.time, v.end) for v in engine.visits(user)])
-            for user in engine.access.users()[::10]
+            for user in engine._context.access.users()[::10]
         ]
     return *spent, hashlib.sha256(repr(found).encode()).hexdigest()
 

@@ -1,5 +1,7 @@
 # What the package exports. `__init__.py` reads this list.
+from .client.client import Client as Client, connect as connect
 from .core.errors import (
+    ForbiddenError as ForbiddenError,
     InputError as InputError,
     ModelError as ModelError,
     NextstopError as NextstopError,
@@ -8,6 +10,13 @@ from .core.errors import (
     WorkerError as WorkerError,
 )
 from .core.frames import to_frame as to_frame
+from .core.records.accounts import (
+    Issued as Issued,
+    NotificationSettings as NotificationSettings,
+    ReportProblem as ReportProblem,
+    Subscribed as Subscribed,
+    Token as Token,
+)
 from .core.records.friends import (
     Friend as Friend,
     Invitation as Invitation,
@@ -26,22 +35,34 @@ from .core.records.habits import (
     Routine as Routine,
 )
 from .core.records.history import (
+    Day as Day,
     Edit as Edit,
+    Fix as Fix,
+    Overview as Overview,
     Source as Source,
+    SpanContents as SpanContents,
     Stay as Stay,
+    Stored as Stored,
     TimeSpent as TimeSpent,
     Visit as Visit,
+    VisitArea as VisitArea,
     VisitCorrection as VisitCorrection,
 )
 from .core.records.ingest import (
     Import as Import,
     ImportReport as ImportReport,
+    Job as Job,
+    Skipped as Skipped,
+    Town as Town,
+    Towns as Towns,
     UndoneImport as UndoneImport,
 )
 from .core.records.places import (
+    LabelledCategory as LabelledCategory,
     Place as Place,
     PlaceChange as PlaceChange,
     PlaceCorrection as PlaceCorrection,
+    PlacesStored as PlacesStored,
 )
 from .engine.engine import Engine as Engine, open as open
 from .engine.models.research import (
@@ -51,7 +72,8 @@ from .engine.models.research import (
 )
 from .engine.models.training import TrainReport as TrainReport
 from .engine.storage.backup_and_restore import restore as restore
-from .formats import ImportOptions as ImportOptions, Skipped as Skipped
+from .formats import ImportOptions as ImportOptions
 from .mining.periods import Period as Period, find_periods as find_periods
+from .operations.doors import UserView as UserView
 
 __version__: str

@@ -9,8 +9,8 @@ def test_adding_a_user_prints_a_token_and_a_link(run):
     address, code = added["link"].split("#sign-in=")
     assert address == "https://stops.example/"
     with nextstop.open() as engine:
-        assert engine.access.check(added["token"]).user == "a/b"
-        assert engine.access.sign_in(code)[0].user == "a/b"
+        assert engine._context.access.check(added["token"]).user == "a/b"
+        assert engine._context.access.sign_in(code)[0].user == "a/b"
     assert "█" in run("users", "add", "ada").out
     assert run("users", "list", "--json").json() == ["a/b", "ada"]
 
@@ -51,11 +51,13 @@ def test_export_forget_and_import_again(run, town_file, tmp_path):
 
 
 def test_ending_a_session_shows_what_it_made(run, engine):
-    phone, laptop = (engine.access.issue("session", "ada", name)[0] for name in ("Pixel", "Mac"))
-    tracker = engine.access.issue("device", "ada", "Overland", phone)[0]
+    phone, laptop = (
+        engine._context.access.issue("session", "ada", name)[0] for name in ("Pixel", "Mac")
+    )
+    tracker = engine._context.access.issue("device", "ada", "Overland", phone)[0]
     out = run("tokens", "revoke", phone.id, "--home", engine.home).out
     assert tracker.id in out and "Pixel (ended)" in out and laptop.id not in out
     assert tracker.id in run("tokens", "sign-out", "ada", "--home", engine.home).out
-    assert [token.id for token in engine.access.tokens()] == [tracker.id]
+    assert [token.id for token in engine._context.access.tokens()] == [tracker.id]
     run("tokens", "sign-out", "ada", "--with-made", "--home", engine.home)
-    assert engine.access.tokens() == []
+    assert engine._context.access.tokens() == []

@@ -47,7 +47,7 @@ def test_users_text_stays_text_in_a_spreadsheet(run, home, tmp_path):
             engine.add_place(name, -33.9, 18.4, name, name)
         assert run("recommend-all", parquet, "--home", home, "--json").json()["rows"] == 0
         assert pl.read_parquet(parquet).columns[:3] == ["user", "rank", "place_id"]
-        engine.access.issue("user", "=me")
+        engine._context.access.issue("user", "=me")
     for path in text, parquet:
         assert run("recommend-all", path, "--home", home, "--force").code == 0
     rows = list(csv.DictReader(text.read_text("utf-8").splitlines()))

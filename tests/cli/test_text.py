@@ -9,6 +9,7 @@ from icalendar import Calendar
 
 from nextstop.cli import terminal
 from nextstop.core.text import PrintableFormatter
+from tests.support.stores import add_pairs
 
 EVIL = "x\x1b[2J\x07\x9b\x7f\u202e\u2028\r\nEND:VEVENT"
 RAW = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u202e]|^END:VEVENT", re.MULTILINE)
@@ -18,9 +19,11 @@ NOW = datetime(2024, 4, 1, tzinfo=UTC)
 def test_no_command_prints_a_control_character(run, engine, tmp_path):
     engine.add_place(EVIL, 40.7, -74, EVIL, EVIL)
     engine.add_place("near", 40.701, -74, f"C:\\New; a,b {EVIL}", f"{EVIL} Bar")
-    engine.history.add_visits(EVIL, [(EVIL, NOW - timedelta(day, hours=10)) for day in range(28)])
+    add_pairs(engine, EVIL, [(EVIL, NOW - timedelta(day, hours=10)) for day in range(28)])
     engine.edit_area(EVIL, engine.areas(EVIL)[0].id, name=EVIL)
-    engine.access.issue("device", EVIL, EVIL, engine.access.issue("session", EVIL, EVIL)[0])
+    engine._context.access.issue(
+        "device", EVIL, EVIL, engine._context.access.issue("session", EVIL, EVIL)[0]
+    )
     (file := tmp_path / f"{EVIL}.csv").write_text("user,place,time\nann,near,2024-01-01T10:00Z\n")
     now = "--now", NOW.isoformat()
     for command in [

@@ -9,12 +9,16 @@ import pytest
 
 import nextstop
 from nextstop.core.crowd import boundary_before
-from nextstop.core.records.history import CheckIn
+from nextstop.engine import dispatch
 from nextstop.models.base import Model
 from nextstop.models.query import Scores
 from nextstop.models.storage.model_files import Trained
+from nextstop.operations.caller import Caller
+from nextstop.operations.table import OPERATIONS
 from tests.support.catalogues import bring, place, visit
 from tests.support.lives import CAFE, HOUR, moved, when
+from tests.support.stores import add_pairs
+from tests.support.times import ALWAYS
 
 SHOPS = [f"s{i}" for i in range(8)]
 LATER = when(60)
@@ -106,12 +110,12 @@ def test_a_model_that_reads_everyone_cannot_lift_one_persons_place(town, monkeyp
 
 def test_what_a_users_own_token_changes_waits_for_the_boundary(town, monkeypatch):
     before = answers(town)
-    town.history.add_visits("u0", [("s6", when(1))], viewer="u0")
+    add_pairs(town, "u0", [("s6", when(1))], by="u0")
     for user in "u1", "u2":
         town.import_frame(
             pl.DataFrame({"place": ["s6"], "time": when(2)}), user=user, confined=True
         )
-    town.editing.delete_span("u3", 0, int(when(50).timestamp()), viewer="u3")
+    town.as_user("u3").delete_history(ALWAYS[0], when(50))
     with nextstop.open(town.home) as restarted:
         assert answers(town) == answers(restarted) == before
     assert "s6" in [item.place_id for item in town.recommend("u0", only="known")]
@@ -120,7 +124,7 @@ def test_what_a_users_own_token_changes_waits_for_the_boundary(town, monkeypatch
     reasons = {item.place_id: item.reasons[0] for item in answers(town)[2]}
     assert (reasons["s6"], reasons["s3"]) == ("3 people have been here", "4 people have been here")
     town.mine()
-    with town._database.read() as connection:
+    with town._context.database.read() as connection:
         assert not connection.exec_driver_sql("SELECT * FROM held_visits").all()
 
 
@@ -188,10 +192,16 @@ def test_only_a_users_own_routes_wait_for_the_boundary(engine, tmp_path):
         return [x for x in found[0].reasons if "people have been" in x]
 
     bring(engine, place("heron"))
-    token = engine.access.issue("operator")[0]
+    token = engine._context.access.issue("operator")[0]
+
+    def over_http(name, **arguments):
+        dispatch.perform(
+            engine._context, Caller("operator", token=token), OPERATIONS[name], arguments
+        )
+
     for user in "ann", "ben":
         engine.add_visit(user, "heron", when(0, 12))
-    engine.history.add_visits("cat", [("heron", when(1, 12))], None, token.id)
+    over_http("add_visits", user="cat", visits=[{"place_id": "heron", "time": when(1, 12)}])
     assert people() == []
     engine.add_visit("cat", "heron", when(2, 12))
     assert people() != []
@@ -201,7 +211,9 @@ def test_only_a_users_own_routes_wait_for_the_boundary(engine, tmp_path):
     assert people() != []
     engine.undo_import(log.id)
     assert people() == []
-    engine.history.add_visits_of_many([("cat", CheckIn("heron", when(4, 12)))], token.id)
+    over_http(
+        "add_visits_of_many", visits=[{"user": "cat", "place_id": "heron", "time": when(4, 12)}]
+    )
     assert people() != []
     engine.delete_history("cat", when(4), when(5))
     assert people() == []

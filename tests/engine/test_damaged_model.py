@@ -10,6 +10,7 @@ import pytest
 import nextstop
 from nextstop.models.simple.popular import Popular
 from nextstop.models.storage import model_store
+from tests.support.stores import add_pairs
 
 NOW = datetime(2024, 4, 1, tzinfo=UTC)
 
@@ -69,7 +70,7 @@ def trained(tmp_path_factory):
             engine.add_place(f"p{i}", 40.7 + i / 100, -74)
         for user in ("ada", "bob", "cy", "di"):
             visits = [(f"p{day % 4}", NOW - timedelta(day)) for day in range(2, 12)]
-            engine.history.add_visits(user, visits)
+            add_pairs(engine, user, visits)
         untrained = engine.recommend("ada", now=NOW)
         engine.train("counting")
         by_counting = engine.recommend("ada", now=NOW)

@@ -115,13 +115,6 @@ def test_a_nameless_private_place_is_named_after_what_is_near_it(engine):
     assert names == {"close": "near Corner Cafe", "remote": "the spot first seen on 1 May 2012"}
 
 
-def test_a_users_own_requests_in_flight_do_not_undo_their_erasure(engine):
-    engine.forget("7")
-    engine.opinions.add("7", "bar", "dismiss", viewer="7")
-    assert engine.history.add_visits("7", [("bar", START)], viewer="7").added == 0
-    assert engine.access.users() == ["007"]
-
-
 def test_among_and_exclude(engine):
     engine.add_place("flat", 40.7, -74.001, private=True)
     engine.add_place("far", 48.85, 2.35)

@@ -28,7 +28,10 @@ def compiled_late(folder, town_file):
         engine.import_file(town_file)
         engine.import_file(write_csv(folder / "track.csv", commuter(2)), user="phone")
         engine.prepare()  # moves to the snapshot
-        place, regular = engine.places.search(limit=1)[0], engine.access.users()[0]
+        place, regular = (
+            engine._context.places.search(limit=1)[0],
+            engine._context.access.users()[0],
+        )
         near = place.lat, place.lon
         engine.add_visit(regular, place.id, now)
         for user in regular, "phone", "stranger":
@@ -40,7 +43,7 @@ def compiled_late(folder, town_file):
             engine.plan(user, start=now, kinds=["food", "nightlife"], near=near)
         engine.similar(place.id)
         engine.forecast(regular)
-        engine.places.sample(near, 2, 10)
+        engine._context.places.sample(near, 2, 10)
     return len(prepared), machine_code() - prepared
 
 
@@ -53,12 +56,12 @@ def test_nothing_that_a_request_needs_is_compiled_later(tmp_path, town_file):
 
 @pytest.mark.both_databases
 def test_the_start_finds_who_signed_in_last_without_listing_every_token(engine, monkeypatch):
-    assert not engine.access.any_token()
+    assert not engine.all_tokens()
     now_s = time.time()
     for age_days, user in (400, "gone"), (9, "a"), (5, "b"):
         with monkeypatch.context() as patch:
             patch.setattr(time, "time", lambda age_days=age_days: now_s - age_days * 86_400)
-            engine.access.issue("session", user)
-        assert engine.access.any_token() == (user != "gone")
-    engine.access.issue("device", "c")
-    assert [engine.access.signed_in_last(count) for count in (1, 5)] == [{"b"}, {"a", "b"}]
+            engine._context.access.issue("session", user)
+        assert engine.all_tokens() == (user != "gone")
+    engine._context.access.issue("device", "c")
+    assert [engine._context.access.signed_in_last(count) for count in (1, 5)] == [{"b"}, {"a", "b"}]

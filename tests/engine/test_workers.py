@@ -20,6 +20,8 @@ from nextstop.formats import RawFix
 from nextstop.models.storage.model_store import ModelStore
 from tests.support.daily_life import GYM, START, life
 from tests.support.lives import around
+from tests.support.stores import add_readings
+from tests.support.times import ALWAYS
 
 QUICK = {"examples": 2000, "epochs": 1}
 USERS = [f"user{i}" for i in range(8)]
@@ -60,12 +62,12 @@ def add_fixes(engine, users=USERS):
     for i, user in enumerate(users):
         fixes = life(6, START + timedelta(days=i))
         readings = [RawFix("phone", round(t.timestamp() * 1000), *spot, 10) for t, *spot in fixes]
-        engine.history.add_fixes(user, readings)
+        add_readings(engine, user, readings)
 
 
 def mined(engine):
     assert engine.mine() == 0
-    visits = (engine.history.visits(user, 0, 2**32) for user in USERS)
+    visits = (engine.visits(user) for user in USERS)
     return [engine.stays(user) for user in USERS], [
         [(v.name, v.time, v.end) for v in own] for own in visits
     ]
@@ -130,7 +132,7 @@ def test_a_change_during_mining_in_processes_is_not_lost(engine, mined_alone, mo
 
     def meddle(task, done, total):
         if done == 3:  # the others have been read by now
-            engine.editing.delete_span(USERS[-1], 0, 2**32)
+            engine.delete_history(USERS[-1], *ALWAYS)
 
     engine.mine(meddle, workers=1)
     assert mined(engine) == tuple([*each[:-1], []] for each in mined_alone)

@@ -27,7 +27,7 @@ def zipped(files):
 
 
 def stored(engine):
-    users = sorted(engine.access.users())
+    users = sorted(engine._context.access.users())
     return [b"".join(engine.export(user)) for user in users], engine.status()["places"]
 
 

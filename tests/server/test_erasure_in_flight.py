@@ -14,8 +14,8 @@ pytestmark = pytest.mark.only_on("sqlite")
 
 def replace_account(engine):
     """As another caller would, whose writes do not depend on this one's token or job."""
-    Context().run(engine.erasures._remove, "ada")
-    Context().run(engine.access.issue, "user", "ada")
+    Context().run(engine._context.erasures._remove, "ada")
+    Context().run(engine._context.access.issue, "user", "ada")
 
 
 @pytest.mark.parametrize(
@@ -37,8 +37,8 @@ def test_a_request_never_reaches_a_new_account(engine, monkeypatch, method, path
     ada, identify = Api(engine).ada, auth.identify
     monkeypatch.setattr(auth, "identify", then_erased)
     assert refusal(ada.request(method, f"/v1/users/ada{path}", json=body))[0] == 401
-    assert len(engine.access.tokens("ada")) == 1
-    assert (engine.visits("ada"), engine.jobs.unfinished()) == ([], [])
+    assert len(engine._context.access.tokens("ada")) == 1
+    assert (engine.visits("ada"), engine._context.jobs.unfinished()) == ([], [])
 
 
 def test_an_upload_never_reaches_a_new_account(engine, tmp_path, monkeypatch):
@@ -46,8 +46,8 @@ def test_an_upload_never_reaches_a_new_account(engine, tmp_path, monkeypatch):
         replace_account(engine)
         return import_file(*arguments, **options | {"progress": lambda *_: None})
 
-    job, import_file = engine.jobs.create("ada"), engine.import_file
+    job, import_file = engine._context.jobs.create("ada"), engine.import_file
     monkeypatch.setattr(engine, "import_file", after_erasure)
     path = write_csv(tmp_path / "track.csv", commuter(1))
     subprocess_main.import_file(engine, job.id, str(path), {"user": "ada", "confined": True})
-    assert (engine.access.users(), engine.status()["fixes"]) == (["ada"], 0)
+    assert (engine._context.access.users(), engine.status()["fixes"]) == (["ada"], 0)

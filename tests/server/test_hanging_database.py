@@ -28,7 +28,7 @@ def test_a_frozen_database_is_503_and_loses_nothing(api, postgres, tmp_path):
     page.write_text("The app")
     api.app.router.routes[:] = [x for x in api.app.routes if getattr(x, "path", "") != "/"]
     web_app.install(api.app, api.service.settings, page.parent)
-    secret, call = api.engine.access.issue("user", "ada")[1], partial(OpenRequest, api.app)
+    secret, call = api.engine._context.access.issue("user", "ada")[1], partial(OpenRequest, api.app)
 
     async def run():
         assert await call("POST", f"{ADA}/fixes", secret, [FIX]).status() == 200
@@ -46,7 +46,7 @@ def test_a_frozen_database_is_503_and_loses_nothing(api, postgres, tmp_path):
         assert await call("GET", f"{ADA}/visits", secret).status() == 200
 
     asyncio.run(run())
-    assert [fix.lat for fix in api.engine.days.fixes("ada", 0, 2**32, 10)] == [40.7]
+    assert [fix.lat for fix in api.engine._context.days.fixes("ada", 0, 2**32, 10)] == [40.7]
 
 
 @pytest.mark.only_on("postgresql")
@@ -71,7 +71,7 @@ def test_a_slow_request_is_left_alone_while_the_database_answers(api, monkeypatc
 
     async def run():
         slow = OpenRequest(
-            api.app, "GET", f"{ADA}/routines", api.engine.access.issue("user", "ada")[1]
+            api.app, "GET", f"{ADA}/routines", api.engine._context.access.issue("user", "ada")[1]
         )
         await until(lambda: len(probes) > 3)
         enough.set()
@@ -82,7 +82,7 @@ def test_a_slow_request_is_left_alone_while_the_database_answers(api, monkeypatc
 
 @pytest.mark.only_on("sqlite")
 def test_writers_in_line_do_not_each_wait_out_a_lock(api, home, impatient, monkeypatch):
-    secret = api.engine.access.issue("user", "ada")[1]
+    secret = api.engine._context.access.issue("user", "ada")[1]
 
     async def run():
         with database_of(home, None) as other, other.exclusive():

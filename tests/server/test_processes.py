@@ -69,8 +69,11 @@ def refusal(home, port):
 def test_they_act_as_one_server(engine, database_url, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     engine.add_place("cafe", 40.73, -73.99, "Corner Cafe")
-    key = engine.access.issue("operator")[1]
-    (token, ada), bob = engine.access.issue("user", "ada"), engine.access.issue("user", "bob")[1]
+    key = engine._context.access.issue("operator")[1]
+    (token, ada), bob = (
+        engine._context.access.issue("user", "ada"),
+        engine._context.access.issue("user", "bob")[1],
+    )
     options = *OPTIONS, "--rate-limit", 1, "--sign-in", "ada"
     with serving(engine.home, *options, database_url=database_url) as server:
         one, two = workers_of(server)
@@ -167,7 +170,7 @@ def test_imports_run_one_for_each_user_and_three_in_all(engine, tmp_path, monkey
         return ends[path].wait(60) and 0
 
     def start(process, name):
-        job, ends[name] = engine.jobs.create(name[0]), threading.Event()
+        job, ends[name] = engine._context.jobs.create(name[0]), threading.Event()
         process.start_import(job.id, Path(name), {"user": name[0], "confined": True})
         return job
 
@@ -195,7 +198,7 @@ def test_imports_run_one_for_each_user_and_three_in_all(engine, tmp_path, monkey
         ends["d1"].set()
         waits()
         two.stop()
-        assert "a2" not in begun and engine.jobs.get(last.id).error == INTERRUPTED
+        assert "a2" not in begun and engine._context.jobs.get(last.id).error == INTERRUPTED
     finally:
         for end in ends.values():
             end.set()

@@ -47,8 +47,11 @@ def test_forget_leaves_nothing_readable(tmp_path, town_file):
     home = tmp_path / "home"
     with nextstop.open(home) as engine:
         engine.import_file(town_file)
-        key, secret = engine.access.issue("operator")[1], engine.access.issue("user", USER)[1]
-        public_place = engine.places.search()[0].id
+        key, secret = (
+            engine._context.access.issue("operator")[1],
+            engine._context.access.issue("user", USER)[1],
+        )
+        public_place = engine._context.places.search()[0].id
     with serving(home) as server, server.client(secret) as zed, server.client(key) as operator:
         ids = live_a_little(zed, public_place)
         with nextstop.open(home) as engine:
@@ -78,7 +81,10 @@ def test_forget_leaves_nothing_readable(tmp_path, town_file):
 def test_a_servers_life(tmp_path):
     """It mines by itself, picks up a new model, logs discreetly and finishes what it began."""
     with nextstop.open(tmp_path) as engine:
-        key, secret = engine.access.issue("operator")[1], engine.access.issue("device", USER)[1]
+        key, secret = (
+            engine._context.access.issue("operator")[1],
+            engine._context.access.issue("device", USER)[1],
+        )
     with serving(tmp_path, "--mine-every", 0.1) as server, server.client(key) as operator:
         report = {"id": secret, "lat": SPOT[0], "lon": SPOT[1]}
         with server.client() as phone:

@@ -14,6 +14,7 @@ import pytest
 from tests.support.api import as_fixes, items, ok, visit
 from tests.support.postgres import PASSWORD
 from tests.support.serving import serving, wait_for
+from tests.support.stores import add_pairs
 
 pytestmark = pytest.mark.only_on("postgresql")
 UNLIMITED = "--rate-limit", 10**6
@@ -36,7 +37,7 @@ def mines(client, user):
 
 def test_they_share_everything_and_one_takes_over_from_another(engine, database_url, tmp_path):
     engine.add_place("cafe", 40.73, -73.99)
-    key = engine.access.issue("operator")[1]
+    key = engine._context.access.issue("operator")[1]
     with serving(engine.home, *QUICKLY, database_url=database_url) as one, one.client(key) as a:
         wait_for(lambda: duties(a) == TASKS)
         with serving(engine.home, *QUICKLY, database_url=database_url) as two, two.client(key) as b:
@@ -53,7 +54,7 @@ def test_they_share_everything_and_one_takes_over_from_another(engine, database_
             wait_for(lambda: duties(b) == TASKS)
             assert mines(b, "eve")
             days = [("cafe", START + timedelta(days=day)) for day in range(120)]
-            engine.history.add_visits("ada", days)
+            add_pairs(engine, "ada", days)
             wait_for(lambda: "Retraining on 123 visits: replaced" in two.log.read_text())
             assert engine.status()["training"]["visits"] == 123
 
@@ -78,7 +79,7 @@ def test_a_retraining_ends_with_its_server(engine, database_url):
 
 def test_a_database_restart_gives_503s_and_loses_nothing(engine, postgres, database_url):
     engine.add_place("cafe", 40.73, -73.99)
-    key, done, replies = engine.access.issue("operator")[1], threading.Event(), []
+    key, done, replies = engine._context.access.issue("operator")[1], threading.Event(), []
 
     def keep_writing(client):
         for minute in itertools.takewhile(lambda _: not done.is_set(), itertools.count()):
@@ -124,6 +125,6 @@ def test_a_database_restart_gives_503s_and_loses_nothing(engine, postgres, datab
         log = server.log.read_text()
     phases = [status for status, _ in itertools.groupby(status for _, status in replies)]
     assert phases[1] == 503 and phases[0] == phases[2] < 300 and len(phases) == 3
-    stored = {found.time for found in engine.history.visits("ada", 0, 2**32, 2**31)}
+    stored = {found.time for found in engine.visits("ada")}
     assert stored >= {time for time, status in replies if status < 300}
     assert PASSWORD not in log and "Traceback" not in log

@@ -43,7 +43,7 @@ def routes(app):
 @pytest.fixture
 def let_in(api, tmp_path):
     """The routes that do not turn a client away, when asked about ada and her things."""
-    known = {"user": "ada", "place_id": "cafe", "job_id": api.engine.jobs.create("ada").id}
+    known = {"user": "ada", "place_id": "cafe", "job_id": api.engine._context.jobs.create("ada").id}
     diary = tmp_path / "diary.csv"
     diary.write_text(f"place,time\ncafe,{NOON}\n")
     api.engine.import_file(diary, user="ada", import_id=known["job_id"])

@@ -46,7 +46,7 @@ def test_data_of_the_first_release_opens_whole(home, database_url):
     assert all(old.values())
     with nextstop.open(home, database_url=database_url) as engine:
         assert keeps(rows_in(home, database_url), old)
-        [fix] = engine.days.fixes("007", 0, 2**32, 10)
+        [fix] = engine._context.days.fixes("007", 0, 2**32, 10)
         assert (fix.time.timestamp(), fix.lat, fix.device) == (1_699_999_201, 40.7, "phone")
         assert [stay.lat for stay in engine.stays("007")] == [40.7]
         assert [item.name for item in engine.recommend("007")] == ["Den"]  # Pier is dismissed
@@ -54,10 +54,15 @@ def test_data_of_the_first_release_opens_whole(home, database_url):
             ("4", "Dock"),  # the name that the user gave the spot
             ("5", "Den"),
         ]
-        assert engine.access.check(SECRET).user == "007"
-        assert engine.notifications.recipient("007").preferences == (True, "23:00", "06:30", 2)
-        assert engine.notifications.server_key("vapid") == bytes(range(32))
-        assert engine.jobs.get("0123456789abcdef").added == 2
+        assert engine._context.access.check(SECRET).user == "007"
+        assert engine._context.notifications.recipient("007").preferences == (
+            True,
+            "23:00",
+            "06:30",
+            2,
+        )
+        assert engine._context.notifications.server_key("vapid") == bytes(range(32))
+        assert engine._context.jobs.get("0123456789abcdef").added == 2
         assert engine.add_visit("new", "pier", datetime.now(UTC))
 
 
@@ -91,7 +96,7 @@ def test_several_may_open_at_once(home, database_url, monkeypatch, is_new):
     def users(_):
         start.wait()
         with nextstop.open(home, database_url=database_url) as engine:
-            return engine.access.users()
+            return engine._context.access.users()
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(users, range(4))) == [[] if is_new else ["007"]] * 4

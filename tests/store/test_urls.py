@@ -53,7 +53,7 @@ def test_forget_reaches_the_planners_samples(engine, postgres, database_url, tow
         return [path for path in postgres.table_files() if b"zed-to-be-erased" in path.read_bytes()]
 
     engine.import_file(town_file)
-    engine.access.issue("user", "zed-to-be-erased")
+    engine._context.access.issue("user", "zed-to-be-erased")
     with database_of(engine.home, database_url) as other, other.exclusive() as connection:
         connection.exec_driver_sql("ANALYZE users")
     assert len(remains()) == 3  # the table, its index and the statistics

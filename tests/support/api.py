@@ -21,7 +21,7 @@ class Api:
         return TestClient(self.app, headers={"Authorization": f"Bearer {secret}"} if secret else {})
 
     def holding(self, kind, user=None, label=""):
-        return self.client(self.engine.access.issue(kind, user, label)[1])
+        return self.client(self.engine._context.access.issue(kind, user, label)[1])
 
     operator = cached_property(lambda self: self.holding("operator"))
     ada = cached_property(lambda self: self.holding("user", "ada"))

@@ -60,13 +60,18 @@ class App:
         self.engine.add_visit(self.user, place, datetime.now(UTC) - timedelta(hours=hours_ago))
 
     def visited(self):
-        return [visit.place_id for visit in self.engine.history.visits(self.user, 0, 2**32)]
+        return [visit.place_id for visit in self.engine.visits(self.user)]
 
     def fixes(self, user=None):
-        return [(f.lat, f.lon) for f in self.engine.days.fixes(user or self.user, 0, 2**32, 1000)]
+        return [
+            (f.lat, f.lon)
+            for f in self.engine._context.days.fixes(user or self.user, 0, 2**32, 1000)
+        ]
 
     def link(self, user=None):
-        return f"{self.url}/#sign-in={self.engine.access.issue('link', user or self.user)[1]}"
+        return (
+            f"{self.url}/#sign-in={self.engine._context.access.issue('link', user or self.user)[1]}"
+        )
 
     def sign_in(self, screen="next"):
         self.page.goto(self.link())

@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
 from nextstop.engine.accounts.notifications import Subscription
-from nextstop.server.push.keys import base64url
+from nextstop.engine.accounts.push_keys import base64url
 from nextstop.server.push.sender import Sender
 
 HOST = "push.test"  # a reserved name, which only the tests' own resolver knows

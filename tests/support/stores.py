@@ -6,6 +6,8 @@ from pathlib import Path
 
 from sqlalchemy import MetaData, select
 
+from nextstop.engine.history.recording import store_fixes
+from nextstop.operations.caller import OPERATOR
 from nextstop.store.migrate import upgrade
 from nextstop.store.sql.database import Database
 from nextstop.store.sql.dump import continue_keys
@@ -81,3 +83,14 @@ def keeps(new: Rows, old: Rows) -> bool:
         *((row["user_key"], row["name"]) for row in areas if row["name"]),
         *((row["user_key"], "hidden_area") for row in areas if row["hidden"]),
     }
+
+
+def add_readings(engine, user, readings):
+    """Store `RawFix` tuples, as a tracker's route does."""
+    return store_fixes(engine._context, OPERATOR, user, readings)
+
+
+def add_pairs(engine, user, pairs, by=None):
+    """Store check-ins that are pairs of a place and a time, as the operator or `by` the user."""
+    visits = [{"place_id": place_id, "time": time} for place_id, time in pairs]
+    return engine.as_user(by).add_visits(visits) if by else engine.add_visits(user, visits)

@@ -1,5 +1,8 @@
 """One moment, as people and programs write it."""
 
+from datetime import UTC, datetime
+
+ALWAYS = datetime(1980, 1, 2, tzinfo=UTC), datetime(2099, 1, 1, tzinfo=UTC)
 MOMENT = 1335376800  # 2012-04-25 14:00 in New York
 SPELLINGS = [
     *("2012-04-25T18:00:00Z", "2012-04-25T18:00:00.250Z", "2012-04-25T20:00:00+02:00"),

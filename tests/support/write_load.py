@@ -31,7 +31,7 @@ def request(kind: str, times_s: list[int]) -> tuple[str, object]:
 class Writer:
     def __init__(self, engine: nextstop.Engine, kind: str) -> None:
         self.kind, self.acknowledged = kind, set[int]()
-        self._secret = engine.access.issue("user", kind)[1]
+        self._secret = engine._context.access.issue("user", kind)[1]
         self._clock = itertools.count(START_S, STEP_S)
 
     def write_until_killed(self, server: Server) -> None:
@@ -46,7 +46,7 @@ class Writer:
                 self.acknowledged.update(times_s)
 
     def lost(self, engine: nextstop.Engine) -> int:
-        read = engine.history.visits if self.kind == "visits" else engine.days.fixes
+        read = engine.history.visits if self.kind == "visits" else engine._context.days.fixes
         stored = read(self.kind, 0, 2**32, 2**31)
         return len(self.acknowledged - {int(row.time.timestamp()) for row in stored})
 

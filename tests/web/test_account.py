@@ -50,7 +50,7 @@ def test_exporting_and_erasing(app):
     app.dialog.get_by_role("textbox").fill("erase")
     app.button("Erase everything").click()
     app.sees("Your account and all its data have been erased.")
-    assert app.user not in app.engine.access.users()
+    assert app.user not in app.engine._context.access.users()
     assert app.held() == [[], 0] and app.context.cookies() == []
 
 
@@ -63,7 +63,12 @@ def test_notification_settings(app):
     app.page.get_by_label("Most in a day").fill("5")
     app.button("Save").click()
     app.sees("Saved.")
-    assert app.engine.notifications.recipient(app.user).preferences == (True, "21:30", "07:00", 5)
+    assert app.engine._context.notifications.recipient(app.user).preferences == (
+        True,
+        "21:30",
+        "07:00",
+        5,
+    )
 
 
 def test_a_push_is_shown(app):

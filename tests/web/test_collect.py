@@ -91,7 +91,7 @@ def test_a_device_that_is_signed_out_from_another_stops_and_clears(app):
     app.page.clock.install()
     start_recording(app)
     app.open("history")
-    app.engine.access.sign_out(app.user)
+    app.engine._context.access.sign_out(app.user)
     app.page.clock.run_for(15_000)  # with no tap, and nothing to send
     app.sees("This device was signed out from elsewhere.")
     app.record_at(34.052, -118.3)
@@ -162,7 +162,7 @@ def test_an_import_asks_about_its_dates_and_outlasts_a_reload(app):
     app.page.reload()
     app.sees("2 added")
     expect(app.page.locator("main")).not_to_contain_text(re.compile("--|Which day"))
-    assert app.engine.days.overview(app.user).last_day.isoformat() == "2024-03-04"
+    assert app.engine._context.days.overview(app.user).last_day.isoformat() == "2024-03-04"
     app.button("Dismiss my log.csv").click()
     expect(app.page.locator(".upload")).to_have_count(0)
 
@@ -197,7 +197,7 @@ def test_what_a_tracker_is_told_works(app):
         phone.post(told["url"], json=point, auth=(told["username"], told["password"]))
         phone.get(address)
     assert app.fixes() == [(34.1, -118), (34.2, -118)]
-    devices = [x.label for x in app.engine.access.tokens(app.user) if x.kind == "device"]
+    devices = [x.label for x in app.engine._context.access.tokens(app.user) if x.kind == "device"]
     assert sorted(devices) == ["GPSLogger", "OwnTracks"]
     assert told["locatorDisplacement"] == 50
     expect(app.dialog).to_contain_text("Last reported")

@@ -4,7 +4,6 @@ import json
 
 from playwright.sync_api import expect
 
-from nextstop.engine.accounts.notifications import Preferences
 from tests.support.accessibility import violations
 from tests.support.push_receiver import Browser
 from tests.support.serving import wait_for
@@ -34,17 +33,17 @@ STAND_IN = """store => {
 
 
 def endpoints(app):
-    notifications = app.engine.notifications
+    notifications = app.engine._context.notifications
     return [one.endpoint for one in notifications.subscriptions(notifications.recipient(app.user))]
 
 
 def test_signing_other_devices_out(app):
-    access = app.engine.access
+    access = app.engine._context.access
     for name in ("iPhone", "Android"):
         phone = access.issue("session", app.user, name)[0]
         access.issue("device", app.user, f"Tracker on {name}", phone)
         browser = Browser(f"https://push.test/{name}")
-        app.engine.notifications.subscribe(app.user, browser.subscription, phone)
+        app.engine._context.notifications.subscribe(app.user, browser.subscription, phone)
     app.sign_in("settings")
     sessions = app.page.get_by_role("list", name="Sessions").get_by_role("listitem")
     app.button("End session", sessions.filter(has_text="iPhone")).click()
@@ -67,7 +66,7 @@ def test_the_subscription_is_mended(app):
         wait_for(lambda: app.page.wait_for_timeout(20) or endpoints(app) == wanted)
 
     app.page.add_init_script(f"({STAND_IN})(sessionStorage)")
-    app.engine.notifications.set_preferences(app.user, Preferences(enabled=True))
+    app.engine.change_notifications(app.user, enabled=True)
     app.sign_in("settings")
     app.page.evaluate("navigator.serviceWorker.ready")
     app.button("Get them on this device").click()
@@ -76,7 +75,7 @@ def test_the_subscription_is_mended(app):
     app.page.evaluate("sessionStorage.held = sessionStorage.held.replace('key\":\"B', 'key\":\"A')")
     app.page.reload()  # the server's key is no longer the subscription's
     becomes(2)
-    app.engine.notifications.note_gone(app.user, "https://push.test/2", GONE)
+    app.engine._context.notifications.note_gone(app.user, "https://push.test/2", GONE)
     app.page.reload()
     becomes(3)
 
@@ -92,8 +91,8 @@ def test_the_subscription_is_mended(app):
     app.page.evaluate("delete sessionStorage.held; sessionStorage.made = 4")  # the browser lost it
     app.page.reload()
     wait_for(lambda: app.page.wait_for_timeout(20) or "https://push.test/5" in endpoints(app))
-    app.engine.notifications.note_problem(
-        app.engine.notifications.recipient(app.user), "https://push.test/5", "It said no."
+    app.engine._context.notifications.note_problem(
+        app.engine._context.notifications.recipient(app.user), "https://push.test/5", "It said no."
     )
     app.page.reload()
     app.sees("The last one did not arrive. It said no.")
@@ -101,19 +100,19 @@ def test_the_subscription_is_mended(app):
     becomes(6)
 
     # Stopped from another device, it stays stopped.
-    app.engine.notifications.unsubscribe(app.user, "https://push.test/6")
+    app.engine._context.notifications.unsubscribe(app.user, "https://push.test/6")
     app.page.reload()
     app.page.wait_for_function("() => !sessionStorage.held")
     app.sees("This deviceDoes not get them")
     assert endpoints(app) == []
-    app.engine.notifications.set_preferences(app.user, Preferences())
+    app.engine.change_notifications(app.user, enabled=False)
 
 
 def test_settings_show_what_the_server_has_for_each_device(app):
-    notifications = app.engine.notifications
-    notifications.set_preferences(app.user, Preferences(enabled=True))
+    notifications = app.engine._context.notifications
+    app.engine.change_notifications(app.user, enabled=True)
     for name in "iPhone", "Android":
-        phone = app.engine.access.issue("session", app.user, name)[0]
+        phone = app.engine._context.access.issue("session", app.user, name)[0]
         notifications.subscribe(app.user, Browser(f"https://push.test/{name}").subscription, phone)
     notifications.note_gone(app.user, "https://push.test/iPhone", GONE)
     app.page.add_init_script(f"({STAND_IN})(sessionStorage)")
@@ -153,7 +152,7 @@ def test_a_device_that_signs_in_joins_the_list(app):
     app.sign_in("settings")
     app.button("Sign in another device").click()
     code = app.dialog.get_by_role("textbox").input_value().partition("=")[2]
-    app.engine.access.sign_in(code, "iPad")
+    app.engine._context.access.sign_in(code, "iPad")
     app.sees("iPad is now signed in.")
     app.button("Close").click()
     expect(app.page.get_by_role("list", name="Sessions")).to_contain_text("iPad")

@@ -10,10 +10,10 @@ def test_the_operators_page(app):
         page.get_by_role("button", name="Open").click()
 
     def is_scored():
-        return app.engine.monitoring.report().total.scored >= before + 2
+        return app.engine._context.monitoring.report().total.scored >= before + 2
 
-    page, access = app.page, app.engine.access
-    before = app.engine.monitoring.report().total.scored
+    page, access = app.page, app.engine._context.access
+    before = app.engine._context.monitoring.report().total.scored
     for hours_ago in 30, 20, 10:
         app.visit("cafe", hours_ago)
     app.expected += ["401", "403", "503"]

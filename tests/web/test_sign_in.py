@@ -4,7 +4,7 @@ from tests.support.accessibility import violations
 
 
 def kinds(app, user=None):
-    return [token.kind for token in app.engine.access.tokens(user or app.user)]
+    return [token.kind for token in app.engine._context.access.tokens(user or app.user)]
 
 
 def test_another_users_link_asks_first(app):
@@ -36,7 +36,7 @@ def test_another_users_link_asks_first(app):
 
 def test_a_link_that_does_not_work_gives_the_reason_the_account_and_the_next_step(app):
     used = app.link()
-    app.engine.access.sign_in(used.partition("=")[2])
+    app.engine._context.access.sign_in(used.partition("=")[2])
     app.page.goto(used)
     app.sees("used already, or was withdrawn. A link works once. You are not signed in.")
     app.sign_in()

@@ -12,7 +12,7 @@ from nextstop.cli.terminal import confirm, print_json, print_table, say
 from nextstop.core.errors import InputError
 
 if TYPE_CHECKING:
-    from nextstop.core.records.accounts import Kind, Token
+    from nextstop.core.records.accounts import Token
     from nextstop.engine.engine import Engine
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -34,7 +34,7 @@ def add_user(
     """Print a new token and a one-time sign-in link for a user, adding them if they are new."""
     base = options.checked_url(url) or DEFAULT_URL
     with options.open_engine(home, "create") as engine:
-        secret, link = engine.access.issue("user", user)[1], new_link(engine, user, base)
+        secret, link = engine.add_token(user).secret, new_link(engine, user, base)
     if as_json:
         print_json({"user": user, "token": secret, "link": link})
     else:
@@ -46,7 +46,7 @@ def add_user(
 def list_users(home: options.Home = None, as_json: options.Json = False) -> None:
     """List the users' ids."""
     with options.open_engine(home, "empty") as engine:
-        ids = engine.access.users()
+        ids = engine.users()
     if as_json:
         print_json(ids)
     else:
@@ -79,15 +79,17 @@ def add_token(
     if operator + monitor + (user is not None) != 1 or (user is None and device is not None):
         raise InputError("Give either --operator, --monitor, or --user with or without --device.")
     lifetime_s = None if expires is None else _seconds(expires)
-    kind: Kind = "user" if device is None else "device"
-    if user is None:
-        kind = "operator" if operator else "monitor"
     with options.open_engine(home, "create") as engine:
-        token, secret = engine.access.issue(kind, user, device or "", expires_in_s=lifetime_s)
+        if user is None:
+            made = engine.add_key("operator" if operator else "monitor", expires_in_s=lifetime_s)
+        else:
+            made = engine.add_token(
+                user, "user" if device is None else "device", device or "", lifetime_s
+            )
     if as_json:
-        print_json({**vars(token), "token": secret})
+        print_json({**vars(made.token), "token": made.secret})
     else:
-        say(secret)
+        say(made.secret)
 
 
 def _seconds(text: str) -> int:
@@ -104,7 +106,7 @@ def list_tokens(
 ) -> None:
     """List tokens, sessions and unused sign-in links."""
     with options.open_engine(home, "empty") as engine:
-        found = engine.access.tokens(user)
+        found = engine.all_tokens() if user is None else engine.tokens(user)
     if as_json:
         print_json(found)
     else:
@@ -119,7 +121,7 @@ def revoke(
 ) -> None:
     """Revoke a token or a session at once, with its push subscriptions and unused links."""
     with options.open_engine(home) as engine:
-        left = engine.access.revoke(token_id, with_made=with_made)
+        left = engine.revoke(token_id, with_made=with_made)
     say(f"Revoked {token_id}.")
     if left:
         say("It made these, which still work:")
@@ -130,7 +132,7 @@ def revoke(
 def sign_out(user: options.User, with_made: WithMade = False, home: options.Home = None) -> None:
     """End a user's sessions, push subscriptions and unused links, and change their ntfy topic."""
     with options.open_engine(home) as engine:
-        left = engine.access.sign_out(user, with_made)
+        left = engine.sign_out_everywhere(user, with_made=with_made)
     say(f"Signed {user} out everywhere.")
     if left:
         say("These tokens still work:")
@@ -178,7 +180,7 @@ def forget(
 def new_link(engine: "Engine", user: str, url: str) -> str:
     from nextstop.engine.accounts.access import sign_in_link
 
-    return sign_in_link(url, engine.access.issue("link", user)[1])
+    return sign_in_link(url, engine.add_token(user, "link").secret)
 
 
 def print_sign_in(link: str) -> None:

@@ -74,7 +74,7 @@ def delete_history(
     what = f"the history of {user} from {since} until {until}"
     confirm(f"Delete {what} for good?", yes)
     with options.open_engine(home) as engine, _new_edits(engine, user) as made:
-        if user not in engine.access.users():  # a mistyped id must not pass for a deletion
+        if user not in engine.users():  # a mistyped id must not pass for a deletion
             raise NotFoundError(f"There is no user {user!r}.", "user")
         engine.delete_history(user, *span)
     made = [edit for edit in made if edit.kind == "deleted_history"]  # not the edits that it cut

@@ -42,7 +42,7 @@ def add(
 ) -> None:
     """Say that USER agrees to be OTHER's friend. They are friends once both have."""
     with options.open_engine(home) as engine:
-        known = engine.access.users()
+        known = engine.users()
         if unknown := [name for name in (user, other) if name not in known]:
             raise NotFoundError(f"There is no user {unknown[0]!r}.")
         engine.add_friend(user, other)

@@ -1,7 +1,5 @@
 """`fetch-places`."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -30,13 +28,12 @@ def fetch_places(
         raise InputError(
             "--box takes SOUTH,WEST,NORTH,EAST, as in 43.72,7.40,43.76,7.44."
         ) from None
-    edges, url = Box(south, west, north, east), checked_url(overpass)
+    edges, url = Box(south, west, north, east), checked_url(overpass)  # before a folder is made
     with (
         options.open_engine(home, "create") as engine,
         progress_bar() as progress,
-        TemporaryDirectory() as folder,
     ):
-        report = engine.place_fetches.fetch(url, edges, None, Path(folder), progress=progress)
+        report = engine.fetch_places(edges, overpass=url, progress=progress)
     if as_json:
         print_json(report)
         return

@@ -104,12 +104,12 @@ def add(
     """Add a place, or update the one with this id."""
     fields = _given(at, name, category, opening_hours, address, website, private or None, closed)
     with options.open_engine(home, "create") as engine:
-        stored = engine.curation.put([{"id": place_id, **fields}])
+        stored = engine.add_places([{"id": place_id, **fields}])
     if as_json:
-        print_json(stored._asdict())
+        print_json({**vars(stored), "not_applied": stored.not_applied or {}})
         return
     say(f"{place_id}: {'added' if stored.added else 'updated' if stored.updated else 'no change'}.")
-    _say_not_applied(stored.not_applied.get(place_id, {}))
+    _say_not_applied((stored.not_applied or {}).get(place_id, {}))
 
 
 @places.command()

@@ -149,7 +149,7 @@ def serve(
                 # A link works once, so the printed one is left for a phone.
                 link = accounts.new_link(engine, sign_in, url or address)
                 threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
-        elif not engine.access.any_token():
+        elif not engine.all_tokens():
             warn("Nobody has a token yet. Make one with `nextstop users add ID`.")
 
     # Here too, since several processes are compiled for before any of them opens the folder.

@@ -6,6 +6,7 @@ from types import NoneType, UnionType
 from typing import Any, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 DERIVED = {"derived": True}  # the metadata of a field that a record computes itself
+OMITTED = {"exclude_if": lambda value: value is None}  # of one that JSON leaves out while None
 
 
 class Field(NamedTuple):

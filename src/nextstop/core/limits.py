@@ -13,6 +13,9 @@ MAX_FORECAST_DAYS = 366
 MAX_DEVICES = 100  # named ones, for a user. Each has a track of its own to mine
 MAX_FRIENDS = 5000
 MAX_GROUP = 20  # friends in one question
+MAX_STOPS = 8  # of a plan
+MAX_CATEGORIES = 100  # in one question
+MAX_LIFETIME_S = 3650 * 86_400  # of a token
 MAX_KEEP_DAYS = 36_500
 # A clock set to the wrong zone is hours ahead. One that is further ahead than this is broken.
 MAX_AHEAD_S = 2 * 86_400

@@ -79,6 +79,10 @@ class EngineContext:
                 self._regrouping = revision, pending.due_for_regrouping(connection)
         return self._regrouping[1]
 
+    def users_due(self) -> frozenset[str]:
+        """Those whose next answer has to wait for mining."""
+        return self.due_for_regrouping(self.database.revision())
+
     def model(self) -> Model:
         return self.model_in_use().model
 

@@ -10,7 +10,7 @@ from nextstop.core.records.places import Place
 from nextstop.core.tracks import FIX
 from nextstop.core.world import World
 from nextstop.engine.guide.discover import explained_by
-from nextstop.engine.guide.recommend import RecommendRequest, answer
+from nextstop.engine.guide.recommend import answer, question
 from nextstop.mining.stays import find_stays
 from nextstop.models.discovery.guide import Guide, Wanted
 from nextstop.models.query import query_at
@@ -25,7 +25,7 @@ def compile_all() -> None:
     users = world.put_users(["a"])
     places = world.put_places([Place(x, 1, 1, "UTC", False) for x in "ab"])
     world.add_visits(users, places[:1], np.array([EARLIEST_TIME_S]), np.array([0]))
-    for request in RecommendRequest("a"), RecommendRequest("b", near=(1, 1)):
+    for request in question("a"), question("b", near=(1, 1)):
         answer(create(BUILT_IN), world, request)
     guide = Guide(world, query_at(world, 0, int(time.time())), Filters(), Wanted())
     explained_by(guide, guide.best(1), None)

@@ -21,25 +21,18 @@ from nextstop.server.http import cors, errors, web_app
 from nextstop.server.http.admission import Admission
 from nextstop.server.http.live_token import LiveTokenMiddleware
 from nextstop.server.http.middleware import RequestMiddleware
-from nextstop.server.http.plain_answers import PlainAnswers
 from nextstop.server.http.unknown_arguments import refuse_unknown_arguments
 from nextstop.server.processes import BACKLOG, Supervisor
 from nextstop.server.push.pusher import Pusher
 from nextstop.server.routes import (
     accounts,
     basemap,
-    edits,
-    friends,
-    guide,
-    habits,
-    history,
+    health,
     imports,
     many_users,
     notifications,
-    operations,
     place_fetches,
-    places,
-    recommendations,
+    table,
     trackers,
 )
 from nextstop.server.service import Service
@@ -51,23 +44,7 @@ from nextstop.server.tasks.scheduler import Scheduler
 SWITCH_INTERVAL_S = 0.0002
 # Longer than Caddy's two minutes. A proxy answers 502 to a post that crosses our closing.
 KEEP_ALIVE_S = 130
-TOPICS = (
-    recommendations,
-    guide,
-    history,
-    many_users,
-    edits,
-    habits,
-    friends,
-    places,
-    place_fetches,
-    basemap,
-    imports,
-    accounts,
-    notifications,
-    trackers,
-    operations,
-)
+BY_HAND = many_users, trackers, place_fetches, basemap, imports, accounts, notifications, health
 
 
 def create_app(
@@ -101,13 +78,13 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.service, app.state.pusher = service, pusher(service)
-    app.add_middleware(PlainAnswers)
     app.add_middleware(LiveTokenMiddleware)
     app.add_middleware(Admission, service=service)
     app.add_middleware(RequestMiddleware, service=service)
     cors.install(app, service.settings.cors_origins)
     errors.install(app)
-    for topic in TOPICS:
+    table.install(app, service)
+    for topic in BY_HAND:
         app.include_router(topic.router)
     web_app.install(app, service.settings)
     return app

@@ -23,6 +23,7 @@ from prometheus_client import (
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from nextstop.core.records.history import Stored
 from nextstop.core.records.monitoring import ModelInUse
 from nextstop.engine.guide.fallback import Fallback
 from nextstop.engine.monitoring import live_scoring
@@ -80,7 +81,7 @@ class Metrics:
             multiprocess_mode="livesum",
         )
         # From zero, since Prometheus sees no increase in a series that is born above it.
-        self.add_visits(0, 0, 0)
+        self.note_stored("add_visits", Stored(0, 0, 0))
         self.add_scores({f"sampled_visits/{x}": 0 for x in live_scoring.OUTCOMES})
         for name in live_scoring.LISTS:
             self.add_scores({f"live_hits/{name}/{k}": 0 for k in live_scoring.CUTOFFS})
@@ -108,9 +109,12 @@ class Metrics:
         if fallback:
             self._fallbacks.labels(fallback).inc()
 
-    def add_visits(self, added: int, duplicate: int, skipped: int) -> None:
-        for outcome, count in zip(STORED, (added, duplicate, skipped), strict=True):
-            self._visits.labels(outcome).inc(count)
+    def note_stored(self, operation: str, result: object) -> None:
+        """Count what became of check-ins or fixes. Any other result is passed over."""
+        if isinstance(result, Stored):
+            series = self.fixes if operation == "add_fixes" else self._visits
+            for outcome, count in vars(result).items():
+                series.labels(outcome).inc(count)
 
     def add_scores(self, counts: Mapping[str, int]) -> None:
         """As `LiveScoring` names them. It has stored them itself."""

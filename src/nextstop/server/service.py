@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from nextstop.engine.engine import Engine
+from nextstop.engine.engine import Engine, context_of
 from nextstop.server.http.turns import Turns
 from nextstop.server.metrics import Metrics
 from nextstop.server.settings import Settings
@@ -18,15 +18,15 @@ from nextstop.server.tasks.token_checks import TokenChecks
 class Service:
     def __init__(self, engine: Engine, settings: Settings, shared: Shared | None = None) -> None:
         shared = shared or Shared()
-        self.engine, self.settings = engine, settings
+        self.engine, self.context, self.settings = engine, context_of(engine), settings
         self.metrics, self.rate_limit, self.turns = (
-            Metrics(engine.monitoring.model, shared.folder),
+            Metrics(self.context.monitoring.model, shared.folder),
             shared.rate_limit,
             Turns(),
         )
         self.token_checks, self.database_watch = TokenChecks(engine), DatabaseWatch(engine)
         self.subprocesses = Subprocesses(engine, shared.folder)
-        self.recommend_queue = RecommendQueue(engine)
+        self.recommend_queue = RecommendQueue(self.context)
 
     def url(self, request: Request) -> str:
         return (self.settings.url or str(request.base_url)).rstrip("/")

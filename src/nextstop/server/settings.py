@@ -10,7 +10,6 @@ MAX_BODY_BYTES = 2**20
 MAX_BATCH_BYTES = 16 * 2**20  # for fixes and places; Overland's largest batch is under 1 MiB
 MAX_UPLOAD_BYTES = 8 * 2**30
 SMALL_BODY_BYTES = 2**16  # the most that is held without a token, or before the caller's turn
-MAX_BATCH = 10_000
 MAX_QUESTIONS = 1000  # in a batch
 MAX_BATCH_PLACES = 20_000  # the sum of their `n`, which bounds the reply
 MAX_FIELDS = 100  # in one record; Overland's have about 25
@@ -23,13 +22,8 @@ UPLOAD_CHECK_EVERY_S = 1.0  # whether it has been cancelled, or its token revoke
 PROBE_EVERY_S = 2.0
 DATABASE_PATIENCE_S = 8.0
 MAX_IMPORT_PROCESSES = 3  # and one for each user
-MAX_PAGE = 1000
-MAX_RECOMMENDATIONS = 100
-MAX_RADIUS_KM = 1000
-MAX_FORECAST_DAYS = 62
 MAX_WAITING_IMPORTS = 5  # for one user
 TEST_PUSH_EVERY_S = 5  # for one user, after the first few
-MAX_DAILY_CAP = 50
 
 
 @dataclass(frozen=True)

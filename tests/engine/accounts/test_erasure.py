@@ -49,12 +49,12 @@ def test_a_long_read_delays_only_the_scrubbing(engine, database_url, monkeypatch
     monkeypatch.setattr(erasure, "BACKGROUND_PATIENCE_S", 0)
     with database_of(engine.home, database_url) as other, other.read() as connection:
         connection.exec_driver_sql("SELECT * FROM users").all()
-        engine.erasures.accept(ANN)
-        assert engine.access.users() == ["bob"] and engine.erasures.unfinished()
+        engine._context.erasures.accept(ANN)
+        assert engine._context.access.users() == ["bob"] and engine._context.erasures.unfinished()
         assert database_url or traces(engine.home)
     monkeypatch.setattr(erasure, "BACKGROUND_PATIENCE_S", 10)
-    engine.erasures.resume(60)
-    assert (engine.erasures.unfinished(), traces(engine.home)) == ([], [])
+    engine._context.erasures.resume(60)
+    assert (engine._context.erasures.unfinished(), traces(engine.home)) == ([], [])
 
 
 @pytest.mark.parametrize(
@@ -63,17 +63,17 @@ def test_a_long_read_delays_only_the_scrubbing(engine, database_url, monkeypatch
 )
 def test_opening_finishes_an_interrupted_erasure(engine, tmp_path, monkeypatch, owner, step):
     engine.import_file(write_csv(tmp_path / "track.csv", commuter(2)), user=ANN)
-    secret = engine.access.issue("user", ANN)[1]
+    secret = engine._context.access.issue("user", ANN)[1]
     monkeypatch.setattr(stored_erasure, "ROWS_PER_TRANSACTION", 150)
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr(owner, step, killed)
         engine.forget(ANN)
-    assert engine.access.check(secret) is None and engine.erasures.unfinished()
+    assert engine._context.access.check(secret) is None and engine._context.erasures.unfinished()
     if step == "_remove_rows":
         with pytest.raises(nextstop.StoreError, match="being erased"):
             engine.add_visit(ANN, "cafe", when(1))
     nextstop.open(engine.home).close()
-    assert (engine.erasures.unfinished(), traces(engine.home)) == ([], [])
+    assert (engine._context.erasures.unfinished(), traces(engine.home)) == ([], [])
     assert [engine.status()[x] for x in ("users", "places", "visits", "fixes")] == [1, 1, 1, 0]
 
 
@@ -90,7 +90,7 @@ def test_a_resumed_erasure_spares_a_new_account_but_not_the_old_ones_weights(eng
         engine.forget(ANN)
     engine.add_visit(ANN, "cafe", when(20))
     assert learnt() == {ANN, "bob"}
-    engine.erasures.resume(60)
+    engine._context.erasures.resume(60)
     assert ([visit.time for visit in engine.visits(ANN)], learnt()) == ([when(20)], {"bob"})
 
     engine.train("fpmc", settings={"epochs": 1})
@@ -103,7 +103,7 @@ def test_a_resumed_erasure_spares_a_new_account_but_not_the_old_ones_weights(eng
 def test_an_import_under_way_does_not_bring_its_user_back(engine, tmp_path, signs_up_again):
     def erase_once(*_):
         if not erased:
-            erased.append(engine.erasures._remove(ANN))
+            erased.append(engine._context.erasures._remove(ANN))
             if signs_up_again:
                 engine.add_visit(ANN, "cafe", when(5))
 
@@ -117,12 +117,12 @@ def test_an_import_under_way_does_not_bring_its_user_back(engine, tmp_path, sign
 def test_a_log_of_many_goes_on_without_the_erased(engine, monkeypatch):
     def erase_once(step, done, _):
         if (step, done) == ("Storing visits", 1):
-            engine.erasures._remove(ANN)
+            engine._context.erasures._remove(ANN)
 
     monkeypatch.setattr(importer, "ROWS_PER_TRANSACTION", 1)
     log = pl.DataFrame({"user": ["bob", ANN, "cat"], "place": "cafe", "time": when(3).isoformat()})
     report = engine.import_frame(log, progress=erase_once)
-    assert (report.added, report.skipped, engine.access.users()) == (2, 1, ["bob", "cat"])
+    assert (report.added, report.skipped, engine._context.access.users()) == (2, 1, ["bob", "cat"])
 
 
 def with_a_second_user(rows):
@@ -181,15 +181,15 @@ def test_a_place_marked_private_stays_so(engine, loss):
     else:
         engine.add_visit("cat", "refuge", when(1))
         if loss == "erasure":
-            engine.erasures._remove("cat")
+            engine._context.erasures._remove("cat")
         else:
             engine.delete_history("cat", when(0), when(2))
     assert engine.import_frame(refuge).places_added == (loss != "deletion")
-    assert [place.id for place in engine.places.search("bob")] == ["cafe"]
+    assert [place.id for place in engine._context.places.search("bob")] == ["cafe"]
 
 
 def test_undoing_a_public_catalogue_marks_nothing(engine):
     park = pl.DataFrame({"id": "park", "name": "Park", "lat": CAFE[0], "lon": CAFE[1] + 0.01})
     engine.undo_import(engine.import_frame(park).id)
     engine.import_frame(park)
-    assert not engine.places.get("park").private
+    assert not engine._context.places.get("park").private

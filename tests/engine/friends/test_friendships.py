@@ -115,7 +115,7 @@ def test_an_export_brings_back_only_its_users_side(engine, tmp_path):
     with nextstop.open(tmp_path / "other") as other:
         other.import_file(files["ada"], user="ada", confined=True)
         assert states(other, "ada") == {"bob": "waiting", "cat": "waiting"}
-        assert other.access.users() == ["ada"]
+        assert other._context.access.users() == ["ada"]
         other.import_file(files["bob"])
         assert states(other, "ada") == {"bob": "friend", "cat": "waiting"}
         with pytest.raises(InputError, match="another id"):

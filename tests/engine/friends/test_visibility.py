@@ -6,6 +6,7 @@ import nextstop
 from tests.support.catalogues import bring, exported, offered, place
 from tests.support.friends import add_places, befriend, check_in, ids, set_clock
 from tests.support.lives import CAFE, HOME, OFFICE, commuter, moved, when, write_csv, write_google
+from tests.support.stores import add_pairs
 
 
 def test_only_public_destinations_show_and_the_user_sees_the_same(engine):
@@ -124,9 +125,9 @@ def test_a_visit_shows_a_day_or_two_later_and_a_deletion_at_once(engine, monkeyp
     assert seen_at(when(2, 9)) == ["bar"]
 
     # Old history that he sends himself waits too, which leaves him time to hide things.
-    engine.history.add_visits("bob", [("zoo", when(-9, 12))], viewer="bob")
+    add_pairs(engine, "bob", [("zoo", when(-9, 12))], by="bob")
     assert seen_at(when(3, 8)) == ["bar"]
     assert ids(engine.shared_places("bob", upcoming=True)) == ["zoo"]
-    engine.editing.delete_visit("bob", engine.visits("bob")[-1].id, viewer="bob")
+    engine.as_user("bob").delete_visit(engine.visits("bob")[-1].id)
     assert seen_at(when(3, 8)) == []
     assert seen_at(when(3, 9)) == ["zoo"]

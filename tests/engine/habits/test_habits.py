@@ -171,11 +171,11 @@ def test_an_export_carries_the_users_edits_to_another_store(engine, load, tmp_pa
     engine.edit_area("me", area_at(engine, GYM).id, name="=Climbing")
     engine.edit_area("me", area_at(engine, WORK).id, hidden=True)
     engine.add_feedback("me", "pier", "dismiss")
-    engine.editing.delete_visit("me", engine.history.visits("me", 0, 2**32)[2].id)
+    engine.delete_visit("me", engine.visits("me")[2].id)
     (tmp_path / "me.geojson").write_bytes(b"".join(engine.export("me")))
 
     def seen(store):
-        visits = [(visit.name, visit.time) for visit in store.history.visits("me", 0, 2**32)]
+        visits = [(visit.name, visit.time) for visit in store.visits("me")]
         areas = [(area.name, area.visits, area.hidden) for area in store.areas("me")]
         return visits, areas, [item.name for item in store.recommend("me")]
 

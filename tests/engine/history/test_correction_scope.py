@@ -73,7 +73,7 @@ def test_the_scope_can_be_widened_and_narrowed_and_an_exception_made(engine):
 
 def test_a_correction_stored_with_no_scope_goes_on_teaching(engine):
     correct(engine, "work", "work")
-    with engine._database.write() as connection:
+    with engine._context.database.write() as connection:
         (stored,) = edits.of_user(connection, 1)
         edits.amend(connection, 1, stored, replace(stored.edit, scope=None))
     assert [visit.place_id for visit in engine.visits("ann")].count("work") == 4

@@ -9,6 +9,7 @@ import nextstop
 from nextstop.engine.history import expiry, mining
 from nextstop.formats import RawFix
 from tests.support.daily_life import START, life, write_track
+from tests.support.stores import add_readings
 
 pytestmark = pytest.mark.both_databases
 CUT = START + timedelta(days=22, hours=12)  # in the middle of a day at work
@@ -17,7 +18,7 @@ NOW = START + timedelta(days=35)
 
 def report(engine, fixes, user="me"):
     readings = [RawFix("", round(t.timestamp() * 1000), *spot, 10) for t, *spot in fixes]
-    return engine.history.add_fixes(user, readings).added
+    return add_readings(engine, user, readings).added
 
 
 def expire(engine, moment):
@@ -25,7 +26,7 @@ def expire(engine, moment):
 
 
 def story(engine):
-    visits = engine.history.visits("me", 0, 2**32)
+    visits = engine.visits("me")
     return (
         [(stay.start, stay.end, stay.lat, stay.lon) for stay in engine.stays("me")],
         [(visit.name, visit.time, visit.end) for visit in visits],
@@ -46,7 +47,7 @@ def test_stays_visits_and_routines_outlive_fixes_that_were_never_mined(engine, w
     report(engine, life(35))
     assert expire(engine, CUT) == 22.5 * 288
     assert expire(engine, CUT) == 0
-    assert engine.days.fixes("me", 0, 2**32, 10**6)[0].time == CUT
+    assert engine._context.days.fixes("me", 0, 2**32, 10**6)[0].time == CUT
     assert story(engine) == whole
 
 
@@ -89,10 +90,10 @@ def test_deleting_a_span_deletes_kept_stays(engine):
     report(engine, life(3))
     expire(engine, NOW)
     noon, evening = (START + timedelta(days=1, hours=hour) for hour in (12, 20))
-    engine.editing.delete_span("me", int(noon.timestamp()), int(evening.timestamp()))
+    engine.delete_history("me", noon, evening)
     before, after = (stay for stay in engine.stays("me") if stay.start.day == noon.day)
     assert (before.start.hour, before.end, after.start, after.end.hour) == (9, noon, evening, 8)
-    assert not engine.history.visits("me", int(noon.timestamp()), int(evening.timestamp()))
+    assert not engine.visits("me", noon, evening)
 
 
 def test_days_are_counted_from_the_clock(engine, tmp_path):

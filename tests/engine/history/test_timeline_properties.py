@@ -18,7 +18,6 @@ from hypothesis import HealthCheck, Phase, settings, strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 import nextstop
-from nextstop.core.records.ingest import Box
 from nextstop.engine.history import bulk_mining, mining
 from nextstop.engine.ingest import overpass
 from nextstop.formats import RawFix
@@ -43,6 +42,7 @@ from tests.support.lives import (
     write_google,
 )
 from tests.support.overpass import node
+from tests.support.stores import add_readings
 
 DAYS = 8  # a block of stops ends on day 3
 OUTINGS = [
@@ -79,7 +79,7 @@ def bring_fixes(device, span, door, engine, path):
     fixes = [fix for fix in fixes_of(device) if span[0] <= fix[0] < span[1]]
     if door == "tracker":
         readings = [RawFix(device, int(t.timestamp() * 1000), *at, 12) for t, *at in fixes]
-        engine.history.add_fixes("ann", readings)
+        add_readings(engine, "ann", readings)
         return None
     options = {"user": "ann", "device": device, "confined": door == "upload"}
     if door == "frame":
@@ -316,7 +316,7 @@ class Life(RuleBasedStateMachine):
 
     def equals_one_rebuilt(self):
         wanted, export = story(self.engine), self.path()
-        if "ann" not in self.engine.access.users():
+        if "ann" not in self.engine._context.access.users():
             return
         export.write_bytes(b"".join(self.engine.export("ann")))
         features = json.loads(export.read_text())["features"]
@@ -372,7 +372,7 @@ def bring_fetch(names, engine, path):
 
     path.mkdir()
     with patch.object(overpass, "download", download):
-        return engine.place_fetches.fetch("", Box(40, -8.6, 40.4, -8.2), "ann", path).id
+        return engine.fetch_places((40, -8.6, 40.4, -8.2), "ann", overpass="http://127.0.0.1:9").id
 
 
 def at_shop(items, shop):

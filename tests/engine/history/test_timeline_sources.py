@@ -26,6 +26,7 @@ from tests.support.lives import (
     write_csv,
     write_google,
 )
+from tests.support.stores import add_readings
 
 COFFEE = CAFE, when(0, 10), when(0, 11)
 
@@ -40,7 +41,7 @@ def bring(engine, tmp_path):
 
 def report(engine, fixes, device="phone"):
     readings = [RawFix(device, round(t.timestamp() * 1000), *spot, 12) for t, *spot in fixes]
-    return engine.history.add_fixes("ann", readings)
+    return add_readings(engine, "ann", readings)
 
 
 @pytest.mark.parametrize("every", [10 * MINUTE, 2 * HOUR])

@@ -72,7 +72,7 @@ def tables(engine):
         .join(schema.places, place.key == visit.place_key)
         .order_by(visit.user_key, visit.time_s, place.id),
     )
-    with engine._database.read() as connection:
+    with engine._context.database.read() as connection:
         return [connection.execute(query).all() for query in queries]
 
 

@@ -45,7 +45,7 @@ def test_a_frame_stores_what_its_file_does(engine, path, kind):
         2,
         [nextstop.Skipped("the place id is missing", 1, 2)],
     )
-    (visit,) = engine.history.visits("007", 0, 2**32)
+    (visit,) = engine.visits("007")
     assert (visit.place_id, visit.name) == ("12", "Café")
     assert visit.time.isoformat() == "2012-04-25T14:00:09-04:00"
     again = engine.import_file(path)
@@ -59,7 +59,7 @@ def test_a_frame_of_fixes_with_zones_and_options(engine):
         frame, user="ann", device="watch", columns={"lat": "a", "lon": "b"}
     )
     assert (report.fixes_added, report.skipped) == (1, 1)
-    (fix,) = engine.days.fixes("ann", 0, 2**32, 9)
+    (fix,) = engine._context.days.fixes("ann", 0, 2**32, 9)
     assert (fix.device, fix.time.isoformat()) == ("watch", "2024-05-17T12:00:00.250000+00:00")
 
 

@@ -75,9 +75,9 @@ def test_a_log_and_a_catalogue_are_undone_but_for_places_in_use(engine, tmp_path
         write_google(tmp_path / "g.json", [(OFFICE, when(1, 9), when(1, 10))]), user="cat"
     )
     assert engine.visits("cat")[0].place_id == "mill"
-    assert engine.import_log.listed("ann", viewer="ann") == []
+    assert engine.as_user("ann").imports() == []
     with pytest.raises(nextstop.NotFoundError):
-        engine.import_log.undo(log.id, viewer="ann")
+        engine.as_user("ann").undo_import(log.id)
     for report in log, places:
         engine.undo_import(report.id)
     assert [len(engine.visits(user)) for user in ("ann", "bob", "cat")] == [0, 1, 1]

@@ -9,6 +9,7 @@ from nextstop.engine.monitoring import live_scoring
 from nextstop.engine.monitoring.figures import share
 from nextstop.formats import RawFix
 from tests.support.lives import CAFE, diary, moved, track, when, write_csv
+from tests.support.stores import add_pairs, add_readings
 
 SCORED = "sampled_visits/scored"
 
@@ -36,7 +37,7 @@ def test_a_late_shuffled_batch_gets_the_hits_of_answers_given_in_time(engine):
         engine.add_place(place, *moved(CAFE, 200 * i), place, "Cafe")
     rows = [(f"u{k % 4}", places[(k * k + k // 5) % 14], when(k / 5, 1)) for k in range(120)]
     engine.import_frame(pl.DataFrame(rows[:80], ["user", "place", "time"], orient="row"))
-    scoring, expected = engine.monitoring.live_scoring(), Counter({SCORED: 40})
+    scoring, expected = engine._context.monitoring.live_scoring(), Counter({SCORED: 40})
     previous = {user: moment for user, _, moment in rows[:80]}
     for user, place, moment in rows[80:]:
         for name, now in ("in_use", moment), ("in_use_earlier", previous[user]):
@@ -52,7 +53,7 @@ def test_a_late_shuffled_batch_gets_the_hits_of_answers_given_in_time(engine):
         engine.forget(user)
     engine.import_frame(pl.DataFrame(rows[:80], ["user", "place", "time"], orient="row"))
     for user in [*previous] * 2:
-        engine.history.add_visits(user, [x[1:] for x in reversed(rows[80:]) if x[0] == user])
+        add_pairs(engine, user, [x[1:] for x in reversed(rows[80:]) if x[0] == user])
     assert scoring.round() == in_time
 
 
@@ -87,7 +88,7 @@ def test_each_visit_is_scored_once_and_none_that_the_model_has_learnt(cafes, mon
     assert (total.scored, total.unscored) == (4, {"first": 1, "learnt": 2, "future": 1})
 
     monkeypatch.setattr(live_scoring, "MAX_SAMPLE", 3)
-    cafes.history.add_visits("cy", [("c0", when(day)) for day in range(9)])
+    add_pairs(cafes, "cy", [("c0", when(day)) for day in range(9)])
     monkeypatch.setattr(live_scoring, "MAX_CPU_S", -1)
     assert [sum(outcomes(scoring.round()).values()) for _ in range(4)] == [1, 1, 1, 0]
 
@@ -96,11 +97,11 @@ def test_each_visit_is_scored_once_and_none_that_the_model_has_learnt(cafes, mon
 def test_a_stay_is_scored_once_however_often_it_is_derived(engine, tmp_path):
     def send(fixes):
         raw = [RawFix("", int(t.timestamp() * 1000), lat, lon, 10) for t, lat, lon in fixes]
-        engine.history.add_fixes("ada", raw)
+        add_readings(engine, "ada", raw)
         engine.mine()
 
     fixes = track(diary([(CAFE, when(day, 9), when(day, 10)) for day in range(5)], 0, 5))
-    scoring = engine.monitoring.live_scoring()
+    scoring = engine._context.monitoring.live_scoring()
     engine.import_file(
         write_csv(tmp_path / "a.csv", [x for x in fixes if x[0] < when(3)]), user="ada"
     )

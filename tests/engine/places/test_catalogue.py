@@ -132,7 +132,7 @@ def test_a_point_and_its_building_both_tell_of_one_place(engine, tmp_path):
             "24/7",
             "https://heron.example",
         )
-    with engine._database.read() as connection:
+    with engine._context.database.read() as connection:
         assert len(connection.exec_driver_sql("SELECT * FROM place_listings").all()) == 2
 
 
@@ -196,7 +196,7 @@ def test_what_is_a_users_stays_theirs(engine, tmp_path):
     engine.add_visit("ann", "den", when(0))
     engine.correct_place("den", name="Ann's den")
     engine.forget("ann")
-    with engine._database.read() as connection:
+    with engine._context.database.read() as connection:
         for table in "place_corrections", "place_listings":
             assert connection.exec_driver_sql(f"SELECT * FROM {table}").all() == []
 
@@ -251,7 +251,7 @@ def test_search_ignores_how_a_name_is_typed(engine):
 
 
 def test_search_reaches_the_whole_catalogue_and_follows_changes(engine, monkeypatch):
-    for module in "core.places.catalogue", "engine.places.search":
+    for module in "core.places.catalogue", "engine._context.places.search":
         monkeypatch.setattr(f"nextstop.{module}.BLOCK_ROWS", 1000)
     near = [place(f"n{i}", f"Kiosk {i}", i, "kiosk", closed=i < 50) for i in range(5100)]
     bring(engine, place("far", east_m=13_000), *near, place("nearer", east_m=12_000))

@@ -337,7 +337,7 @@ def test_an_ended_friendship_outlasts_an_erasure_and_a_move(engine, tmp_path):
                 step()
             assert states(new, "ann") == {}
     engine.forget("ben")
-    with engine._database.read() as connection:
+    with engine._context.database.read() as connection:
         assert connection.exec_driver_sql("SELECT * FROM friendships").all() == []
     assert (bring(engine, pair).skipped, states(engine, "ann"), states(engine, "ben")) == (
         1,

@@ -101,10 +101,10 @@ def test_removed_visits_leave_the_snapshot(engine, monkeypatch, days_pass, remov
 
 
 def test_an_upload_that_a_killed_server_left_goes_on_opening(engine, days_pass):
-    job = engine.jobs.create("ann", 1, "track.csv")
-    engine.jobs.open_upload(job.id, "track.csv").close()
+    job = engine._context.jobs.create("ann", 1, "track.csv")
+    engine._context.jobs.open_upload(job.id, "track.csv").close()
     reopen(engine)
-    assert engine.jobs.folder(job.id).exists()  # its server may be alive
+    assert engine._context.jobs.folder(job.id).exists()  # its server may be alive
     days_pass(0.01)
     reopen(engine)
-    assert not engine.jobs.folder(job.id).exists()
+    assert not engine._context.jobs.folder(job.id).exists()

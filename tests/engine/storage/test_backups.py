@@ -49,8 +49,8 @@ def rewritten(path, change):
 def test_everything_comes_back_in_either_database(engine, town_file, tmp_path, into, request):
     engine.import_file(town_file)
     engine.train("popular")
-    engine.access.issue("user", "erased")
-    erased_key = engine.notifications.recipient("erased").key
+    engine._context.access.issue("user", "erased")
+    erased_key = engine._context.notifications.recipient("erased").key
     engine.forget("erased")
     engine.backup(tmp_path / "backup")
     assert (tmp_path / "backup").stat().st_mode & 0o777 == 0o600
@@ -63,13 +63,13 @@ def test_everything_comes_back_in_either_database(engine, town_file, tmp_path, i
         new = stack.enter_context(nextstop.open(tmp_path / "new", database_url=url))
         assert new.status() | {"home": ""} == engine.status() | {"home": ""}
         assert new.recommend("ada", now=NOW) == engine.recommend("ada", now=NOW)
-        assert new.access.check(SECRET).user == "007"
+        assert new._context.access.check(SECRET).user == "007"
         new.add_place("later", 40.7, -74)
         assert new.add_visit("newcomer", "later", NOW)
         assert [item.place_id for item in new.recommend("newcomer", now=NOW, only="known")] == [
             "later"
         ]
-        assert new.notifications.recipient("newcomer").key > erased_key
+        assert new._context.notifications.recipient("newcomer").key > erased_key
 
 
 def test_a_backup_is_of_one_moment_and_holds_up_no_writer(engine, tmp_path, monkeypatch):

@@ -24,9 +24,9 @@ def open_to_others(folder):
 
 def use(engine):
     engine.train("popular")
-    engine.jobs.open_upload(engine.jobs.create("007").id, "track.gpx").close()
+    engine._context.jobs.open_upload(engine._context.jobs.create("007").id, "track.gpx").close()
     for task in ("mining", "push", "retraining"):
-        assert LeaderLock(engine.home, task, Metrics(engine.monitoring.model)).is_held()
+        assert LeaderLock(engine.home, task, Metrics(engine._context.monitoring.model)).is_held()
 
 
 def test_all_is_private_as_it_is_made_and_again_on_opening(home, database_url):

@@ -20,6 +20,7 @@ from nextstop.engine.storage import snapshot, snapshot_format
 from nextstop.store.sql import bulk
 from nextstop.store.world_sync import WorldSync
 from tests.support.lives import CAFE, moved
+from tests.support.stores import add_pairs
 
 FILE = "nextstop.snapshot"
 USERS = [f"user-{name}" for name in ("ann", "bob", "cat", "dan", "eve", "zoë")]
@@ -76,7 +77,7 @@ def town(engine, clock):
 def started(engine, from_snapshot=True):
     other = nextstop.open(engine.home, database_url=engine.database_url)
     if not from_snapshot:
-        other._context._world_sync = WorldSync(other._database)
+        other._context._world_sync = WorldSync(other._context.database)
     return other
 
 
@@ -139,15 +140,16 @@ def assert_as_fresh(engine):
 def operations(engine, clock, chance):
     user, other, shop = *chance.sample(USERS, 2), chance.choice(SHOPS)
     viewer, when = chance.choice([user, None]), clock.ago(chance.choice([0, 0, 30, 500]))
-    span = int(when.timestamp()) - 200 * 3600, int(when.timestamp()) + 1
+    span = when - timedelta(hours=200), when + timedelta(seconds=1)
+    door = engine.as_user(user)._door if viewer else engine
 
     def visit_own_place():
-        own = engine.history.add_own_place(user, f"Den of {user}", *moved(CAFE, 0, 700))
-        engine.history.add_visits(user, [(own.id, when)], viewer=user)
+        own = engine.add_own_place(user, f"Den of {user}", *moved(CAFE, 0, 700))
+        add_pairs(engine, user, [(own.id, when)], by=user)
 
     def hide_an_area():
         for area in engine.areas(user)[:1]:
-            engine.editing.edit_area(user, area.id, None, True, viewer=viewer)
+            door.edit_area(user, area.id, hidden=True)
 
     def undo_an_import():
         for made in [x for x in engine.imports() if x.added < 12][-1:]:
@@ -163,13 +165,13 @@ def operations(engine, clock, chance):
 
     def renew():
         (engine.home / FILE).unlink(missing_ok=True)
-        engine.sharing.renew_snapshot()
+        engine._context.snapshot_file.renew("serving")
 
     return {
-        "check in": lambda: engine.history.add_visits(user, [(shop, when)], viewer=viewer),
+        "check in": lambda: add_pairs(engine, user, [(shop, when)], by=viewer),
         "new user": lambda: engine.add_visit(f"new-{chance.random()}", shop, when),
         "own place": visit_own_place,
-        "delete": lambda: engine.editing.delete_span(user, *span, viewer=viewer),
+        "delete": lambda: door.delete_history(user, *span),
         "hide": hide_an_area,
         "import": lambda: engine.import_frame(log_of(chance, clock, 8)),
         "undo": undo_an_import,
@@ -277,7 +279,7 @@ def test_a_store_that_went_another_way_does_not_use_it(town, clock, tmp_path, ho
         shutil.copytree(town.home, other)
     town.add_visit("only-here", SHOPS[0], clock.ago(1))
     clock.now_s += 4000
-    town.sharing.renew_snapshot()
+    town._context.snapshot_file.renew("serving")
     with nextstop.open(other) as fork:
         while fork.revision() <= town.revision():
             fork.add_visit("only-there", SHOPS[1], clock.ago(fork.revision()))
@@ -290,18 +292,18 @@ def test_a_server_renews_it_when_behind_and_moves_to_the_new_one(town, clock, mo
     monkeypatch.setattr(snapshot, "MIN_CHANGES", 5)
     first = mapped_id(town)
     clock.now_s += 9 * 86_400
-    assert not town.sharing.is_snapshot_due()  # however old, while nothing changes
+    assert not town._context.snapshot_file.is_due("serving")  # however old, while nothing changes
     for changes, hours in (1, 0), (6, 0), (1, 2):
         for _ in range(changes):
             town.add_visit("late", SHOPS[0], clock.ago(town.revision()))
         clock.now_s += hours * 3600
-        assert town.sharing.is_snapshot_due()
-        town.sharing.renew_snapshot()
+        assert town._context.snapshot_file.is_due("serving")
+        town._context.snapshot_file.renew("serving")
         town.prepare()
         before, first = first, mapped_id(town)
         assert first not in (before, None)
         town.add_visit("late", SHOPS[1], clock.ago(town.revision()))
-        assert not town.sharing.is_snapshot_due()
+        assert not town._context.snapshot_file.is_due("serving")
 
 
 @pytest.mark.only_on("sqlite")
@@ -312,7 +314,7 @@ def test_erasure_reaches_it_even_while_it_is_being_written(town, clock, monkeypa
 
     def write_during_the_erasure(*arguments):
         erasing.start()
-        while USERS[0] in town.access.users():
+        while USERS[0] in town._context.access.users():
             time.sleep(0.01)
         erasing.join(0.3)
         write(*arguments)
@@ -322,7 +324,7 @@ def test_erasure_reaches_it_even_while_it_is_being_written(town, clock, monkeypa
     (town.home / FILE).rename(town.home / f"{FILE}.abc.partial")
     with monkeypatch.context() as patch:
         patch.setattr(snapshot_format, "write", write_during_the_erasure)
-        town.sharing.renew_snapshot()
+        town._context.snapshot_file.renew("serving")
     erasing.join()
     assert traces() == []
     assert assert_as_fresh(town) and traces() == []

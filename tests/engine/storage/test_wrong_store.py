@@ -11,7 +11,7 @@ from tests.support.stores import database_of
 @pytest.fixture
 def backup(tmp_path):
     with nextstop.open(tmp_path / "source") as source:
-        source.access.issue("user", "ann")
+        source._context.access.issue("user", "ann")
         source.backup(tmp_path / "backup")
     return tmp_path / "backup"
 
@@ -21,15 +21,15 @@ def test_nothing_is_restored_under_an_open_engine(engine, backup, database_url, 
     for folder in [engine.home, tmp_path / "other"] if database_url else [engine.home]:
         with pytest.raises(nextstop.StoreError, match="is open in"):
             nextstop.restore(backup, folder, database_url=database_url)
-    assert engine.access.users() == []
+    assert engine._context.access.users() == []
 
 
 @pytest.mark.only_on("sqlite")
 def test_an_open_engine_never_reads_a_file_put_in_its_files_place(engine, backup):
     shutil.rmtree(engine.home)
     nextstop.restore(backup, engine.home)
-    with engine._database.read(), pytest.raises(nextstop.StoreError, match="replaced"):
-        engine.access.users()  # on a second connection
+    with engine._context.database.read(), pytest.raises(nextstop.StoreError, match="replaced"):
+        engine._context.access.users()  # on a second connection
 
 
 @pytest.mark.only_on("postgresql")

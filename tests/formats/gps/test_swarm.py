@@ -100,17 +100,17 @@ def test_nobody_else_sees_a_person_s_venues(engine, added, is_listed):
         engine.add_place("v2", 52.6, 13.5, "Somebody's", "Home (private)")
     home = {"id": "v2", "name": "Ann's flat"}  # the export does not say that it is a home
     assert added(checkin(NOON_S, home, lat=52.6, lng=13.5)) == (1, 1)
-    assert engine.places.get(own_id("ann", "v2"), "ann").name == "Ann's flat"
+    assert engine._context.places.get(own_id("ann", "v2"), "ann").name == "Ann's flat"
     for place, viewer in [(own_id("ann", "v2"), "bo"), ("v2", "bo"), ("v2", "ann")]:
         with pytest.raises(NotFoundError):
-            engine.places.get(place, viewer)
+            engine._context.places.get(place, viewer)
 
 
 def test_a_public_venue_is_visited_and_left_as_it_is(engine, added):
     engine.add_place("v1", 52.5, 13.4)
-    before = engine.places.get("v1", "bo")
+    before = engine._context.places.get("v1", "bo")
     assert added(checkin(NOON_S, lat=52.6, lng=13.5), checkin(NOON_S + 9000)) == (2, 0)
-    assert engine.places.get("v1", "bo") == before
+    assert engine._context.places.get("v1", "bo") == before
 
 
 def test_a_catalogue_that_comes_later_doubles_nothing(engine, added):

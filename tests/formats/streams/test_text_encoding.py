@@ -28,7 +28,7 @@ NAMES = [
     ("cp950", "老街咖啡館|城市博物館|中山公園|東方書店|成功牛肉麵"),
     ("cp949", "골목 카페|시립 박물관|중앙 공원|바다 식당|동네 책방"),
 ]
-RUSSIAN = NAMES[0][1].split("|")
+RUSSIAN = dict(NAMES)["cp1251"].split("|")
 SHORT_WESTERN = (
     "Crêpes|Caffè|Pâtisserie Marie|Mañana|Smørbrød|João|Café|Zoë’s|£5 Shop|Nº 5|Über|Gate — East"
     "|Açaí|¡Olé!|Bœuf|360°|Subway®|CAFÉ|Conceição|Jäätelö|Fish ’n’ Chips|Bar à vin"

@@ -97,7 +97,7 @@ def test_only_the_browser_that_used_a_link_can_ask_again(api):
     first, again = use("a" * 32), use("a" * 32)
     assert ok(first) == ok(again) and dict(first.cookies) == dict(again.cookies)
     assert refusal(use("b" * 32)) == refusal(use(None)) == (401, None)
-    api.engine.access.revoke(first.json()["id"])
+    api.engine._context.access.revoke(first.json()["id"])
     assert refusal(use("a" * 32)) == (401, None)
 
 
@@ -114,7 +114,7 @@ def test_checking_a_session_and_a_link_uses_up_neither(api, monkeypatch):
     assert "used already, or was withdrawn" in check(codes[0])[3]
     assert "not a whole sign-in link" in check(codes[1][:-3])[3]
     assert check(new_token(api, "user")["secret"])[2] is None
-    api.engine.access.revoke(session["id"])
+    api.engine._context.access.revoke(session["id"])
     assert check() == [None, True, None, None]
     tomorrow = time.time() + 86_401
     monkeypatch.setattr(time, "time", lambda: tomorrow)
@@ -129,7 +129,7 @@ def test_a_token_that_expires_cannot_outlive_that_through_what_it_makes(api, mon
 
     now_s = time.time()
     monkeypatch.setattr(time, "time", lambda: now_s)
-    key = api.client(api.engine.access.issue("operator", expires_in_s=60)[1])
+    key = api.client(api.engine._context.access.issue("operator", expires_in_s=60)[1])
     year_s, browser, lasting = 365 * 86_400, api.client(), api.client(made(key, "user")["secret"])
     issued = made(key, "user", expires_in_s=year_s)
     first = api.client(issued["secret"])

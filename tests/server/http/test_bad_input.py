@@ -99,7 +99,7 @@ def test_a_strangers_large_body_is_not_parsed(api):
     broken, stranger = b"[".ljust(2**21), api.client("ns_made_up")
     assert refusal(stranger.post(f"{ADA}/fixes", content=broken, headers=JSON)) == (401, None)
     assert refusal(api.ada.post(f"{ADA}/fixes", content=broken, headers=JSON)) == (422, "body")
-    report = json.dumps({"id": api.engine.access.issue("device", "ada")[1]}).ljust(2**21)
+    report = json.dumps({"id": api.engine._context.access.issue("device", "ada")[1]}).ljust(2**21)
     assert refusal(api.client().post("/v1/trackers/traccar", content=report)) == (401, None)
 
 

@@ -30,7 +30,7 @@ def slow_routines(api, monkeypatch):
 def test_a_burst_waits_for_itself_and_only_its_excess_is_refused(api, slow_routines, monkeypatch):
     monkeypatch.setattr(settings, "MAX_WAITING_REQUESTS", 50)
     (begun, go), call = slow_routines, partial(OpenRequest, api.app)
-    ada, bob = (api.engine.access.issue("user", user)[1] for user in ("ada", "bob"))
+    ada, bob = (api.engine._context.access.issue("user", user)[1] for user in ("ada", "bob"))
 
     async def run():
         burst = [call("GET", f"{ADA}/routines", ada) for _ in range(55)]
@@ -50,7 +50,7 @@ def test_a_burst_waits_for_itself_and_only_its_excess_is_refused(api, slow_routi
 
 def test_a_backend_has_turns_for_each_user_and_is_not_refused(api, slow_routines, monkeypatch):
     monkeypatch.setattr(settings, "MAX_WAITING_REQUESTS", 1)
-    (begun, go), key = slow_routines, api.engine.access.issue("operator")[1]
+    (begun, go), key = slow_routines, api.engine._context.access.issue("operator")[1]
 
     async def run():
         users = ["ada"] * 10 + ["bob"]
@@ -63,12 +63,12 @@ def test_a_backend_has_turns_for_each_user_and_is_not_refused(api, slow_routines
 
 
 def test_a_token_revoked_while_its_request_waits_is_refused(api, slow_routines):
-    (begun, go), (token, secret) = slow_routines, api.engine.access.issue("user", "ada")
+    (begun, go), (token, secret) = slow_routines, api.engine._context.access.issue("user", "ada")
 
     async def run():
         calls = [OpenRequest(api.app, "GET", f"{ADA}/routines", secret) for _ in range(3)]
         await until(lambda: len(begun) == 2)
-        api.engine.access.revoke(token.id)
+        api.engine._context.access.revoke(token.id)
         go.set()
         assert sorted(await statuses(calls)) == [200, 200, 401]
 
@@ -95,7 +95,10 @@ def test_a_waiter_that_leaves_loses_no_turn():
 
 
 def test_large_bodies_are_held_two_at_a_time_and_never_for_a_stranger(api, monkeypatch):
-    secret, call = api.engine.access.issue("user", "ada")[1], partial(OpenRequest, api.app, "POST")
+    secret, call = (
+        api.engine._context.access.issue("user", "ada")[1],
+        partial(OpenRequest, api.app, "POST"),
+    )
 
     async def run():
         for path in f"{ADA}/fixes", "/v1/trackers/overland", "/v1/session", f"{ADA}/dismissals":
@@ -117,7 +120,7 @@ def test_large_bodies_are_held_two_at_a_time_and_never_for_a_stranger(api, monke
         monkeypatch.setattr(settings, "STALL_S", 0.01)
         paths = f"{ADA}/fixes", f"{ADA}/imports", "/v1/trackers/overland"
         assert await statuses(call(x, secret, b"[", length=99) for x in paths) == [408, 408, 503]
-        assert api.engine.jobs.unfinished() == []
+        assert api.engine._context.jobs.unfinished() == []
         unread = OpenRequest(api.app, "GET", f"{ADA}/export", secret)
         unread.is_reading.clear()
         await until(unread.task.done)

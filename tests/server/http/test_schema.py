@@ -83,13 +83,13 @@ def test_every_operation(api, quick_workers, no_network):
         "user": "ada",
         "place_id": "cafe",
         "area_id": api.engine.areas("ada")[0].id,
-        "visit_id": api.engine.history.visits("ada", 0, 2**32)[0].id,
-        "job_id": api.engine.jobs.create("ada").id,
+        "visit_id": api.engine.visits("ada")[0].id,
+        "job_id": api.engine._context.jobs.create("ada").id,
         "day": "2024-02-06",
     }
     key, device = (
-        api.engine.access.issue("operator")[1],
-        api.engine.access.issue("device", "bob")[1],
+        api.engine._context.access.issue("operator")[1],
+        api.engine._context.access.issue("device", "bob")[1],
     )
     schema = schemathesis.openapi.from_asgi("/openapi.json", without_background(api.app))
     schema.config.generation.update(with_security_parameters=False)

@@ -26,14 +26,16 @@ def device(api, label, code=None):
     """A browser that is signed in and subscribed."""
     client = api.client()
     client.headers["X-Requested-With"] = "app"
-    code = code or api.engine.access.issue("link", "ada")[1]
+    code = code or api.engine._context.access.issue("link", "ada")[1]
     client.id = ok(client.post("/v1/session", json={"code": code, "label": label}))["id"]
     ok(client.post(f"{ADA}/push-subscriptions", json=Browser(f"https://{label}.test/x").json))
     return client
 
 
 def pushed_to(engine, user="ada"):
-    found = engine.notifications.subscriptions(engine.notifications.recipient(user))
+    found = engine._context.notifications.subscriptions(
+        engine._context.notifications.recipient(user)
+    )
     return [one.endpoint.split("/")[2].removesuffix(".test") for one in found]
 
 
@@ -61,7 +63,7 @@ def test_subscriptions_and_links_end_with_their_session(api, monkeypatch, how):
     [left] = [one for one in items(laptop.get(f"{ADA}/tokens")) if one["id"] != laptop.id]
     shown = [left[name] for name in ("label", "made_by", "maker_label", "maker_ended")]
     assert shown == ["tracker", phone.id, "phone", True]
-    assert api.engine.access.sign_in(link.secret) is None
+    assert api.engine._context.access.sign_in(link.secret) is None
 
 
 def test_what_a_session_made_is_found_through_tokens_that_are_gone(api):
@@ -97,13 +99,17 @@ def test_signing_out_elsewhere_changes_the_topic_and_touches_no_other_user(engin
 
 @on_sqlite
 def test_a_request_in_flight_cannot_outlive_its_session(api, monkeypatch):
-    session, secret = api.engine.access.issue("session", "ada")
-    api.engine.access.revoke(session.id)
+    session, secret = api.engine._context.access.issue("session", "ada")
+    api.engine._context.access.revoke(session.id)
     with pytest.raises(TokenEndedError):
-        api.engine.notifications.subscribe("ada", Browser("https://a.test").subscription, session)
-    monkeypatch.setattr(api.engine.access, "check", lambda secret: session)  # as it was just before
+        api.engine._context.notifications.subscribe(
+            "ada", Browser("https://a.test").subscription, session
+        )
+    monkeypatch.setattr(
+        api.engine._context.access, "check", lambda secret: session
+    )  # as it was just before
     assert refusal(api.client(secret).post(f"{ADA}/tokens", json={"kind": "link"})) == (401, None)
-    assert (api.engine.access.tokens("ada"), pushed_to(api.engine)) == ([], [])
+    assert (api.engine._context.access.tokens("ada"), pushed_to(api.engine)) == ([], [])
 
 
 @on_sqlite
@@ -128,11 +134,11 @@ def test_a_released_subscription_works_until_a_session_of_its_time_ends(
     ]
     write_old(home, database_url, released_stores.OLD, rows)
     with nextstop.open(home, database_url=database_url) as engine:
-        user = engine.access.tokens()[0].user
-        engine.access.revoke(engine.access.issue("session", user)[0].id)
-        assert (pushed_to(engine, user), len(engine.access.tokens())) == (["push"], 2)
+        user = engine._context.access.tokens()[0].user
+        engine._context.access.revoke(engine._context.access.issue("session", user)[0].id)
+        assert (pushed_to(engine, user), len(engine._context.access.tokens())) == (["push"], 2)
         with monkeypatch.context() as patch:
             patch.setattr(time, "time", lambda: now_s + DAY_S)
             assert pushed_to(engine, user) == []
-        engine.access.revoke("session")
-        assert (pushed_to(engine, user), engine.access.tokens()) == ([], [])
+        engine._context.access.revoke("session")
+        assert (pushed_to(engine, user), engine._context.access.tokens()) == ([], [])

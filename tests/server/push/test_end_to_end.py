@@ -57,7 +57,7 @@ def serving(store, sender, secret):
 
 def test_weeks_of_owntracks_lead_to_exactly_one_push(engine, receiver):
     engine.add_place("cafe", WORK[0] + 0.004, WORK[1], "Corner Café", "Café")
-    secret, browser = engine.access.issue("user", "ann")[1], Browser(f"{receiver.url}/ann")
+    secret, browser = engine._context.access.issue("user", "ann")[1], Browser(f"{receiver.url}/ann")
     choices = {"enabled": True, "quiet_from": "22:00", "quiet_until": "07:00", "daily_cap": 3}
 
     with serving(engine, receiver.sender, secret) as (client, rounds):

@@ -3,7 +3,7 @@
 import hmac
 import json
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -11,11 +11,12 @@ import pytest
 
 import nextstop
 from nextstop.engine.accounts.notifications import Preferences, quiet_ends
-from nextstop.server.push.keys import ntfy_topic
+from nextstop.engine.accounts.push_keys import ntfy_topic
 from nextstop.server.push.pusher import Pusher
 from nextstop.server.service import Service
 from nextstop.server.settings import PushSettings, Settings
 from tests.support.push_receiver import Browser
+from tests.support.stores import add_pairs
 
 ZONE = ZoneInfo("America/New_York")
 ON = Preferences(enabled=True)
@@ -32,11 +33,11 @@ def join(engine, receiver):
     engine.add_place("cafe", 40.731, -73.99, "Café\r\nX-Evil: 喫茶", "Café")
 
     def join(user, preferences=ON):
-        engine.history.add_visits(user, [("desk", at("09:00", -day)) for day in range(1, 29)])
+        add_pairs(engine, user, [("desk", at("09:00", -day)) for day in range(1, 29)])
         engine.areas(user)  # gives them their ids, which counts as new data
         browser = Browser(f"{receiver.url}/{user}")
-        engine.notifications.subscribe(user, browser.subscription)
-        engine.notifications.set_preferences(user, preferences)
+        engine._context.notifications.subscribe(user, browser.subscription)
+        engine._context.notifications.change_preferences(user, **asdict(preferences))
         return browser
 
     return join
@@ -112,7 +113,9 @@ def test_a_second_server_repeats_nothing(engine, join, server):
     join("ann")
     with nextstop.open(engine.home, database_url=engine.database_url) as other:
         assert server()("08:30") + server(other)("08:30") == [1, 0]
-        assert other.notifications.server_key("vapid") == engine.notifications.server_key("vapid")
+        assert other._context.notifications.server_key(
+            "vapid"
+        ) == engine._context.notifications.server_key("vapid")
 
 
 def test_claims_allow_for_a_shift_and_keep_to_the_local_days_cap(engine, join):
@@ -121,7 +124,7 @@ def test_claims_allow_for_a_shift_and_keep_to_the_local_days_cap(engine, join):
 
     def claim(time, **changes):
         arrival = replace(usual, time=time, **changes)
-        return engine.notifications.claim("ann", arrival, time - timedelta(minutes=45))
+        return engine._context.notifications.claim("ann", arrival, time - timedelta(minutes=45))
 
     assert claim(at("09:00"))
     assert not claim(at("09:10"))
@@ -158,10 +161,10 @@ def test_only_a_sure_refusal_is_retried_and_gone_unsubscribes(engine, join, serv
     rounds = server()
     assert rounds("08:15", "08:15:30") == [4, 0]
     receiver.statuses.clear()
-    engine.notifications.set_preferences("leaves", Preferences())
+    engine.change_notifications("leaves", enabled=False)
     assert rounds("08:16", "08:30") == [1, 0]
     assert receiver.posts[-1].path == "/busy"
-    left = {one.user: one.subscriptions for one in engine.notifications.opted_in()}
+    left = {one.user: one.subscriptions for one in engine._context.notifications.opted_in()}
     assert left == {"busy": 1, "unsure": 1, "gone": 0}
 
 
@@ -184,8 +187,8 @@ def test_forecasts_are_rarely_made_and_a_fault_stops_nobody_else(
 
 
 def test_a_routine_that_appears_after_opting_in_is_noticed(engine, join, server, receiver):
-    engine.notifications.subscribe("ann", Browser(f"{receiver.url}/ann").subscription)
-    engine.notifications.set_preferences("ann", ON)
+    engine._context.notifications.subscribe("ann", Browser(f"{receiver.url}/ann").subscription)
+    engine._context.notifications.change_preferences("ann", **asdict(ON))
     rounds = server()
     assert rounds("08:20") == [0]
     join("ann")
@@ -198,7 +201,9 @@ def test_ntfy_and_the_signed_webhook(engine, join, server, plain_receiver):
     server(ntfy_url=url, ntfy_token="tk_1", webhook_url=f"{url}/hook", webhook_secret="s")("08:15")
     ntfy, hook = sorted(plain_receiver.posts, key=lambda post: post.path)
     assert json.loads(ntfy.body) == {
-        "topic": ntfy_topic(engine.notifications, engine.notifications.recipient("ann")),
+        "topic": ntfy_topic(
+            engine._context.notifications, engine._context.notifications.recipient("ann")
+        ),
         "title": "Desk around 09:00",
         "message": "Nearby: Café X-Evil: 喫茶",
     }
@@ -218,10 +223,10 @@ def test_a_refusal_is_logged_and_shown_until_a_push_goes(engine, join, server, r
     assert rounds("08:15") == [1]
     problem = "The service answered 403 (BadJwtToken)."
     assert caplog.messages == [f"A push to push.test (web_push): failed. {problem}"]
-    assert [one.problem for one in engine.notifications.subscribed("ann")] == [problem]
+    assert [one.problem for one in engine._context.notifications.subscribed("ann")] == [problem]
     receiver.statuses.clear()
     assert rounds("08:15", days=1) == [1]
-    assert [one.problem for one in engine.notifications.subscribed("ann")] == [None]
+    assert [one.problem for one in engine._context.notifications.subscribed("ann")] == [None]
 
 
 @pytest.mark.only_on("sqlite")
@@ -236,12 +241,12 @@ def test_pushes_are_urgent_and_share_a_token(join, server, receiver):
 @pytest.mark.parametrize("how", ["revoked", "expired"])
 def test_a_waiting_push_ends_with_its_session(engine, join, server, receiver, monkeypatch, how):
     browser, rounds = join("ann"), server()
-    session = engine.access.issue("session", "ann")[0]
-    engine.notifications.subscribe("ann", browser.subscription, session)
+    session = engine._context.access.issue("session", "ann")[0]
+    engine._context.notifications.subscribe("ann", browser.subscription, session)
     receiver.statuses["/ann"] = 503
     assert rounds("08:15", "08:16") == [1, 1]
     if how == "revoked":
-        engine.access.revoke(session.id)
+        engine._context.access.revoke(session.id)
     else:
         monkeypatch.setattr(time, "time", session.expires.timestamp)
     assert rounds("08:30") + rounds("08:15", days=1) == [0, 0]

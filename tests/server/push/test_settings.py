@@ -19,9 +19,9 @@ BROWSER = Browser("https://push.test/telltale").json
 @pytest.fixture
 def client(engine):
     for user in ("ann", "bob"):
-        engine.access.issue("user", user)
+        engine._context.access.issue("user", user)
     app = create_app(engine, Settings(push=PushSettings(ntfy_url="https://ntfy.test/")))
-    secret = engine.access.issue("operator")[1]
+    secret = engine._context.access.issue("operator")[1]
     headers = {"Authorization": f"Bearer {secret}", "Content-Type": "application/json"}
     return TestClient(app, headers=headers)
 
@@ -53,7 +53,9 @@ def test_the_ten_newest_subscriptions_are_kept(engine, client):
     endpoints = [f"https://push.test/{i}" for i in range(12)]
     for endpoint in endpoints:
         client.post(f"{ANN}/push-subscriptions", json=BROWSER | {"endpoint": endpoint})
-    kept = engine.notifications.subscriptions(engine.notifications.recipient("ann"))
+    kept = engine._context.notifications.subscriptions(
+        engine._context.notifications.recipient("ann")
+    )
     assert [one.endpoint for one in kept] == endpoints[2:]
 
 
@@ -68,7 +70,7 @@ def test_erasure_leaves_no_subscription(engine, client):
     before = client.put(f"{ANN}/notifications", json=CHOICES).json()
     assert before["subscriptions"] == 1
     assert client.delete(ANN).status_code == 204
-    assert engine.notifications.opted_in() == [] and counts(client) == [0, 0]
+    assert engine._context.notifications.opted_in() == [] and counts(client) == [0, 0]
     assert not any(b"telltale" in file.read_bytes() for file in engine.home.glob("nextstop.db*"))
     assert client.put(f"{ANN}/notifications", json=CHOICES).json()["ntfy_url"] != before["ntfy_url"]
 

@@ -19,7 +19,7 @@ def test_it_reports_what_each_service_said(engine, receiver, plain_receiver):
     app = create_app(engine, Settings(push=push), lambda service: Pusher(service, receiver.sender))
     clients, browsers = {}, {}
     for user, name in ("ann", "fine"), ("ann", "gone"), ("ann", "refused"), ("bob", "bobs"):
-        secret = engine.access.issue("session", user, name)[1]
+        secret = engine._context.access.issue("session", user, name)[1]
         clients[name] = TestClient(app, headers={"Authorization": f"Bearer {secret}"})
         browsers[name] = Browser(f"{receiver.url}/{name}")
         ok(clients[name].post(f"/v1/users/{user}/push-subscriptions", json=browsers[name].json))

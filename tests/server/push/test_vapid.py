@@ -1,8 +1,8 @@
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from nextstop.engine.accounts.push_keys import public_text
 from nextstop.server.push import vapid
-from nextstop.server.push.keys import public_text
 from nextstop.server.push.options import push_settings
 from nextstop.server.settings import PushSettings, Settings
 from tests.support.push_receiver import verified_claims

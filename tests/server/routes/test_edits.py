@@ -32,7 +32,7 @@ def test_a_check_in_joins_a_stay_and_is_taken_back_alone(api, ada):
     assert refusal(ada.delete(f"{path}?check_in_only=true")) == (422, "check_in_only")
     ok(ada.post(f"{ADA}/visits", json=[{"place_id": "office", "time": "2024-02-05T18:00:00Z"}]))
     assert (len(visits(ada)), at_work(ada)["sources"]) == (5, ["fixes", "check_in"])
-    tokens = {token.kind: token.id for token in api.engine.access.tokens("ada")}
+    tokens = {token.kind: token.id for token in api.engine._context.access.tokens("ada")}
     assert [
         (x["evidence"], x["device"], x["token_id"]) for x in items(ada.get(f"{path}/sources"))
     ] == [

@@ -30,7 +30,7 @@ def test_a_file_that_cannot_be_read_fails_with_a_reason(api, quick_workers):
 
 
 def test_waiting_imports_are_limited_and_abandoned_ones_cleared(api, monkeypatch):
-    jobs = [api.engine.jobs.create("ada") for _ in range(5)]
+    jobs = [api.engine._context.jobs.create("ada") for _ in range(5)]
     assert refusal(api.ada.post(f"{ADA}/imports", content=FILE)) == (429, None)
     later = time.time() + ABANDONED_AFTER_S + 1
     monkeypatch.setattr(time, "time", lambda: later)

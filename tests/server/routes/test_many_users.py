@@ -26,7 +26,7 @@ def of(user, place_id, day=1, **more):
 @on_sqlite
 def test_each_question_gets_the_reply_that_it_would_get_alone(api, town_file):
     api.engine.import_file(town_file)
-    users = api.engine.access.users()
+    users = api.engine._context.access.users()
     questions = [{"user": user, "n": 1 + i % 4, "now": NOON} for i, user in enumerate(users)]
     questions += [{"user": users[0], "only": "new", "offset": 2, "now": "2031-01-01T09:00"}]
     questions += [{"user": "nobody", "radius_km": 1}, {"user": "nobody", "near": [40.73, -73.99]}]
@@ -71,7 +71,7 @@ def test_a_batch_is_no_way_round_the_rate_limit(api):
 
     ok(slow.operator.post(TELL, json=[of(f"u{i}", "cafe", 1 + i % 2) for i in range(25)] * 2))
     assert slow.operator.post(TELL, json=[of(f"v{i}", "cafe") for i in range(30)]).is_error
-    assert "v0" not in api.engine.access.users()
+    assert "v0" not in api.engine._context.access.users()
 
 
 @on_sqlite
@@ -115,7 +115,7 @@ def test_many_users_visits_are_all_checked_first_and_can_be_sent_again(api, monk
         (visit("bar"), (422, "4.user")),
     ]:
         assert refusal(api.operator.post(TELL, json=[*batch, bad])) == expected
-    assert api.engine.access.users() == ["ada"]
+    assert api.engine._context.access.users() == ["ada"]
 
     store = visits_module._store
 

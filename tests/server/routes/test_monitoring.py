@@ -42,7 +42,7 @@ def test_counts_add_up_across_servers_restarts_and_hours(api, monkeypatch):
         later.service.metrics.pushes.labels("webpush", outcome).inc()
     with monkeypatch.context() as patch:
         patch.setattr(
-            api.engine.monitoring, "add", lambda *_: (_ for _ in ()).throw(StoreError(""))
+            api.engine._context.monitoring, "add", lambda *_: (_ for _ in ()).throw(StoreError(""))
         )
         with pytest.raises(StoreError):
             history.store()
@@ -62,7 +62,7 @@ def test_counts_add_up_across_servers_restarts_and_hours(api, monkeypatch):
     found = report(later, span="month")
     assert [x["visits"] for x in found["steps"][-4:]] == [4, 0, 0, 0] and not found["problems"]
     monkeypatch.setattr(time, "time", lambda: start_s + 92 * 86_400)
-    api.engine.monitoring.add({}, {})
+    api.engine._context.monitoring.add({}, {})
     assert rows_in(api.engine.home, api.engine.database_url)["hourly_counts"] == []
 
 
@@ -73,25 +73,30 @@ def test_it_tells_of_all_that_went_wrong_and_of_no_user(api, quick_workers):
 
     zelda, scoring = (
         api.holding("user", "zelda", "Zelda's laptop"),
-        api.engine.monitoring.live_scoring(),
+        api.engine._context.monitoring.live_scoring(),
     )
     ok(zelda.post(f"{USER}/fixes", json=as_fixes(commuter(1))))
     ok(zelda.post(f"{USER}/visits", json=[visit("cafe"), visit("bar", 2)]))
     ok(zelda.post(f"{USER}/recommendations", json={"near": [40.7654, -73.9876]}))
     diary = "place,time,lat,lon\nhideaway,2024-01-03T12:00:00Z,47.2345,8.8765\n"
     jobs = [upload(zelda, f"{USER}/imports", x, name="secret.csv") for x in (diary, "hideaway")]
-    api.engine.jobs.update(
-        api.engine.jobs.create("zelda", name="secret.csv").id, state="failed", error=NO_ROOM
+    api.engine._context.jobs.update(
+        api.engine._context.jobs.create("zelda", name="secret.csv").id,
+        state="failed",
+        error=NO_ROOM,
     )
-    api.engine.jobs.update(
-        api.engine.jobs.create("zelda").id, state="running", step="secret.csv", progress=0.5
+    api.engine._context.jobs.update(
+        api.engine._context.jobs.create("zelda").id,
+        state="running",
+        step="secret.csv",
+        progress=0.5,
     )
     api.service.metrics.add_scores(scoring.round())
     assert math.isnan(age_s())
     api.engine.train("popular")
     assert 0 <= age_s() < 600
-    api.engine.monitoring.note_failed_training("popular")
-    api.engine.access.issue("operator", expires_in_s=3600)
+    api.engine._context.monitoring.note_failed_training("popular")
+    api.engine._context.access.issue("operator", expires_in_s=3600)
     history = MetricsHistory(api.engine, api.service.metrics)
     history.note_round("mining", ValueError("zelda"))
     history.note_round("push")

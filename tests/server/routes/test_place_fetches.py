@@ -200,7 +200,7 @@ def test_the_command(osm, tmp_path):
     line = ["fetch-places", "--home", str(tmp_path), "--overpass", osm.url, "--box"]
     app([*line, str(Box(**BOX))], standalone_mode=False)
     with nextstop.open(tmp_path) as engine:
-        assert engine.places.get("node/1", "anyone").name == "Blue Cup"
+        assert engine._context.places.get("node/1", "anyone").name == "Blue Cup"
     for box in "1,2,3", "nan,0,1,1", "40,7,43,8":
         with pytest.raises(InputError, match="box"):
             app([*line, box], standalone_mode=False)

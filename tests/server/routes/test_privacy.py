@@ -64,7 +64,7 @@ def test_they_are_refused_just_as_unknown_places_are(api, hers):
 
 
 def test_an_upload_reaches_none_and_changes_no_catalogue(api, hers, quick_workers):
-    before = {place: api.engine.places.get(place) for place in (*hers, "cafe", "bar")}
+    before = {place: api.engine._context.places.get(place) for place in (*hers, "cafe", "bar")}
     adas = items(api.ada.get("/v1/users/ada/visits"))
     rows = "".join(f"bob,{place},{NOON},10,10,Mine,Home (private)\n" for place in (*before, "new"))
     job = upload(api.bob, f"{BOB}/imports", "user,place,time,lat,lon,name,category\n" + rows)
@@ -73,7 +73,7 @@ def test_an_upload_reaches_none_and_changes_no_catalogue(api, hers, quick_worker
         upload(api.bob, f"{BOB}/imports", f"user,place,time\n{user},{place},{NOON}\n")
     catalogue = upload(api.bob, f"{BOB}/imports", "id,name,lat,lon\ncafe,Mine,10,10\n")
     assert catalogue["state"] == "failed" and "operator" in catalogue["error"]
-    assert {place: api.engine.places.get(place) for place in before} == before
+    assert {place: api.engine._context.places.get(place) for place in before} == before
     assert not hers & set(items(api.bob.get(f"{BOB}/visits"), "place_id"))
     assert items(api.ada.get("/v1/users/ada/visits")) == adas
     assert items(api.ada.post("/v1/place-search", json={"text": "mine"})) == []

@@ -95,8 +95,8 @@ def test_pages_join_up(api):
     fixes_path = "/v1/users/user-0/fixes"  # not hers, as their stays would add to her visits
     ok(api.operator.post(fixes_path, json=fixes))
     for number in range(5):
-        api.engine.access.issue("user", "ada")
-        api.engine.access.issue("user", f"user-{number}")
+        api.engine._context.access.issue("user", "ada")
+        api.engine._context.access.issue("user", f"user-{number}")
     for path in (f"{ADA}/visits", fixes_path, f"{ADA}/tokens", "/v1/users"):
         for limit, offsets in ((3, [3, None]), (4, [4, None]), (6, [None])):
             asked = [{"limit": limit, "offset": offset} for offset in range(0, 6, limit)]

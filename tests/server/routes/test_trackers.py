@@ -9,6 +9,7 @@ from nextstop.server.http import tracker_body
 from nextstop.store.sql import database
 from tests.support.api import Api, items, ok, refusal
 from tests.support.stores import database_of
+from tests.support.times import ALWAYS
 
 URL = "/v1/trackers"
 TIME_S, TIME = 1_709_312_400, "2024-03-01T17:00:00Z"
@@ -26,7 +27,7 @@ REPLIES = {"owntracks": b"[]", "overland": b'{"result":"ok"}', "traccar": b"", "
 
 @pytest.fixture
 def secret(api):
-    return api.engine.access.issue("device", "ada", "phone")[1]
+    return api.engine._context.access.issue("device", "ada", "phone")[1]
 
 
 def stored(api):
@@ -61,7 +62,7 @@ def reports(secret):
 
 def test_each_app_gets_its_reply_and_its_point_stored(api, secret):
     for method, app, request in reports(secret):
-        api.engine.editing.delete_span("ada", 0, 2**32)
+        api.engine.delete_history("ada", *ALWAYS)
         for edit in api.engine.edits("ada"):  # or the span could not be filled again
             api.engine.undo_edit("ada", edit.id)
         for _ in range(2):  # apps send again when a reply is lost
@@ -73,7 +74,10 @@ def test_each_app_gets_its_reply_and_its_point_stored(api, secret):
 
 
 def test_a_wrong_token_or_an_operator_key_stores_nothing(api):
-    for secret, status in (("ns_wrong", 401), (api.engine.access.issue("operator")[1], 403)):
+    for secret, status in (
+        ("ns_wrong", 401),
+        (api.engine._context.access.issue("operator")[1], 403),
+    ):
         for method, app, request in reports(secret):
             assert refusal(api.client().request(method, f"{URL}/{app}", **request))[0] == status
     assert api.engine.status()["fixes"] == 0
@@ -208,13 +212,13 @@ def test_several_devices(api, secret):
         ok(client.post(f"{URL}/owntracks", json=report, headers={"X-Limit-U": "bob"}))
     assert [fix["device"] for fix in stored(api)] == ["phone", "watch", "ph"]
     assert all(items(api.ada.get("/v1/users/ada/tokens"), "last_report"))
-    assert api.engine.access.users() == ["ada"]
+    assert api.engine._context.access.users() == ["ada"]
 
 
 def test_a_locked_database_is_503_and_the_retry_succeeds(home, database_url, monkeypatch):
     monkeypatch.setattr(database, "LOCK_WAIT_S", 0.01)
     with nextstop.open(home, database_url=database_url) as engine:
-        api, secret = Api(engine), engine.access.issue("device", "ada", "phone")[1]
+        api, secret = Api(engine), engine._context.access.issue("device", "ada", "phone")[1]
         with database_of(home, database_url) as other, other.exclusive():
             for method, app, request in reports(secret):
                 reply = api.client().request(method, f"{URL}/{app}", **request)

@@ -19,7 +19,7 @@ FILE = f"time,lat,lon\n{NOON},41,-74\n{NOON},42,-74\n{NOON},43,-74\n"
 @pytest.mark.only_on("sqlite", "postgresql")
 def test_racing_uploads_keep_the_limit_and_end_when_cancelled_or_revoked(api, monkeypatch):
     monkeypatch.setattr(settings, "UPLOAD_CHECK_EVERY_S", 0.02)
-    token, secret = api.engine.access.issue("user", "ada")
+    token, secret = api.engine._context.access.issue("user", "ada")
 
     async def run():
         calls = [
@@ -31,8 +31,8 @@ def test_racing_uploads_keep_the_limit_and_end_when_cancelled_or_revoked(api, mo
         assert refusal(api.bob.delete(f"/v1/imports/{first}")) == (404, "job_id")
         ok(api.ada.delete(f"/v1/imports/{first}"))
         await until(lambda: sum(x.is_answered for x in calls) == 8)
-        assert api.engine.jobs.get(first).error == CANCELLED
-        api.engine.access.revoke(token.id)
+        assert api.engine._context.jobs.get(first).error == CANCELLED
+        api.engine._context.access.revoke(token.id)
         assert sorted(await statuses(calls)) == [401] * 4 + [409] + [429] * 7
 
     asyncio.run(run())
@@ -64,7 +64,7 @@ def test_an_import_cancelled_through_another_server_leaves_nothing(api, quick_wo
     import_file = api.engine.import_file
 
     def cancelled_meanwhile(path, import_id, progress, **options):
-        assert api.engine.jobs.cancel(import_id)
+        assert api.engine._context.jobs.cancel(import_id)
         return import_file(path, import_id=import_id, **options)
 
     monkeypatch.setattr(api.engine, "import_file", cancelled_meanwhile)
@@ -72,8 +72,8 @@ def test_an_import_cancelled_through_another_server_leaves_nothing(api, quick_wo
     monkeypatch.setattr(
         importer.evidence, "store_fixes", lambda *a: sizes.append(len(a[3])) or store(*a)
     )
-    api.engine.sharing.give_way()
+    api.engine._context.database.gives_way = True
     job = upload(api.ada, f"{ADA}/imports", FILE)
     api.service.subprocesses.stop()
-    assert (api.engine.jobs.get(job["id"]).error, sizes) == (CANCELLED, [2, 1])
+    assert (api.engine._context.jobs.get(job["id"]).error, sizes) == (CANCELLED, [2, 1])
     assert (api.engine.status()["fixes"], api.engine.imports()) == (0, [])

@@ -9,6 +9,7 @@ from nextstop.engine.models import training
 from nextstop.server.tasks.subprocesses import Subprocesses
 from tests.support.api import Api, items
 from tests.support.serving import wait_for
+from tests.support.stores import add_pairs
 
 
 @pytest.fixture
@@ -17,7 +18,7 @@ def api(engine, town_file):
     engine.import_file(town_file)
     count, place = engine.train("popular").visits // 5, engine.recommend("ada")[0].place_id
     start = datetime.now(UTC) - timedelta(hours=count)  # after the town's own visits
-    engine.history.add_visits("new", [(place, start + timedelta(hours=i)) for i in range(count)])
+    add_pairs(engine, "new", [(place, start + timedelta(hours=i)) for i in range(count)])
     return Api(engine, retrain_every_s=0.01)
 
 
@@ -32,7 +33,7 @@ def retrain_until(api, outcome):
     with TestClient(api.app):
         wait_for(is_over)
         assert is_over() == 1  # and the same data is not tried again
-    runs = api.engine.monitoring.report().training_runs
+    runs = api.engine._context.monitoring.report().training_runs
     assert [(x.outcome, x.asked_for) for x in runs] == [
         (outcome, "popular"),
         ("replaced", "popular"),

@@ -1,7 +1,9 @@
 """Records of friendships."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
+
+from nextstop.core.fields import OMITTED
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,14 @@ class Invitation:
         user: Its maker.
         expires: The end of the time in which it can be accepted, in UTC.
         code: The secret to pass on. It is stored hashed, so this is None except when it is made.
+        link: From a server, an address that holds the code.
     """
 
     id: str
     user: str
     expires: datetime
     code: str | None
+    link: str | None = field(default=None, metadata=OMITTED)
 
 
 @dataclass(frozen=True)

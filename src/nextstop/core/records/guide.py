@@ -55,6 +55,7 @@ class PlannedStop:
     travel_minutes: int
 
 
+Only = Literal["new", "known"]
 FeedbackKind = Literal["like", "dislike", "save", "dismiss"]
 # `hide` keeps a place from friends. That is a matter of privacy, and so is not listed as feedback.
 StoredKind = Literal[FeedbackKind, "hide"]
@@ -74,3 +75,10 @@ class Feedback:
     place: Place
     kind: FeedbackKind
     time: datetime
+
+
+class Answer(list[Recommendation]):
+    """The places, with the name of the model that gave them, and why if that was a stand-in."""
+
+    model = "counting"
+    fallback: Literal["new_user", "model_failed"] | None = None

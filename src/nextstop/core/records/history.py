@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Annotated, Literal, NamedTuple, get_args
+from typing import Annotated, Literal, get_args
 
 from pydantic import WithJsonSchema
 
@@ -168,6 +168,16 @@ class TimeSpent:
 
 @dataclass(frozen=True)
 class Fix:
+    """One GPS reading.
+
+    Attributes:
+        device: What recorded it. Empty if that is not known.
+        time: When, in UTC.
+        lat: Latitude, in degrees.
+        lon: Longitude, in degrees.
+        accuracy_m: How far off it may be, if the device said.
+    """
+
     device: str
     time: datetime
     lat: float
@@ -184,23 +194,94 @@ LatLon = Annotated[
 
 @dataclass(frozen=True)
 class Overview:
+    """How much history a user has.
+
+    Attributes:
+        user: Their id.
+        visits: How many visits their timeline has.
+        fixes: How many GPS fixes are stored.
+        first_day: The first local day with data.
+        last_day: The last.
+        position: The latitude and longitude of the last visit.
+        zone: The time zone there.
+    """
+
     user: str
     visits: int
     fixes: int
     first_day: date | None
     last_day: date | None
-    position: LatLon | None  # of the last visit
+    position: LatLon | None
     zone: str | None
 
 
 @dataclass(frozen=True)
 class VisitArea:
+    """The area that a visit lies in.
+
+    Attributes:
+        name: Its name.
+        is_named: Whether the user gave it that name.
+        hidden: Whether the user has hidden it.
+    """
+
     name: str
-    is_named: bool  # by the user
+    is_named: bool
     hidden: bool
 
 
-class CheckIn(NamedTuple):
-    place_id: str
-    time: datetime
-    client_id: str | None = None
+@dataclass(frozen=True)
+class Stored:
+    """What became of some check-ins or fixes.
+
+    Attributes:
+        added: Those that were new.
+        duplicate: Those that were stored already.
+        skipped: Those that could not be used.
+    """
+
+    added: int
+    duplicate: int
+    skipped: int
+
+
+@dataclass(frozen=True)
+class Day:
+    """One local day of a user's.
+
+    Attributes:
+        day: Its date.
+        track: Lines to draw: cleaned, thinned, and broken at silences.
+        stays: The stays that touch it.
+        visits: The visits that touch it.
+        areas: The area of each visit, by the visit's id.
+        previous_day: The nearest earlier day that has data.
+        next_day: The nearest later one.
+    """
+
+    day: date
+    track: list[list[LatLon]]
+    stays: list[Stay]
+    visits: list[Visit]
+    areas: dict[str, VisitArea]
+    previous_day: date | None
+    next_day: date | None
+
+
+@dataclass(frozen=True)
+class SpanContents:
+    """What deleting a span would remove.
+
+    Attributes:
+        since: Its start, with a zone.
+        until: The first moment after it.
+        fixes: How many GPS fixes lie in it.
+        visit_count: How many visits would be deleted or cut.
+        visits: The first few of those.
+    """
+
+    since: datetime
+    until: datetime
+    fixes: int
+    visit_count: int
+    visits: list[Visit]

@@ -1,6 +1,7 @@
 """Records of imports."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Self
@@ -108,19 +109,45 @@ class ImportReport:
 
 @dataclass(frozen=True)
 class Job:
+    """An upload or a fetch that a server runs in the background.
+
+    Attributes:
+        id: Its id, which the import gets too.
+        user: Whose it is. None for the operator's.
+        state: `waiting`, `running`, `done` or `failed`.
+        step: What it is doing.
+        progress: How far that step has come, from 0 to 1.
+        added: Rows that were new.
+        duplicate: Rows that were stored already.
+        skipped: Rows that could not be used.
+        notes: How the file was read, and why rows were skipped.
+        error: Why it failed.
+        box: For a fetch, its south, west, north and east.
+        name: The name of an uploaded file.
+        needs: The option with which to send the file again.
+        fixes_added: As in `ImportReport`.
+        places_added: As in `ImportReport`.
+        places_updated: As in `ImportReport`.
+        places_merged: As in `ImportReport`.
+    """
+
     id: str
     user: str | None
     state: Literal["waiting", "running", "done", "failed"] = "waiting"
     step: str = ""
-    progress: float | None = None  # of the step, from 0 to 1
+    progress: float | None = None
     added: int = 0
     duplicate: int = 0
     skipped: int = 0
     notes: list[str] = field(default_factory=list)
     error: str | None = None
-    box: str | None = None  # for a fetch of places: south,west,north,east
-    name: str | None = None  # of an uploaded file
-    needs: Choice | None = None  # the option with which to send the file again
+    box: str | None = None
+    name: str | None = None
+    needs: Choice | None = None
+    fixes_added: int = 0
+    places_added: int = 0
+    places_updated: int = 0
+    places_merged: int = 0
 
     @property
     def is_over(self) -> bool:
@@ -149,6 +176,9 @@ class Box:
     def __str__(self) -> str:
         return ",".join(f"{x + 0.0:.6f}".rstrip("0").rstrip(".") for x in vars(self).values())
 
+    def __iter__(self) -> Iterator[float]:
+        return iter(vars(self).values())
+
     @classmethod
     def around(cls, position: Position) -> Self:
         """The four cells of a fixed grid that meet nearest to the position.
@@ -173,6 +203,27 @@ class Box:
 
 @dataclass(frozen=True)
 class Town:
+    """A box whose places a user can fetch.
+
+    Attributes:
+        box: Its `south`, `west`, `north` and `east` edges, in degrees.
+        visits: How many of the user's latest visits lie in it.
+        places: How many named places in it the user can be offered already.
+    """
+
     box: Box
-    visits: int  # of the user's latest
-    places: int  # named ones that the user can be offered
+    visits: int
+    places: int
+
+
+@dataclass(frozen=True)
+class Towns:
+    """The boxes whose places a user can fetch.
+
+    Attributes:
+        overpass: The host that would see a box. None unless a server has fetching turned on.
+        items: The boxes.
+    """
+
+    overpass: str | None
+    items: list[Town]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from nextstop.core.fields import DERIVED, names_of, values_of
+from nextstop.core.fields import DERIVED, OMITTED, names_of, values_of
 from nextstop.core.places.kinds import Kind, kind_of, label_of
 
 
@@ -115,3 +115,46 @@ class PlaceCorrection:
 
     place: Place
     fields: list[str]
+
+
+@dataclass(frozen=True)
+class PlacesStored:
+    """What came of adding places.
+
+    Attributes:
+        added: Those that were new.
+        updated: Those that changed.
+        not_applied: By place and field, why a value has no effect. None if all have.
+    """
+
+    added: int
+    updated: int
+    not_applied: dict[str, dict[str, str]] | None = field(default=None, metadata=OMITTED)
+
+
+@dataclass(frozen=True)
+class LabelledCategory:
+    """A category, as a filter would show it.
+
+    Attributes:
+        category: As the catalogue spells it.
+        kind: Its kind.
+        label: The category as people read it.
+    """
+
+    category: str
+    kind: Kind | None
+    label: str | None
+
+
+@dataclass(frozen=True)
+class PlaceLanguage:
+    """The language of places' names.
+
+    Attributes:
+        language: Its code, or None for local names.
+        renamed: How many places a change of it renamed.
+    """
+
+    language: str | None
+    renamed: int | None = field(default=None, metadata=OMITTED)

@@ -12,6 +12,7 @@ from typing import cast
 
 from nextstop.core import checks
 from nextstop.core.errors import InputError, NotFoundError
+from nextstop.core.limits import MAX_LIFETIME_S
 from nextstop.core.local_time import DAY_S
 from nextstop.core.records.accounts import Kind, ReportProblem, Token
 from nextstop.store.accounts import notifications, tokens, users
@@ -20,7 +21,6 @@ from nextstop.store.sql.database import Connection, Database
 
 LIFETIME_S = {"session": 180 * DAY_S, "link": DAY_S}
 KEYS = "operator", "monitor"  # the kinds that have no user
-MAX_LIFETIME_S = 3650 * DAY_S
 MAX_TOKENS_PER_USER = 1000
 MAX_REMEMBERED = 20_000  # look-ups of tokens
 OPERATOR = "the operator"  # how users are shown an operator key, whose label is not for them
@@ -123,10 +123,6 @@ class Access:
         with self._database.read() as connection:
             found = tokens.listed(connection, user)
         return _valid(found if made_by is None else _made_by(found, made_by, by.id if by else None))
-
-    def any_token(self) -> bool:
-        with self._database.single_read() as connection:
-            return tokens.any_valid(connection, int(time.time()))
 
     def signed_in_last(self, sessions: int) -> set[str]:
         """The users of so many of the latest sessions."""

@@ -45,11 +45,6 @@ class Notifications:
         with self._database.single_read() as connection:
             return next(iter(stored.recipients(connection, user)), None)
 
-    def set_preferences(self, user: str, preferences: Preferences) -> None:
-        with self._database.write() as connection:
-            key = users.ensure(connection, [checks.identifier("user", user)])[user]
-            stored.set_preferences(connection, key, preferences)
-
     def change_preferences(self, user: str, **changes: Any) -> None:
         """The others stay as they are, whichever device set them last."""
         with self._database.write() as connection:

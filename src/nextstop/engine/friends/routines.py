@@ -6,25 +6,28 @@ from nextstop.core.local_time import DAY_S, date_of, zone_named
 from nextstop.core.records.friends import SharedRoutine
 from nextstop.core.records.places import Place
 from nextstop.core.text import friends_in_words
-from nextstop.engine.context import EngineContext
-from nextstop.engine.friends.views import FriendViews
+from nextstop.engine.dispatch import performs
 from nextstop.engine.history import mining
+from nextstop.engine.services import Context
 from nextstop.mining.friends import GroupRoutine, find_shared_routines, shared_until_s
 from nextstop.mining.routines import Pattern
+from nextstop.operations.caller import Caller
+from nextstop.operations.friends import FriendOperations
+from nextstop.operations.table import Request
 
 NEXT_WITHIN_DAYS = 70
 
 
-def shared_routines(
-    context: EngineContext, views: FriendViews, user: str, now_s: int
-) -> list[SharedRoutine]:
+@performs(FriendOperations.shared_routines)
+def shared_routines(context: Context, caller: Caller, request: Request) -> list[SharedRoutine]:
     """Those still kept first, and among them the soonest."""
+    user, now_s = request.user, context.days.now_s(request.user, request.now)
     mining.mine_due(context, user)
     with context.world() as world:
         row = world.users.find(user)
         if not (friends := world.friends.get(row)):
             return []
-        own, *theirs = views.of(world, [row, *friends], now_s)
+        own, *theirs = context.friend_views.of(world, [row, *friends], now_s)
         visits = {world.users[x]: view.visits for x, view in zip(friends, theirs, strict=True)}
         places = {place: world.places[place] for place in set(own.visits["place"].tolist())}
     found = [

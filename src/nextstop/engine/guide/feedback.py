@@ -6,17 +6,21 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple, get_args
 
-from nextstop.core import checks
 from nextstop.core.errors import InputError
 from nextstop.core.history.timeline import StoredPlace
 from nextstop.core.limits import MAX_FEEDBACK
 from nextstop.core.places.identity import describe_own, is_unnamed
 from nextstop.core.records.guide import Feedback, FeedbackKind, StoredKind
 from nextstop.core.records.places import Place
-from nextstop.engine.context import EngineContext
+from nextstop.engine.dispatch import performs
 from nextstop.engine.history import mining
 from nextstop.engine.places.queries import known_as, personal_of, require
+from nextstop.engine.services import Context
 from nextstop.formats.batch import ExportedFeedback
+from nextstop.operations.caller import Caller
+from nextstop.operations.friends import FriendOperations
+from nextstop.operations.guide import GuideOperations
+from nextstop.operations.table import Request
 from nextstop.store import sources
 from nextstop.store.accounts import users
 from nextstop.store.guide import feedback
@@ -33,78 +37,87 @@ class Said(NamedTuple):
     place: StoredPlace  # today's
 
 
-class Opinions:
-    def __init__(self, context: EngineContext) -> None:
-        self._context, self._database = context, context.database
+@performs(GuideOperations.add_feedback)
+def add_feedback(context: Context, caller: Caller, request: Request) -> None:
+    _add(context, request.user, request.place_id, _checked(request.kind))
 
-    def add(self, user: str, place_id: str, kind: str, viewer: str | None) -> None:
-        self._add(user, place_id, _checked(kind), viewer)
 
-    def remove(self, user: str, place_id: str, kind: str | None) -> None:
-        self._remove(user, place_id, VERDICTS if kind is None else [_checked(kind)])
+@performs(GuideOperations.remove_feedback)
+def remove_feedback(context: Context, caller: Caller, request: Request) -> None:
+    _remove(context, request.user, request.place_id, _kinds(request.kind))
 
-    def listed(self, user: str, kind: str | None) -> list[Feedback]:
-        """The latest first."""
-        found = self._listed(user, VERDICTS if kind is None else [_checked(kind)])
+
+@performs(GuideOperations.feedback)
+def list_feedback(context: Context, caller: Caller, request: Request) -> list[Feedback]:
+    return [
+        Feedback(place, _checked(x.kind), datetime.fromtimestamp(x.made_s, UTC))
+        for x, place in reversed(_listed(context, request.user, _kinds(request.kind)))
+    ]
+
+
+@performs(GuideOperations.dismissals)
+def dismissals(context: Context, caller: Caller, request: Request) -> list[Place]:
+    return [place for _, place in _listed(context, request.user, ["dismiss"])]
+
+
+@performs(FriendOperations.hide_from_friends)
+def hide_from_friends(context: Context, caller: Caller, request: Request) -> None:
+    if request.hidden:
+        _add(context, request.user, request.place_id, "hide")
+    else:
+        _remove(context, request.user, request.place_id, ["hide"])
+
+
+@performs(FriendOperations.hidden_from_friends)
+def hidden_from_friends(context: Context, caller: Caller, request: Request) -> list[Place]:
+    return [place for _, place in reversed(_listed(context, request.user, ["hide"]))]
+
+
+def _kinds(kind: str | None) -> Collection[str]:
+    return VERDICTS if kind is None else [_checked(kind)]
+
+
+def _add(context: Context, user: str, place_id: str, kind: StoredKind) -> None:
+    with context.database.write() as connection:
+        key = _waiting_key(connection, user, place_id)
+        key = key or require(connection, [place_id], user, sees_private=False)[place_id].key
+        _say(connection, users.ensure(connection, [user])[user], key, kind)
+
+
+def _remove(context: Context, user: str, place_id: str, kinds: Collection[str]) -> None:
+    with context.database.write() as connection:
+        stored = places.usable(connection, [place_id], user, sees_private=True).get(place_id)
+        place_key = _waiting_key(connection, user, place_id) or (stored and stored.key)
+        if place_key and (user_key := users.key_of(connection, user)) is not None:
+            said = _said_of(connection, user_key, place_key)[1]
+            feedback.remove(connection, user_key, [x for x in said if x.kind in kinds])
+            places.remove_unused(connection, user_key, {x.place_key for x in said} - {place_key})
+            if place_key in copies.anchor_ids(connection, user_key):
+                places.remove_unused(connection, user_key, [place_key])
+
+
+def _listed(
+    context: Context, user: str, kinds: Collection[str]
+) -> list[tuple[StoredFeedback, Place]]:
+    mining.mine_due(context, user)
+    with context.database.read() as connection:
+        user_key = users.key_of(connection, user) or 0
+        found = [x for x in said_by(connection, user, user_key) if x.feedback.kind in kinds]
+        earlier = copies.anchor_ids(connection, user_key)
+        taken = places.usable(connection, list(earlier.values()), user, sees_private=False)
+    # A place that is gone is still known by its id, until another place has that.
+    ids = {key: its_id for key, its_id in earlier.items() if its_id not in taken}
+    with context.world() as world:
+        names, find = personal_of(world, user).names, world.places.ids.find
         return [
-            Feedback(place, _checked(x.kind), datetime.fromtimestamp(x.made_s, UTC))
-            for x, place in reversed(found)
+            (
+                said,
+                known_as(
+                    replace(x.place, id=ids.get(x.key, x.place.id)), names.get(find(x.place.id))
+                ),
+            )
+            for said, x in found
         ]
-
-    def hide(self, user: str, place_id: str, hidden: bool, viewer: str | None) -> None:
-        """From friends."""
-        if hidden:
-            self._add(user, place_id, "hide", viewer)
-        else:
-            self._remove(user, place_id, ["hide"])
-
-    def hidden(self, user: str) -> list[Place]:
-        return [place for _, place in reversed(self._listed(user, ["hide"]))]
-
-    def _add(self, user: str, place_id: str, kind: StoredKind, viewer: str | None) -> None:
-        user = checks.identifier("user", user)
-        with self._database.write() as connection:
-            place_key = _waiting_key(connection, user, place_id)
-            place_key = place_key or require(connection, [place_id], user, user)[place_id].key
-            if viewer is None:  # their own request must not undo their erasure
-                users.ensure(connection, [user])
-            if (user_key := users.key_of(connection, user)) is not None:
-                _say(connection, user_key, place_key, kind)
-
-    def _remove(self, user: str, place_id: str, kinds: Collection[str]) -> None:
-        user, place_id = checks.identifier("user", user), checks.identifier("place_id", place_id)
-        with self._database.write() as connection:
-            stored = places.usable(connection, [place_id], user, is_trusted=True).get(place_id)
-            place_key = _waiting_key(connection, user, place_id) or (stored and stored.key)
-            if place_key and (user_key := users.key_of(connection, user)) is not None:
-                said = _said_of(connection, user_key, place_key)[1]
-                feedback.remove(connection, user_key, [x for x in said if x.kind in kinds])
-                places.remove_unused(
-                    connection, user_key, {x.place_key for x in said} - {place_key}
-                )
-                if place_key in copies.anchor_ids(connection, user_key):
-                    places.remove_unused(connection, user_key, [place_key])
-
-    def _listed(self, user: str, kinds: Collection[str]) -> list[tuple[StoredFeedback, Place]]:
-        mining.mine_due(self._context, user := checks.identifier("user", user))
-        with self._database.read() as connection:
-            user_key = users.key_of(connection, user) or 0
-            found = [x for x in said_by(connection, user, user_key) if x.feedback.kind in kinds]
-            earlier = copies.anchor_ids(connection, user_key)
-            taken = places.usable(connection, list(earlier.values()), user, is_trusted=False)
-        # A place that is gone is still known by its id, until another place has that.
-        ids = {key: its_id for key, its_id in earlier.items() if its_id not in taken}
-        with self._context.world() as world:
-            names, find = personal_of(world, user).names, world.places.ids.find
-            return [
-                (
-                    said,
-                    known_as(
-                        replace(x.place, id=ids.get(x.key, x.place.id)), names.get(find(x.place.id))
-                    ),
-                )
-                for said, x in found
-            ]
 
 
 def said_by(
@@ -119,7 +132,7 @@ def said_by(
     keys = [x.place_key for x in said]
     stored = places.with_keys(connection, {*keys, *(todays.get(x, x) for x in keys)})
     ids = [x.place.id for x in stored.values() if x.user_key is None]
-    visible = places.usable(connection, ids, user, is_trusted=False)
+    visible = places.usable(connection, ids, user, sees_private=False)
     found = []
     for each in said:
         was, now = stored[each.place_key], stored[todays.get(each.place_key, each.place_key)]

@@ -20,7 +20,7 @@ FAST_CLOCK_S = 10 * 60
 def query_of(
     world: World, user: str, now: datetime | None, at: datetime | None, near: Position | None
 ) -> Query:
-    row = world.users.find(checks.identifier("user", user))
+    row = world.users.find(user)
     near = None if near is None else checks.position("near", near)
     now_s = seconds(world, user, near, "now", now)
     at_s = None if at is None else seconds(world, user, near, "at", at)

@@ -2,66 +2,38 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nextstop.core import checks
 from nextstop.core.errors import InputError
-from nextstop.core.geo import Position, apart_m, distance_m
+from nextstop.core.geo import apart_m, distance_m
 from nextstop.core.local_time import DAY_S, HOUR_S
 from nextstop.core.places.kinds import kind_of, label_of
-from nextstop.core.records.guide import Recommendation
+from nextstop.core.records.guide import Answer, Recommendation
 from nextstop.core.world import NOTHING_SAID, World
 from nextstop.engine.friends.company import friends_places
 from nextstop.engine.friends.views import FriendViews
-from nextstop.engine.guide.fallback import COUNTING, Fallback, or_counting
+from nextstop.engine.guide.fallback import or_counting
 from nextstop.engine.guide.questions import filters_of, query_of, rows_of
 from nextstop.mining.areas import first_seen
 from nextstop.mining.timeline import Surroundings
 from nextstop.models.base import Model
 from nextstop.models.query import Query, Scores, query_at
-from nextstop.models.serving.filters import Only
 from nextstop.models.serving.ranking import FAR_M, FilteredQuery, best, is_tied_to_position
 from nextstop.models.serving.reasons import Reasons
 from nextstop.models.storage.model_files import Trained
+from nextstop.operations.guide import GuideOperations
+from nextstop.operations.table import Request, operation_of
 
 STILL_THERE_S = 12 * HOUR_S
 SAME_SPOT_M = 150.0
 NOTHING_NEAR = "No place to suggest is known near where you are"
 
 
-@dataclass(frozen=True)
-class RecommendRequest:
-    """The arguments of `Engine.recommend`, which the command and the route take too."""
-
-    user: str
-    n: int = 10
-    now: datetime | None = None
-    at: datetime | None = None
-    near: Position | None = None
-    radius_km: float | None = None
-    category: str | None = None
-    only: Only | None = None
-    among: Sequence[str] | None = None
-    exclude: Sequence[str] = ()
-    exclude_current: bool = False
-    offset: int = 0
-    confined: bool = False
-
-
-class Answer(list[Recommendation]):
-    """The places, with the name of the model that gave them, and why if that was a stand-in."""
-
-    model = COUNTING
-    fallback: Fallback | None = None
-
-
-def answer_from(
-    in_use: Trained, world: World, request: RecommendRequest, views: FriendViews
-) -> Answer:
+def answer_from(in_use: Trained, world: World, request: Request, views: FriendViews) -> Answer:
     used, found = or_counting(in_use.model, lambda x: (x, answer(x, world, request, views)))
     if used is not in_use.model:
         found.fallback = "model_failed"
@@ -73,7 +45,7 @@ def answer_from(
 def answer(
     model: Model,
     world: World,
-    request: RecommendRequest,
+    request: Request,
     views: FriendViews | None = None,
 ) -> Answer:
     query = query_of(world, request.user, request.now, request.at, request.near)
@@ -183,4 +155,9 @@ def prepare(model: Model, world: World, users: int) -> None:
     model.prepare(world, queries)
     # One answer loads or compiles all that the next will need.
     for query in queries[:1]:
-        answer(model, world, RecommendRequest(world.users[query.user]))
+        answer(model, world, question(world.users[query.user]))
+
+
+def question(user: str, **arguments: Any) -> Request:
+    """As `recommend` would ask it, for work that needs no caller."""
+    return Request(**operation_of(GuideOperations.recommend).defaults | arguments, user=user)

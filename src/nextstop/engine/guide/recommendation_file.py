@@ -48,7 +48,7 @@ def write_all(
     """Ask `question`, which holds arguments of `recommend`, for each user."""
     if question.get("radius_km") is not None:
         checks.positive("radius_km", question["radius_km"])
-    users, rows, answered = engine.access.users(), 0, 0
+    users, rows, answered = engine.users(), 0, 0
     with TemporaryDirectory() as folder:
         parts = []
         for number, part in enumerate(_parts(engine, users, question, progress)):

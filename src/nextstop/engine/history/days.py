@@ -19,7 +19,9 @@ from nextstop.core.local_time import (
 )
 from nextstop.core.records.history import Fix, Overview
 from nextstop.engine.context import EngineContext
+from nextstop.engine.guide import questions
 from nextstop.mining.stays import clean
+from nextstop.operations.table import Request
 from nextstop.store.accounts import users
 from nextstop.store.history import fixes, visits
 from nextstop.store.history.origins import Origins
@@ -73,14 +75,10 @@ class Days:
             start_s, end_s, previous, date_of(int(days[after])) if after < len(days) else None
         )
 
-    def moment_s(self, user: str, name: str, moment: datetime, at: Position | None = None) -> int:
-        """`local_moment` in UTC seconds."""
-        return checks.moment_s(name, self.local_moment(user, name, moment, at))
-
-    def span_s(self, user: str, since: datetime | None, until: datetime | None) -> tuple[int, int]:
-        """In UTC seconds. An end that is not given is open."""
-        start_s = 0 if since is None else self.moment_s(user, "since", since)
-        return start_s, LATEST_TIME_S if until is None else self.moment_s(user, "until", until)
+    def now_s(self, user: str, now: datetime | None) -> int:
+        """In UTC seconds. None is the clock."""
+        with self._context.world() as world:
+            return questions.seconds(world, user, None, "now", now)
 
     def local_moment(
         self, user: str, name: str, clock: datetime, at: Position | None = None
@@ -94,7 +92,7 @@ class Days:
             return clock
         if at is not None:
             return clock.replace(tzinfo=zone_named(zone_at(*at)))
-        seen = self._sightings(checks.identifier("user", user))
+        seen = self._sightings(user)
         if not len(seen):
             return local_datetime(time_s, 0)
         seen_s, offset_s = seen[np.abs(seen.sum(axis=1) - time_s).argmin()].tolist()
@@ -202,3 +200,11 @@ def _without_strays(line: np.ndarray) -> np.ndarray:
     across_m = distance_m(lat[:-2], lon[:-2], lat[2:], lon[2:])
     strays = np.minimum(legs_m[:-1], legs_m[1:]) > np.maximum(STRAY_M, 1.5 * across_m)
     return np.delete(line, 1 + np.flatnonzero(strays & (time_ms[2:] - time_ms[:-2] <= STRAY_MS)))
+
+
+def span_s(request: Request) -> tuple[int, int]:
+    """Its `since` and `until` in UTC seconds. An end that is not given is open."""
+    start_s = 0 if request.since is None else checks.moment_s("since", request.since)
+    return start_s, LATEST_TIME_S if request.until is None else checks.moment_s(
+        "until", request.until
+    )

@@ -24,13 +24,13 @@ from nextstop.core.records.history import (
 )
 from nextstop.core.records.places import Place
 from nextstop.core.tracks import VAGUE_RADIUS_M
-from nextstop.engine.context import EngineContext
-from nextstop.engine.habits.queries import Habits
+from nextstop.engine.dispatch import performs
 from nextstop.engine.history import deleting, mining
-from nextstop.engine.history.days import Days
-from nextstop.engine.history.visits import find_visit
+from nextstop.engine.history.claims import find_visit
+from nextstop.engine.history.days import span_s
 from nextstop.engine.ingest.ownership import is_stand_in, pinned
 from nextstop.engine.places.queries import require
+from nextstop.engine.services import Context
 from nextstop.mining.deletion import displaced
 from nextstop.mining.timeline import (
     BLOCK_S,
@@ -41,6 +41,10 @@ from nextstop.mining.timeline import (
 )
 from nextstop.mining.timeline.place_matching import position
 from nextstop.mining.timeline.stops import EARLY_S, LATE_S
+from nextstop.operations.caller import Caller
+from nextstop.operations.habits import HabitOperations
+from nextstop.operations.history import HistoryOperations
+from nextstop.operations.table import Request
 from nextstop.store import sources
 from nextstop.store.accounts import users
 from nextstop.store.history import delayed_visits, edits, recorded, stops
@@ -52,149 +56,148 @@ from nextstop.store.sql.database import Connection
 _OWN = sources.text_of([sources.DIRECT])
 
 
-class Editing:
-    """`viewer` is the user whose own token is asking, or None: see `engine.places.queries`."""
+@performs(HistoryOperations.delete_visit)
+def delete_visit(context: Context, caller: Caller, request: Request) -> None:
+    user, visit_id, check_in_only = request.user, request.visit_id, request.check_in_only
+    with _editing(context, caller, user) as connection:
+        key, visit = find_visit(connection, user, visit_id)
+        if visit.end_s is not None and not check_in_only:
+            _add(connection, key, _anchored(connection, key, visit, "deleted_visit"))
+            return
+        if not (check_ins := _check_ins_of(connection, key, visit)):
+            raise InputError("That visit rests on no check-in.", "check_in_only")
+        for edit in check_ins:
+            _add(connection, key, edit)
 
-    def __init__(self, context: EngineContext, habits: Habits) -> None:
-        self._context, self._database, self._habits = context, context.database, habits
 
-    def delete_visit(
-        self, user: str, visit_id: str, check_in_only: bool = False, viewer: str | None = None
-    ) -> None:
-        with self._editing(user, viewer) as connection:
-            key, visit = find_visit(connection, user, visit_id)
-            if visit.end_s is not None and not check_in_only:
-                _add(connection, key, _anchored(connection, key, visit, "deleted_visit"))
-                return
-            if not (check_ins := _check_ins_of(connection, key, visit)):
-                raise InputError("That visit rests on no check-in.", "check_in_only")
-            for edit in check_ins:
+@performs(HistoryOperations.take_back_check_in)
+def take_back_check_in(context: Context, caller: Caller, request: Request) -> None:
+    user, place_id = request.user, request.place_id
+    with context.database.read() as connection:
+        known = places.usable(connection, [place_id], user, caller.is_operator).get(place_id)
+    when = context.days.local_moment(user, "time", request.time, known and position(known.place))
+    time_s = checks.moment_s("time", when)
+    with _editing(context, caller, user) as connection:
+        key = users.key_of(connection, user) or 0
+        told = recorded.of_user(connection, key, time_s, time_s)
+        named = places.with_keys(connection, {x[2] for x in told if x[:2] == (time_s, time_s)})
+        # One at an area's stand-in is stored under a place that pins the spot.
+        meant = [
+            stored
+            for stored in named.values()
+            if place_id in (stored.place.id, stored.file_id)
+            or (is_stand_in(place_id) and stored.place.id.startswith(SPOT_PREFIX))
+        ]
+        if not meant:
+            raise NotFoundError("That check-in is no longer in the history.", "time")
+        at = meant[0].place.lat, meant[0].place.lon
+        edit = EditRow("deleted_check_in", 0, time_s, time_s, *at, None, meant[0].key)
+        if edit not in {replace(x.edit, made_s=0) for x in edits.of_user(connection, key)}:
+            _add(connection, key, edit)
+
+
+@performs(HistoryOperations.correct_visit)
+def correct_visit(context: Context, caller: Caller, request: Request) -> VisitCorrection:
+    user, visit_id, place_id, scope = (
+        request.user,
+        request.visit_id,
+        request.place_id,
+        request.scope,
+    )
+    if scope not in (None, *get_args(Scope)):
+        raise InputError('scope must be "visit" or "spot".', "scope")
+    before = context.habits.timeline(user)
+    with _editing(context, caller, user) as connection:
+        key, visit = find_visit(connection, user, visit_id)
+        right = require(connection, [place_id], user, caller.is_operator)[place_id]
+        edit = _anchored(connection, key, visit, "corrected_visit")
+        chosen = scope or _usual_scope(before, visit, edit)
+        if scope or right.key != visit.place_key or visit.evidence == Evidence.FIXES:
+            edit = replace(edit, place_key=pinned(connection, user, right).key, scope=chosen)
+            if not _is_last_word(connection, key, edit):
                 _add(connection, key, edit)
+    after = context.habits.timeline(user)
+    changed = displaced(before.visits, before, after) if before and after else []
+    return VisitCorrection(chosen, len(changed))
 
-    def take_back_check_in(
-        self, user: str, place_id: str, when: datetime, viewer: str | None = None
-    ) -> None:
-        """Doing so twice changes nothing."""
-        with self._database.read() as connection:
-            known = places.usable(connection, [place_id], user, viewer is None).get(place_id)
-        time_s = Days(self._context).moment_s(user, "time", when, known and position(known.place))
-        with self._editing(user, viewer) as connection:
-            key = users.key_of(connection, user) or 0
-            told = recorded.of_user(connection, key, time_s, time_s)
-            named = places.with_keys(connection, {x[2] for x in told if x[:2] == (time_s, time_s)})
-            # One at an area's stand-in is stored under a place that pins the spot.
-            meant = [
-                stored
-                for stored in named.values()
-                if place_id in (stored.place.id, stored.file_id)
-                or (is_stand_in(place_id) and stored.place.id.startswith(SPOT_PREFIX))
-            ]
-            if not meant:
-                raise NotFoundError("That check-in is no longer in the history.", "time")
-            at = meant[0].place.lat, meant[0].place.lon
-            edit = EditRow("deleted_check_in", 0, time_s, time_s, *at, None, meant[0].key)
-            if edit not in {replace(x.edit, made_s=0) for x in edits.of_user(connection, key)}:
-                _add(connection, key, edit)
 
-    def correct_visit(
-        self,
-        user: str,
-        visit_id: str,
-        place_id: str,
-        viewer: str | None = None,
-        scope: Scope | None = None,
-    ) -> VisitCorrection:
-        if scope not in (None, *get_args(Scope)):
-            raise InputError('scope must be "visit" or "spot".', "scope")
-        before = self._habits.timeline(user)
-        with self._editing(user, viewer) as connection:
-            key, visit = find_visit(connection, user, visit_id)
-            right = require(connection, [place_id], user, viewer)[place_id]
-            edit = _anchored(connection, key, visit, "corrected_visit")
-            chosen = scope or _usual_scope(before, visit, edit)
-            if scope or right.key != visit.place_key or visit.evidence == Evidence.FIXES:
-                edit = replace(edit, place_key=pinned(connection, user, right).key, scope=chosen)
-                if not _is_last_word(connection, key, edit):
-                    _add(connection, key, edit)
-        after = self._habits.timeline(user)
-        changed = displaced(before.visits, before, after) if before and after else []
-        return VisitCorrection(chosen, len(changed))
+@performs(HistoryOperations.delete_history)
+def delete_history(context: Context, caller: Caller, request: Request) -> None:
+    if (span := span_s(request))[1] <= span[0]:
+        raise InputError("until must be after since.", "until")
+    deleting.delete_span(context, request.user, span, not caller.is_operator)
 
-    def delete_span(self, user: str, start_s: int, end_s: int, viewer: str | None = None) -> None:
-        """Remove all evidence from `start_s` and before `end_s`, and keep imports from the span."""
-        if end_s <= start_s:
-            raise InputError("until must be after since.", "until")
-        deleting.delete_span(self._context, user, (start_s, end_s), viewer is not None)
 
-    def edit_area(
-        self,
-        user: str,
-        area_id: str,
-        name: str | None,
-        hidden: bool | None,
-        viewer: str | None = None,
-    ) -> None:
-        """An empty name takes back all the names given."""
-        name = None if name is None else checks.text("name", name).strip()
-        area_id, found = checks.identifier("area_id", area_id), self._habits.timeline(user)
-        if found is None or area_id not in found.area_ids:
-            raise NotFoundError(f"This user has no area {area_id!r}.", "area_id")
-        label = found.area_ids.index(area_id)
-        area = found.areas[label]
-        with self._editing(user, viewer) as connection:
-            if (key := users.key_of(connection, user)) is None:
-                return
-            said = [
-                x for x in edits.of_user(connection, key) if found.area_of_edit.get(x.edit) == label
-            ]
-            names = [stored for stored in said if stored.edit.kind == "named_area"]
-            hides = [stored for stored in said if stored.edit.kind == "hidden_area"]
-            edits.remove(
-                connection, key, (names if name == "" else []) + (hides if hidden is False else [])
-            )
-            here = EditRow("named_area", 0, lat=area.lat, lon=area.lon, radius_m=area.reach_m)
-            if name and not (names and names[-1].edit.name == name):
-                _add(connection, key, replace(here, name=name))
-            if hidden and not hides:
-                _add(connection, key, replace(here, kind="hidden_area"))
+@performs(HabitOperations.edit_area)
+def edit_area(context: Context, caller: Caller, request: Request) -> None:
+    user, area_id, name = request.user, request.area_id, request.name
+    name = None if name is None else checks.text("name", name).strip()
+    hidden = None if request.hidden is None else bool(request.hidden)
+    found = context.habits.timeline(user)
+    if found is None or area_id not in found.area_ids:
+        raise NotFoundError(f"This user has no area {area_id!r}.", "area_id")
+    label = found.area_ids.index(area_id)
+    area = found.areas[label]
+    with _editing(context, caller, user) as connection:
+        if (key := users.key_of(connection, user)) is None:
+            return
+        said = [
+            x for x in edits.of_user(connection, key) if found.area_of_edit.get(x.edit) == label
+        ]
+        names = [stored for stored in said if stored.edit.kind == "named_area"]
+        hides = [stored for stored in said if stored.edit.kind == "hidden_area"]
+        edits.remove(
+            connection, key, (names if name == "" else []) + (hides if hidden is False else [])
+        )
+        here = EditRow("named_area", 0, lat=area.lat, lon=area.lon, radius_m=area.reach_m)
+        if name and not (names and names[-1].edit.name == name):
+            _add(connection, key, replace(here, name=name))
+        if hidden and not hides:
+            _add(connection, key, replace(here, kind="hidden_area"))
 
-    def listed(self, user: str) -> list[Edit]:
-        """Oldest first."""
-        with self._database.read() as connection:
-            said = _own_edits(connection, users.key_of(connection, user) or 0)
-            named = places.with_keys(connection, {stored.edit.place_key or 0 for stored in said})
-        found = self._habits.timeline(user) if said else None
-        records = []
-        for _, edit, _, edit_id in said:
-            place = named[edit.place_key].place if edit.place_key else None
-            spot = (edit.lat, edit.lon) if edit.lat is not None and edit.lon is not None else None
-            about = (place.lat, place.lon) if place else spot
-            nearest = found and about and found.area_near(about)
-            name = edit.name or (place and place.name) or (nearest.name if nearest else None)
-            zone = zone_at(*about) if about else self._habits.zone_at(user, edit.start_s or 0)
-            records.append(_record(edit_id, edit, place, name or None, zone))
-        return records
 
-    def undo(self, user: str, edit_id: str, viewer: str | None = None) -> None:
-        with self._editing(user, viewer) as connection:
-            key = users.key_of(connection, user) or 0
-            if not (same := [x for x in _own_edits(connection, key) if x.id == edit_id]):
-                raise NotFoundError(f"This user has no edit {edit_id!r}.", "edit_id")
-            edits.remove(connection, key, same)
-            places.remove_unused(connection, key)
-            users.next_generation(connection, key)
+@performs(HistoryOperations.edits)
+def list_edits(context: Context, caller: Caller, request: Request) -> list[Edit]:
+    user = request.user
+    with context.database.read() as connection:
+        said = _own_edits(connection, users.key_of(connection, user) or 0)
+        named = places.with_keys(connection, {stored.edit.place_key or 0 for stored in said})
+    found = context.habits.timeline(user) if said else None
+    records = []
+    for _, edit, _, edit_id in said:
+        place = named[edit.place_key].place if edit.place_key else None
+        spot = (edit.lat, edit.lon) if edit.lat is not None and edit.lon is not None else None
+        about = (place.lat, place.lon) if place else spot
+        nearest = found and about and found.area_near(about)
+        name = edit.name or (place and place.name) or (nearest.name if nearest else None)
+        zone = zone_at(*about) if about else context.habits.zone_at(user, edit.start_s or 0)
+        records.append(_record(edit_id, edit, place, name or None, zone))
+    return records
 
-    @contextmanager
-    def _editing(self, user: str, viewer: str | None) -> Iterator[Connection]:
-        mining.mine_due(self._context, user)
-        with self._database.write() as connection:
-            key = users.key_of(connection, user) or 0
-            if viewer is not None and key:
-                delayed_visits.begin(connection, key)
-            delayed = {} if viewer else delayed_visits.before_change(connection, [key])
-            yield connection
-        mining.mine_due(self._context, user)
-        mining.count_at_once(self._context, delayed)
+
+@performs(HistoryOperations.undo_edit)
+def undo_edit(context: Context, caller: Caller, request: Request) -> None:
+    user, edit_id = request.user, request.edit_id
+    with _editing(context, caller, user) as connection:
+        key = users.key_of(connection, user) or 0
+        if not (same := [x for x in _own_edits(connection, key) if x.id == edit_id]):
+            raise NotFoundError(f"This user has no edit {edit_id!r}.", "edit_id")
+        edits.remove(connection, key, same)
+        places.remove_unused(connection, key)
+        users.next_generation(connection, key)
+
+
+@contextmanager
+def _editing(context: Context, caller: Caller, user: str) -> Iterator[Connection]:
+    mining.mine_due(context, user)
+    with context.database.write() as connection:
+        key = users.key_of(connection, user) or 0
+        if caller.user and key:
+            delayed_visits.begin(connection, key)
+        delayed = {} if caller.user else delayed_visits.before_change(connection, [key])
+        yield connection
+    mining.mine_due(context, user)
+    mining.count_at_once(context, delayed)
 
 
 def _now_s() -> int:

@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
@@ -21,17 +21,19 @@ from nextstop.core.progress import Progress
 from nextstop.core.records.ingest import ImportReport
 from nextstop.core.records.places import Place
 from nextstop.core.tracks import FIX
+from nextstop.core.workers.parallel import Workers
 from nextstop.engine.accounts.erasure_guard import ErasureGuard
 from nextstop.engine.context import EngineContext
 from nextstop.engine.guide import feedback
-from nextstop.engine.history import evidence
+from nextstop.engine.history import evidence, mining
 from nextstop.engine.history.evidence import Counts
 from nextstop.engine.ingest.exported_edits import feedback_among, restore_edits
 from nextstop.engine.ingest.ownership import own_places, update_fetched
 from nextstop.engine.ingest.place_keys import PlaceKeys, as_frame
-from nextstop.formats import Batch, KnownPlaces, Skipped
+from nextstop.formats import Batch, ImportOptions, KnownPlaces, Skipped
 from nextstop.formats.batch import AddedFriend, Exported, ListedPlace
 from nextstop.formats.values import each
+from nextstop.operations.caller import Caller
 from nextstop.store.accounts import users
 from nextstop.store.friends import friendships
 from nextstop.store.history import delayed_visits, pending, recorded
@@ -51,29 +53,26 @@ PAIRS_PER_TRANSACTION = 5000
 
 
 class Importer:
-    """Stores one file. `user` is whose it is said to be.
+    """Stores one file.
 
-    Unless it `is_trusted`, it is that user's own upload, and can change nothing that others see.
+    Unless the operator asks, it is that user's own upload, and can change nothing that others see.
     Only if it `is_fetched` for them may that be a catalogue, whose places become their own.
     """
 
     def __init__(
         self,
         context: EngineContext,
+        caller: Caller,
         guard: ErasureGuard,
+        options: ImportOptions,
         name: str,
         import_id: str | None,
-        user: str | None,
-        is_trusted: bool,
         progress: Progress,
         is_fetched: bool = False,
-        keep_duplicates: bool = False,
-        public_places: bool = False,
     ) -> None:
-        self._is_fetched, self._keep_duplicates = is_fetched, keep_duplicates
-        self._public_places = public_places
         self._context, self._database, self._progress = context, context.database, progress
-        self._guard, self._user, self._is_trusted = guard, user, is_trusted
+        self._guard, self._options, self._user = guard, options, options.user
+        self._by_operator, self._is_fetched = caller.is_operator, is_fetched
         self._report = ImportReport(name, import_id or secrets.token_hex(8))
         self._counts, self._key, self._is_shared = Counts(), 0, False
         self._rows = ROWS_WHEN_GIVING_WAY if self._database.gives_way else ROWS_PER_TRANSACTION
@@ -119,7 +118,7 @@ class Importer:
     def _user_keys(self, connection: Connection, ids: list[str]) -> dict[str, int]:
         keys = self._guard.ensure(connection, ids)
         imports.link(connection, self._key, keys.values())
-        if self._is_trusted:
+        if self._by_operator:
             unseen = [key for key in keys.values() if key not in self.before_change]
             self.before_change |= delayed_visits.before_change(connection, unseen)
         else:
@@ -133,7 +132,7 @@ class Importer:
     def _known_places(self, ids: list[str]) -> list[Place]:
         with self._database.read() as connection:
             if self._user is not None:
-                found = places.usable(connection, ids, self._user, self._is_trusted)
+                found = places.usable(connection, ids, self._user, self._by_operator)
             else:
                 found = places.find(connection, ids)
                 self._owners |= {x: p.user_key for x, p in found.items() if p.user_key}
@@ -142,7 +141,7 @@ class Importer:
     def _store_places(self, batch: Batch) -> None:
         if (
             batch.is_catalogue
-            and not (self._is_trusted or self._is_fetched)
+            and not (self._by_operator or self._is_fetched)
             and batch.places.height
         ):
             raise InputError(
@@ -150,7 +149,7 @@ class Importer:
             )
         is_shared = pl.lit(batch.is_shared or (batch.is_catalogue and self._user is None))
         if batch.is_catalogue:  # a map is nobody's own, whoever the operator imports it with
-            is_shared |= pl.col("id").str.contains(OPENSTREETMAP_ID) & self._is_trusted
+            is_shared |= pl.col("id").str.contains(OPENSTREETMAP_ID) & self._by_operator
         else:
             is_shared &= ~pl.col("id").is_in(list(self._owners))
         shared, own = (
@@ -188,7 +187,7 @@ class Importer:
                 offered = replace(batch, places=part[left]).listings() if left else []
                 outcome = catalogue.put(connection, offered, source, same_as)
                 added += outcome.added
-                if self._public_places:
+                if self._options.public_places:
                     catalogue.vouch_for(connection, columns["id"], source)
                 if batch.is_catalogue:
                     self._counts.include(Counts(added, part.height - added - outcome.ignored))
@@ -209,7 +208,7 @@ class Importer:
         is_named = pl.col("name").is_not_null() | pl.col("names").is_not_null()
         named = batch.places.filter(is_named).select(duplicates.COLUMNS).to_dict(as_series=False)
         with self._database.read() as connection:
-            if self._keep_duplicates:
+            if self._options.keep_duplicates:
                 is_secret = pl.col("id").is_in(
                     list(duplicates.of_private_places(connection, named))
                 )
@@ -221,11 +220,11 @@ class Importer:
         key = self._user_keys(connection, [user])[user]
         if self._is_fetched:
             update_fetched(connection, user, offered)
-        found, added = own_places(connection, user, offered, self._is_trusted)
+        found, added = own_places(connection, user, offered, self._by_operator)
         places.update_listed(connection, [(found[place.id], place) for place in offered])
         owned = [x for x in found.values() if x.user_key]
         places.add_source(connection, [x.key for x in owned], str(self._key))
-        if not self._keep_duplicates:
+        if not self._options.keep_duplicates:
             copies.add(connection, owned)
             copies.link(connection, [x.key for x in owned])
             copies.link_near(connection, [x.lat for x in offered], [x.lon for x in offered], key)
@@ -284,7 +283,7 @@ class Importer:
             keys, is_own = places.keys(connection, ids), not self._owners.keys().isdisjoint(ids)
         else:
             offered = [self._own_places[place_id] for place_id in ids]
-            found, added = own_places(connection, part["user"][0], offered, self._is_trusted)
+            found, added = own_places(connection, part["user"][0], offered, self._by_operator)
             keys = {place_id: stored.key for place_id, stored in found.items()}
             is_own = any(stored.user_key for stored in found.values())
             self._report.places_added += added
@@ -332,7 +331,7 @@ class Importer:
                 key = self._user_keys(connection, [user])[user]
                 if listed := [x.place for x in own if isinstance(x, ListedPlace)]:
                     self._list_as_own(connection, user, listed)
-                restore_edits(connection, user, own, str(self._key), self._is_trusted)
+                restore_edits(connection, user, own, str(self._key), self._by_operator)
                 self._restore_friends(connection, user, own)
                 if said := feedback_among(own):
                     feedback.restore(connection, key, said, str(self._key))
@@ -370,6 +369,33 @@ class Importer:
                 )
                 self._counts.include(Counts(added, len(both) - added, +skipped))
             self._progress("Storing friendships", start + len(part), len(batch.friend_pairs))
+
+
+def import_all(
+    context: EngineContext,
+    caller: Caller,
+    readers: Sequence[tuple[str, Callable[[KnownPlaces], Iterable[Batch]]]],
+    options: ImportOptions,
+    workers: Workers,
+    progress: Progress,
+    import_id: str | None = None,
+) -> list[ImportReport]:
+    """Store each file, given by its name and its reader, and then mine them."""
+    guard, reports = ErasureGuard(context.database, options.user), []
+    delayed: dict[int, set[delayed_visits.Row]] = {}
+    try:
+        for name, read in readers:
+            importer = Importer(context, caller, guard, options, name, import_id, progress)
+            reports.append(importer.run(read))
+            delayed = importer.before_change | delayed
+    except InputError:
+        mining.mine_due(context, None, progress)  # what came before the fault is kept
+        raise
+    mining.mine_due(context, None, progress, workers)
+    mining.count_at_once(context, delayed)
+    if caller.is_operator:  # an upload leaves it to its server
+        context.snapshot_file.renew("importing", progress)
+    return reports
 
 
 def _check_in_ids(rows: pl.DataFrame) -> list[str | None]:

@@ -4,9 +4,13 @@ from collections import Counter
 from datetime import UTC, datetime
 
 from nextstop.core.errors import NotFoundError
-from nextstop.core.records.ingest import Import, UndoneImport
-from nextstop.engine.context import EngineContext
+from nextstop.core.records.ingest import Import, Job, UndoneImport
+from nextstop.engine.dispatch import performs
 from nextstop.engine.history import mining
+from nextstop.engine.services import Context
+from nextstop.operations.caller import Caller
+from nextstop.operations.ingest import ImportOperations
+from nextstop.operations.table import Request
 from nextstop.store import counts
 from nextstop.store.accounts import users
 from nextstop.store.friends import friendships
@@ -21,53 +25,80 @@ USERS_PER_TRANSACTION = 50
 PLACES_PER_TRANSACTION = 10_000
 
 
-class Imports:
-    """A `viewer` reaches only the imports that brought nothing but their own data."""
+@performs(ImportOperations.imports)
+def list_imports(context: Context, caller: Caller, request: Request) -> list[Import]:
+    return listed(context, caller, request.user)
 
-    def __init__(self, context: EngineContext) -> None:
-        self._context, self._database = context, context.database
 
-    def listed(self, user: str | None = None, viewer: str | None = None) -> list[Import]:
-        with self._database.read() as connection:
-            key = None if user is None else users.key_of(connection, user) or 0
-            found = imports.listed(connection, key)
-        return [_record(stored) for stored in found if _is_reached(stored, viewer)]
+@performs(ImportOperations.undo_import)
+def undo_import(context: Context, caller: Caller, request: Request) -> UndoneImport:
+    """One that a server is still working on is cancelled first."""
+    if (was_unfinished := context.jobs.cancel(request.import_id, caller.user)) and caller.server:
+        caller.server.stop_import(request.import_id)
+    try:
+        return undo(context, caller, request.import_id)
+    except NotFoundError:
+        if was_unfinished:
+            return UndoneImport()
+        raise
 
-    def undo(self, import_id: str, viewer: str | None = None) -> UndoneImport:
-        """The import stays listed until all is done, so an interrupted undoing can be run again."""
-        with self._database.write() as connection:
-            stored = imports.with_id(connection, import_id)
-            if stored is None or not _is_reached(stored, viewer):
-                raise NotFoundError(f"There is no import {import_id!r}.", "import_id")
-            imports.stop(connection, stored.key)  # it may still be running
-            source, user_keys = str(stored.key), imports.users_of(connection, stored.key)
-            delayed = {} if viewer else delayed_visits.before_change(connection, user_keys)
-        removed = Counter[str]()
-        for start in range(0, len(user_keys), USERS_PER_TRANSACTION):
-            with self._database.write() as connection:
-                for key in user_keys[start : start + USERS_PER_TRANSACTION]:
-                    if viewer is not None:
-                        delayed_visits.begin(connection, key)
-                    removed.update(_undo_for(connection, key, source))
-        is_done = viewer is not None  # their own import has said nothing of shared places
-        while not is_done:
-            with self._database.write() as connection:
-                changed, is_done = catalogue.remove_source(
-                    connection, source, PLACES_PER_TRANSACTION
-                )
-            removed["places"] += changed
-        with self._database.write() as connection:
-            removed["places"] += leaving_places.remove_source(connection, source)
-            if stored.is_shared:
-                catalogue.settle_privacy(connection)
-        mining.mine_due(self._context, viewer)
-        mining.count_at_once(self._context, delayed)
-        with self._database.write() as connection:
-            for key in user_keys:
-                removed["places"] += places.remove_unused(connection, key)
-            leaving_places.delete_left(connection)
-            imports.remove(connection, stored.key)
-        return UndoneImport(**removed)
+
+@performs(ImportOperations.uploads)
+def uploads(context: Context, caller: Caller, request: Request) -> list[Job]:
+    if request.user is None:
+        return context.jobs.unfinished()
+    return (context.jobs.recent_of if request.with_ended else context.jobs.unfinished_of)(
+        request.user
+    )
+
+
+@performs(ImportOperations.upload)
+def upload(context: Context, caller: Caller, request: Request) -> Job:
+    if caller.user not in (None, (job := context.jobs.get(request.job_id)).user):
+        raise NotFoundError(f"There is no import {job.id!r}.", "job_id")
+    return job
+
+
+def listed(context: Context, caller: Caller, user: str | None) -> list[Import]:
+    with context.database.read() as connection:
+        key = None if user is None else users.key_of(connection, user) or 0
+        found = imports.listed(connection, key)
+    return [_record(stored) for stored in found if _is_reached(stored, caller)]
+
+
+def undo(context: Context, caller: Caller, import_id: str) -> UndoneImport:
+    """The import stays listed until all is done, so an interrupted undoing can be run again."""
+    with context.database.write() as connection:
+        stored = imports.with_id(connection, import_id)
+        if stored is None or not _is_reached(stored, caller):
+            raise NotFoundError(f"There is no import {import_id!r}.", "import_id")
+        imports.stop(connection, stored.key)  # it may still be running
+        source, user_keys = str(stored.key), imports.users_of(connection, stored.key)
+        delayed = {} if caller.user else delayed_visits.before_change(connection, user_keys)
+    removed = Counter[str]()
+    for start in range(0, len(user_keys), USERS_PER_TRANSACTION):
+        with context.database.write() as connection:
+            for key in user_keys[start : start + USERS_PER_TRANSACTION]:
+                if not caller.is_operator:
+                    delayed_visits.begin(connection, key)
+                removed.update(_undo_for(connection, key, source))
+    is_done = not caller.is_operator  # their own import has said nothing of shared places
+    while not is_done:
+        with context.database.write() as connection:
+            changed, is_done = catalogue.remove_source(connection, source, PLACES_PER_TRANSACTION)
+        removed["places"] += changed
+    with context.database.write() as connection:
+        removed["places"] += leaving_places.remove_source(connection, source)
+        if stored.is_shared:
+            catalogue.settle_privacy(connection)
+    mining.mine_due(context, caller.user)
+    mining.count_at_once(context, delayed)
+    with context.database.write() as connection:
+        for key in user_keys:
+            removed["places"] += places.remove_unused(connection, key)
+        leaving_places.delete_left(connection)
+        imports.remove(connection, stored.key)
+    return UndoneImport(**removed)
 
 
 def _undo_for(connection: Connection, user_key: int, source: str) -> dict[str, int]:
@@ -87,8 +118,10 @@ def _undo_for(connection: Connection, user_key: int, source: str) -> dict[str, i
     }
 
 
-def _is_reached(stored: StoredImport, viewer: str | None) -> bool:
-    return viewer is None or (not stored.is_shared and stored.users == 1 and stored.user == viewer)
+def _is_reached(stored: StoredImport, caller: Caller) -> bool:
+    """A user reaches only the imports that brought nothing but their own data."""
+    is_own = not stored.is_shared and stored.users == 1 and stored.user == caller.user
+    return caller.is_operator or is_own
 
 
 def _record(stored: StoredImport) -> Import:

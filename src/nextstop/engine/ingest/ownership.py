@@ -19,7 +19,7 @@ _STAND_IN = re.compile(f"{STAND_IN_PREFIX}[0-9a-f]{{12}}")
 
 
 def own_places(
-    connection: Connection, user: str, offered: Sequence[Place], is_trusted: bool
+    connection: Connection, user: str, offered: Sequence[Place], by_operator: bool
 ) -> tuple[dict[str, StoredPlace], int]:
     """The stored place for each id in a user's file, and how many are new.
 
@@ -31,7 +31,7 @@ def own_places(
     choices = {place.id: _choices(user, place) for place in offered}
     stored = places.find(connection, [x for _, ids in choices.values() for x in ids])
     visible = places.usable(
-        connection, [place.id for place, _ in choices.values()], user, is_trusted
+        connection, [place.id for place, _ in choices.values()], user, by_operator
     )
     chosen, new = {}, {}
     for file_id, (place, ids) in choices.items():
@@ -42,13 +42,13 @@ def own_places(
         elif (
             shared
             and shared.user_key is None
-            and (not shared.place.private or is_trusted or visible.get(place.id) == shared)
+            and (not shared.place.private or by_operator or visible.get(place.id) == shared)
             and apart_m(position(place), position(shared.place)) <= SAME_ID_M
             and match(describe_own(place), describe(shared.place)._replace(ids=(place.id,)))
         ):
             chosen[file_id] = place.id
         else:
-            allowed = ids if is_trusted or len(ids) == 1 else ids[1:]
+            allowed = ids if by_operator or len(ids) == 1 else ids[1:]
             chosen[file_id] = free = next(
                 (x for x in allowed if x not in stored and x not in new), ids[-1]
             )

@@ -1,22 +1,27 @@
 """Fetching a town's places from Overpass, as an import that can be undone."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from nextstop.core.errors import NotFoundError
-from nextstop.core.geo import Position
+from nextstop.core import checks
+from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.progress import Progress, silent
-from nextstop.core.records.ingest import Box, Import, ImportReport, Town
+from nextstop.core.records.ingest import Box, Import, ImportReport, Towns
 from nextstop.engine.accounts.erasure_guard import ErasureGuard
-from nextstop.engine.context import EngineContext
+from nextstop.engine.dispatch import performs
 from nextstop.engine.history import mining
-from nextstop.engine.ingest import overpass
+from nextstop.engine.ingest import imports, overpass
 from nextstop.engine.ingest.importer import Importer
-from nextstop.engine.ingest.imports import Imports
 from nextstop.engine.ingest.towns import towns
+from nextstop.engine.services import Context
 from nextstop.formats import ImportOptions, read_file
+from nextstop.operations.caller import OPERATOR, Caller
+from nextstop.operations.ingest import ImportOperations
+from nextstop.operations.table import Request
 
 NAME = "OpenStreetMap places"
 FRESH_FOR = timedelta(days=1)
@@ -26,44 +31,59 @@ def name_of(box: Box) -> str:
     return f"{NAME} {box}"
 
 
-class PlaceFetches:
-    """With a user, the places are theirs alone. With None, they are the operator's, for all."""
+@performs(ImportOperations.towns)
+def list_towns(context: Context, caller: Caller, request: Request) -> Towns:
+    near = None if request.near is None else checks.position("near", request.near)
+    url = caller.server and caller.server.overpass_url
+    mining.mine_due(context, request.user)
+    with context.world() as world:
+        return Towns(urlsplit(url).hostname if url else None, towns(world, request.user, near))
 
-    def __init__(self, context: EngineContext) -> None:
-        self._context, self._imports = context, Imports(context)
 
-    def towns(self, user: str, near: Position | None = None) -> list[Town]:
-        mining.mine_due(self._context, user)
-        with self._context.world() as world:
-            return towns(world, user, near)
+def box_for(user: str | None, edges: Iterable[float]) -> Box:
+    try:
+        box = Box(*map(float, edges))
+    except TypeError:
+        raise InputError("A box is its south, west, north and east edges.", "box") from None
+    if user is not None and not box.is_coarse:
+        raise InputError("The box must be one that `towns` gives, which hides a position.", "box")
+    return box
 
-    def earlier(self, user: str | None, box: Box) -> list[Import]:
-        """The fetches of the box that have not been undone, oldest first."""
-        found = self._imports.listed(user, user)
-        return [x for x in found if x.user == user and x.name == name_of(box)]
 
-    def fetch(
-        self,
-        url: str,
-        box: Box,
-        user: str | None,
-        folder: Path,
-        import_id: str | None = None,
-        progress: Progress = silent,
-    ) -> ImportReport:
-        """The reply is kept in `folder`. It replaces what earlier fetches of the box brought."""
-        path, guard = folder / "places", ErasureGuard(self._context.database, user)
-        overpass.download(url, box, path, self._context.home, progress)
-        replaced = self.earlier(user, box)
-        report = Importer(
-            self._context, guard, name_of(box), import_id, user, user is None, progress, True
-        ).run(partial(read_file, path, ImportOptions(user=user), progress=progress))
-        for each in replaced if report.added + report.duplicate else ():
-            with suppress(NotFoundError):  # it was undone meanwhile
-                self._imports.undo(each.id, user)
-        mining.mine_due(self._context, user, progress)
-        report.notes = ["The places are © OpenStreetMap contributors, under the ODbL."]
-        return report
+def earlier(context: Context, user: str | None, box: Box) -> list[Import]:
+    """The fetches of the box that have not been undone, oldest first."""
+    found = imports.listed(context, _owner(user), user)
+    return [x for x in found if x.user == user and x.name == name_of(box)]
+
+
+def fetch(
+    context: Context,
+    url: str,
+    box: Box,
+    user: str | None,
+    folder: Path,
+    import_id: str | None = None,
+    progress: Progress = silent,
+) -> ImportReport:
+    """The reply is kept in `folder`. It replaces what earlier fetches of the box brought."""
+    path, guard = folder / "places", ErasureGuard(context.database, user)
+    overpass.download(url, box, path, context.home, progress)
+    replaced, options = earlier(context, user, box), ImportOptions(user=user)
+    importer = Importer(
+        context, _owner(user), guard, options, name_of(box), import_id, progress, True
+    )
+    report = importer.run(partial(read_file, path, options, progress=progress))
+    for each in replaced if report.added + report.duplicate else ():
+        with suppress(NotFoundError):  # it was undone meanwhile
+            imports.undo(context, _owner(user), each.id)
+    mining.mine_due(context, user, progress)
+    report.notes = ["The places are © OpenStreetMap contributors, under the ODbL."]
+    return report
+
+
+def _owner(user: str | None) -> Caller:
+    """With a user, the places are theirs alone, whoever asks."""
+    return OPERATOR if user is None else OPERATOR.as_user(user)
 
 
 def is_fresh(fetch: Import) -> bool:

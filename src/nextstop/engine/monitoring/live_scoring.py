@@ -17,7 +17,7 @@ from nextstop.core.world import World
 from nextstop.engine.context import EngineContext
 from nextstop.engine.guide.fallback import COUNTING, or_counting
 from nextstop.engine.guide.questions import FAST_CLOCK_S, filters_of
-from nextstop.engine.history.visits import claims_of, find_visit
+from nextstop.engine.history.claims import claims_of, find_visit
 from nextstop.models.base import Model
 from nextstop.models.query import Query, queries_before
 from nextstop.models.registry import BUILT_IN

@@ -1,7 +1,7 @@
 """What the operator says of places: adding, correcting and withdrawing them, and their language."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from nextstop.core import checks
 from nextstop.core.errors import InputError, NotFoundError
@@ -17,9 +17,16 @@ from nextstop.core.records.places import (
     Place,
     PlaceChange,
     PlaceCorrection,
+    PlaceLanguage,
+    PlacesStored,
 )
 from nextstop.core.text import web_address
-from nextstop.engine.context import EngineContext
+from nextstop.engine.dispatch import performs
+from nextstop.engine.history import mining
+from nextstop.engine.services import Context
+from nextstop.operations.caller import Caller
+from nextstop.operations.places import PlaceOperations
+from nextstop.operations.table import Request
 from nextstop.store import sources
 from nextstop.store.places import catalogue, corrections, duplicates, listings, places, vetting
 from nextstop.store.sql.database import Connection
@@ -37,114 +44,114 @@ UNREADABLE_HOURS = (
 )
 
 
-class Stored(NamedTuple):
-    added: int
-    updated: int
-    not_applied: dict[str, dict[str, str]]  # by place and field, the reason
+@performs(PlaceOperations.add_places)
+def add_places(context: Context, caller: Caller, request: Request) -> PlacesStored:
+    asked: dict[str, Values] = {}
+    merged: dict[str, Listing] = {}
+    for fields in request.places:
+        place_id = checks.identifier("place_id", fields["id"])
+        values = _checked({x: value for x, value in fields.items() if x != "id"}, "names")
+        private = bool(values.get("private")) or is_residential(values.get("category"))
+        listing = Listing(place_id, "call", stated(values), private)
+        if earlier := merged.get(place_id):
+            private |= earlier.private
+            listing = with_listing([earlier], listing)[0]._replace(private=private)
+        asked[place_id], merged[place_id] = {**asked.get(place_id, {}), **values}, listing
+    with context.database.write() as connection:
+        secret = duplicates.of_private_places(connection, duplicates.columns_of(merged.values()))
+        listed = [x._replace(private=x.private or x.id in secret) for x in merged.values()]
+        outcome = catalogue.put(connection, listed, sources.DIRECT)
+        found = places.find(connection, list(asked))
+        said = corrections.of_places(connection, [x.place.id for x in found.values()])
+    reasons = {
+        x: _not_applied(asked[x], found[x].place, said.get(found[x].place.id, {})) for x in asked
+    }
+    not_applied = {x: why for x, why in reasons.items() if why}
+    return PlacesStored(outcome.added, outcome.updated, not_applied or None)
 
 
-class Curation:
-    def __init__(self, context: EngineContext) -> None:
-        self._database = context.database
+@performs(PlaceOperations.correct_place)
+def correct_place(context: Context, caller: Caller, request: Request) -> PlaceChange:
+    place_id, changes = request.place_id, request.changes
+    values, not_applied = _checked(changes), {}
+    for name in {"private", "closed"} & {x for x in values if values[x] is None}:
+        raise InputError(f"{name} must be true or false.", name)
+    with context.database.write() as connection:
+        stored, correction = _unowned(connection, place_id)
+        old, wants_private = stored.place, values.pop("private", None)
+        correction |= values
+        category = correction.get("category", old.category)
+        private = bool(wants_private) or is_residential(category)
+        if wants_private or is_residential(category):
+            correction.pop("private", None)
+        if wants_private is False and is_residential(category):
+            not_applied["private"] = IS_RESIDENTIAL
+        elif wants_private is False and (old.private or vetting.among(connection, [stored.key])):
+            # With its category, so that no source can make it a home that everyone sees.
+            correction |= {"private": False, "category": category}
+        if (hours := values.get("opening_hours")) and not is_readable(hours):
+            not_applied["opening_hours"] = UNREADABLE_HOURS
+        return _corrected(connection, stored, correction, private, not_applied)
 
-    def put(self, offered: Sequence[Mapping[str, Any]]) -> Stored:
-        """Add or update places, each given by its `id`, `lat`, `lon` and any other fields."""
-        asked: dict[str, Values] = {}
-        merged: dict[str, Listing] = {}
-        for fields in offered:
-            place_id = checks.identifier("place_id", fields["id"])
-            values = _checked({x: value for x, value in fields.items() if x != "id"}, "names")
-            private = bool(values.get("private")) or is_residential(values.get("category"))
-            listing = Listing(place_id, "call", stated(values), private)
-            if earlier := merged.get(place_id):
-                private |= earlier.private
-                listing = with_listing([earlier], listing)[0]._replace(private=private)
-            asked[place_id], merged[place_id] = {**asked.get(place_id, {}), **values}, listing
-        with self._database.write() as connection:
-            secret = duplicates.of_private_places(
-                connection, duplicates.columns_of(merged.values())
-            )
-            listed = [x._replace(private=x.private or x.id in secret) for x in merged.values()]
-            outcome = catalogue.put(connection, listed, sources.DIRECT)
-            found = places.find(connection, list(asked))
-            said = corrections.of_places(connection, [x.place.id for x in found.values()])
-        reasons = {
-            x: _not_applied(asked[x], found[x].place, said.get(found[x].place.id, {}))
-            for x in asked
-        }
-        return Stored(outcome.added, outcome.updated, {x: why for x, why in reasons.items() if why})
 
-    def correct(self, place_id: str, changes: Mapping[str, Any]) -> PlaceChange:
-        values, not_applied = _checked(changes), {}
-        for name in {"private", "closed"} & {x for x in values if values[x] is None}:
-            raise InputError(f"{name} must be true or false.", name)
-        with self._database.write() as connection:
-            stored, correction = _unowned(connection, place_id)
-            old, wants_private = stored.place, values.pop("private", None)
-            correction |= values
-            category = correction.get("category", old.category)
-            private = bool(wants_private) or is_residential(category)
-            if wants_private or is_residential(category):
-                correction.pop("private", None)
-            if wants_private is False and is_residential(category):
-                not_applied["private"] = IS_RESIDENTIAL
-            elif wants_private is False and (
-                old.private or vetting.among(connection, [stored.key])
-            ):
-                # With its category, so that no source can make it a home that everyone sees.
-                correction |= {"private": False, "category": category}
-            if (hours := values.get("opening_hours")) and not is_readable(hours):
-                not_applied["opening_hours"] = UNREADABLE_HOURS
-            return _corrected(connection, stored, correction, private, not_applied)
+@performs(PlaceOperations.undo_place_correction)
+def undo_place_correction(context: Context, caller: Caller, request: Request) -> PlaceChange:
+    place_id = request.place_id
+    with context.database.write() as connection:
+        if gone := _amend_waiting(connection, place_id, lambda x: x in ("withdrawn", "private")):
+            return gone
+        stored, correction = _unowned(connection, place_id)
+        private = "private" in correction
+        kept = {x: value for x, value in correction.items() if x == "withdrawn"}
+        return _corrected(connection, stored, kept, private, {})
 
-    def undo_correction(self, place_id: str) -> PlaceChange:
-        """A withdrawal holds, and a place that was made public is private again."""
-        with self._database.write() as connection:
-            if gone := _amend_waiting(
-                connection, place_id, lambda x: x in ("withdrawn", "private")
-            ):
-                return gone
-            stored, correction = _unowned(connection, place_id)
-            private = "private" in correction
-            kept = {x: value for x, value in correction.items() if x == "withdrawn"}
-            return _corrected(connection, stored, kept, private, {})
 
-    def withdraw(self, place_id: str, withdrawn: bool) -> PlaceChange:
-        with self._database.write() as connection:
-            if not withdrawn and (
-                gone := _amend_waiting(connection, place_id, lambda x: x != "withdrawn")
-            ):
-                return gone
-            stored, correction = _unowned(connection, place_id)
-            correction.pop("withdrawn", None)
-            correction |= {"withdrawn": True} if withdrawn else {}
-            return _corrected(connection, stored, correction, False, {})
+@performs(PlaceOperations.withdraw_place)
+def withdraw_place(context: Context, caller: Caller, request: Request) -> PlaceChange:
+    place_id, withdrawn = request.place_id, request.withdrawn
+    with context.database.write() as connection:
+        if not withdrawn and (
+            gone := _amend_waiting(connection, place_id, lambda x: x != "withdrawn")
+        ):
+            return gone
+        stored, correction = _unowned(connection, place_id)
+        correction.pop("withdrawn", None)
+        correction |= {"withdrawn": True} if withdrawn else {}
+        return _corrected(connection, stored, correction, False, {})
 
-    def corrections(self) -> list[PlaceCorrection]:
-        with self._database.read() as connection:
-            said, waiting = corrections.of_places(connection), corrections.waiting(connection)
-            found = places.find(connection, list(said))
-        told = [(found[x].place, said[x]) for x in said if x in found and not found[x].user_key]
-        told += [(_as_it_was(x), x.values) for x in waiting if x.values != {"private": True}]
-        told.sort(key=lambda pair: pair[0].id)
-        return [PlaceCorrection(place, sorted(values.keys() - {"zone"})) for place, values in told]
 
-    def language(self) -> str | None:
-        with self._database.read() as connection:
-            return listings.language(connection)
+@performs(PlaceOperations.place_corrections)
+def list_corrections(context: Context, caller: Caller, request: Request) -> list[PlaceCorrection]:
+    with context.database.read() as connection:
+        said, waiting = corrections.of_places(connection), corrections.waiting(connection)
+        found = places.find(connection, list(said))
+    told = [(found[x].place, said[x]) for x in said if x in found and not found[x].user_key]
+    told += [(_as_it_was(x), x.values) for x in waiting if x.values != {"private": True}]
+    told.sort(key=lambda pair: pair[0].id)
+    return [PlaceCorrection(place, sorted(values.keys() - {"zone"})) for place, values in told]
 
-    def set_language(self, language: str | None) -> int:
-        """Counts the places that were renamed. If it is interrupted, calling it again finishes."""
-        code = None if language in (None, LOCAL_NAME) else _language("language", language)
-        with self._database.write() as connection:
-            listings.set_language(connection, code)
-        after: int | None = 0
-        total = 0
-        while after is not None:
-            with self._database.write() as connection:
-                renamed, after = catalogue.rename(connection, after, RENAMED_PER_TRANSACTION)
-            total += renamed
-        return total
+
+@performs(PlaceOperations._get_place_language)
+def get_place_language(context: Context, caller: Caller, request: Request) -> PlaceLanguage:
+    with context.database.read() as connection:
+        return PlaceLanguage(listings.language(connection))
+
+
+@performs(PlaceOperations._set_place_language)
+def set_place_language(context: Context, caller: Caller, request: Request) -> PlaceLanguage:
+    """If it is interrupted, calling it again finishes."""
+    language = request.language
+    code = None if language in (None, LOCAL_NAME) else _language("language", language)
+    with context.database.write() as connection:
+        listings.set_language(connection, code)
+    after: int | None = 0
+    total = 0
+    while after is not None:
+        with context.database.write() as connection:
+            renamed, after = catalogue.rename(connection, after, RENAMED_PER_TRANSACTION)
+        total += renamed
+    mining.mine_due(context)  # areas are named after places
+    return PlaceLanguage(code, total)
 
 
 def _checked(fields: Mapping[str, Any], *more: str) -> dict[str, Any]:
@@ -205,7 +212,6 @@ def _not_applied(asked: Values, place: Place, correction: Values) -> dict[str, s
 
 def _unowned(connection: Connection, place_id: str) -> tuple[StoredPlace, dict[str, Any]]:
     """The place, and its correction so far."""
-    place_id = checks.identifier("place_id", place_id)
     if (stored := places.find(connection, [place_id]).get(place_id)) is None:
         raise NotFoundError(f"There is no place {place_id!r}.", "place_id")
     if stored.user_key is not None or places.is_made_up(stored.place.id):
@@ -229,7 +235,7 @@ def _amend_waiting(
     connection: Connection, place_id: str, keeps: Callable[[str], bool]
 ) -> PlaceChange | None:
     """Take back some of what was said of a place that is gone. None if no such place waits."""
-    if places.find(connection, [checks.identifier("place_id", place_id)]):
+    if places.find(connection, [place_id]):
         return None
     for each in corrections.waiting(connection):
         if place_id in each.told.ids:

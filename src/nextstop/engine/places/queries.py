@@ -1,7 +1,7 @@
 """The catalogue, as the operator or one user may see it.
 
-`viewer` is a user, who sees public places, their own, and the private ones where they have been;
-or None for the operator, who sees all.
+A `user` sees public places, their own, and the private ones where they have been.
+With None, the view is the operator's, who sees all.
 """
 
 import math
@@ -28,11 +28,11 @@ MAX_FROM_TREE = 1000  # a search for more is quicker without it
 
 
 def require(
-    connection: Connection, ids: Sequence[str], user: str, viewer: str | None
+    connection: Connection, ids: Sequence[str], user: str, sees_private: bool
 ) -> dict[str, StoredPlace]:
     """The places that the ids mean for the user. One that is not theirs to use seems unknown."""
     ids = [checks.identifier("place_id", place_id) for place_id in ids]
-    found = places.usable(connection, ids, user, is_trusted=viewer is None)
+    found = places.usable(connection, ids, user, sees_private)
     for place_id in ids:
         if place_id not in found:
             raise _unknown(place_id)
@@ -61,23 +61,22 @@ class Places:
             catalogue = world.places
         self._names.prepare(catalogue)
 
-    def get(self, place_id: str, viewer: str | None = None) -> Place:
-        place_id = checks.identifier("place_id", place_id)
+    def get(self, place_id: str, user: str | None = None) -> Place:
         with self._context.database.read() as connection:
-            if viewer is None:
+            if user is None:
                 stored = places.find(connection, [place_id]).get(place_id)
             else:
-                own = require(connection, [place_id], viewer, viewer)[place_id]
+                own = require(connection, [place_id], user, sees_private=False)[place_id]
                 stored = _todays(connection, own)
         if stored is None:
             raise _unknown(place_id)
         with self._context.world() as world:
-            name = personal_of(world, viewer).names.get(world.places.ids.find(stored.place.id))
+            name = personal_of(world, user).names.get(world.places.ids.find(stored.place.id))
         return known_as(stored.place, name)
 
     def search(
         self,
-        viewer: str | None = None,
+        user: str | None = None,
         *,
         text: str = "",
         near: Position | None = None,
@@ -87,7 +86,7 @@ class Places:
         limit: int = 20,
         offset: int = 0,
     ) -> list[Place]:
-        """Public places and the viewer's own whose names or category hold every word of `text`.
+        """Public places and the user's own whose names or category hold every word of `text`.
 
         With `near`, nearest first.
         """
@@ -101,8 +100,8 @@ class Places:
         radius_m = math.inf if radius_km is None else checks.positive("radius_km", radius_km) * 1000
         count, rows = offset + limit, None
         with self._context.world() as world:
-            catalogue, own = world.places, _own_private(world, viewer)
-            given = personal_of(world, viewer).names
+            catalogue, own = world.places, _own_private(world, user)
+            given = personal_of(world, user).names
             if near and not (text or category) and count <= MAX_FROM_TREE:
                 rows = catalogue.nearest(near, 2 * count, radius_m)
                 if np.sum(catalogue.table["closed"][rows]) > count:
@@ -111,7 +110,7 @@ class Places:
         def shown(rows: np.ndarray) -> np.ndarray:
             table = catalogue.table
             keep = ~table["private"][rows] | np.isin(rows, own)
-            if not include_closed or viewer is not None:
+            if not include_closed or user is not None:
                 keep &= ~table["withdrawn" if include_closed else "closed"][rows]
             return np.asarray(rows[keep])
 
@@ -128,25 +127,25 @@ class Places:
             return [known_as(catalogue[row], given.get(row)) for row in page]
 
     def sample(
-        self, near: Position, radius_km: float, limit: int, viewer: str | None = None
+        self, near: Position, radius_km: float, limit: int, user: str | None = None
     ) -> list[Place]:
         """Public and listed places from all over a box round the circle, to sketch a map with."""
         near = checks.position("near", near)
         km_per_deg = 111 * max(0.1, math.cos(math.radians(near[0])))  # of longitude
         with self._context.world() as world:
             rows = world.places.in_box(near, checks.positive("radius_km", radius_km) / km_per_deg)
-            rows = np.append(rows, _listed_near(world, viewer, near, radius_km * 1500))
+            rows = np.append(rows, _listed_near(world, user, near, radius_km * 1500))
             rows = rows[~world.places.table["closed"][rows]]
             # A fixed shuffle, so that the same places are chosen as the map moves.
             order = np.argsort(rows.astype(np.int64) * 2654435761 % 2**32)
             return [world.places[row] for row in rows[order[:limit]].tolist()]
 
-    def categories(self, near: Position | None = None, viewer: str | None = None) -> list[str]:
+    def categories(self, near: Position | None = None, user: str | None = None) -> list[str]:
         """Of public places, the commonest first, each in its commonest spelling."""
         with self._context.world() as world:
             catalogue = world.places
             rows = catalogue.public() if near is None else catalogue.nearest(near, MAX_SURROUNDING)
-            rows = np.append(rows, _listed_near(world, viewer, near)[:MAX_SURROUNDING])
+            rows = np.append(rows, _listed_near(world, user, near)[:MAX_SURROUNDING])
             rows = rows[~catalogue.table["closed"][rows]]
             counts = Counter(catalogue.table["category"][rows].tolist())
             named = [(catalogue.categories[x], count) for x, count in counts.most_common() if x]
@@ -172,8 +171,8 @@ def known_as(place: Place, name: str | None) -> Place:
     return replace(place, name=name) if name else place
 
 
-def _own_private(world: World, viewer: str | None) -> np.ndarray:
-    user = -1 if viewer is None else world.users.find(viewer)
-    visited = world.visits["place"][world.by_user[user] if user >= 0 else []]
-    rows = np.union1d(visited, np.array(personal_of(world, viewer).listed, np.int32))
+def _own_private(world: World, user: str | None) -> np.ndarray:
+    row = -1 if user is None else world.users.find(user)
+    visited = world.visits["place"][world.by_user[row] if row >= 0 else []]
+    rows = np.union1d(visited, np.array(personal_of(world, user).listed, np.int32))
     return np.asarray(rows[world.places.table["private"][rows]])

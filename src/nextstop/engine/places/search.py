@@ -39,7 +39,7 @@ class NameIndex:
     ) -> np.ndarray:
         """The rows whose names and category hold every word: those of `own`, then public ones.
 
-        `given` has the names that the viewer gave to places.
+        `given` has the names that the user gave to places.
         """
         words = sorted(set(folded(pl.Series([text]))[0].split()), key=len, reverse=True)
         if not words:

@@ -160,7 +160,7 @@ def _encoding_of(block: bytes) -> str:
     # chardet scores only 16 KiB, so long runs of ASCII lose their middle. Spaces become tabs, as
     # the end of "Caffè " is a common Russian word in cp1251.
     sample = re.sub(rb"([\x01-\x7f]{80})[\x01-\x7f]+([\x01-\x7f]{20})", rb"\1\2", block)
-    accents = len(set(sample).difference(range(128)))
+    accents = sum(x.isalpha() and not x.isascii() for x in set(sample.decode("cp1250", "ignore")))
     found = chardet.detect(
         sample.replace(b" ", b"\t"),
         max_bytes=HEAD_BYTES,

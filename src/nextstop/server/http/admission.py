@@ -106,7 +106,7 @@ class Admission:
             raise ClientDisconnect
         if token is not None and (waited or time.monotonic() - checked > _TOKEN_HOLDS_S):
             token = await service.token_checks.check(secret)
-        request.scope[auth.CALLER] = auth.Caller(secret, token)
+        request.scope[auth.CREDENTIALS] = auth.Credentials(secret, token)
         request.scope[CONTENT] = body.content
 
         async def receive_upload() -> Message:

@@ -1,43 +1,33 @@
-"""Who is calling, and whether they may. Every route but a few takes one of these guards."""
+"""From a request's token to its `Caller`, who then says what they may do."""
 
 import base64
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
 
 from nextstop.core.records.accounts import Token
-from nextstop.engine.accounts.access import KEYS
 from nextstop.formats.values import as_dict, as_text, first_of
+from nextstop.operations.arguments import AS_USER_HEADER
+from nextstop.operations.caller import Caller, Role
 from nextstop.server import settings
 from nextstop.server.http import tracker_body
 from nextstop.server.http.live_token import TOKEN_ID
-from nextstop.server.http.schemas import PathId
+from nextstop.server.http.schemas import in_path
+from nextstop.server.service import Service, service_of
 
 SESSION_COOKIE = "nextstop_session"
 # Another site's page can make a browser send the cookie, but not a header of its own choosing.
 SAME_SITE_HEADER = "X-Requested-With"
-CALLER = "nextstop.caller"  # in the request's scope
+CREDENTIALS = "nextstop.credentials"  # in the request's scope
+_AS_USER = AS_USER_HEADER.lower().encode()
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 Cookie = Annotated[str | None, Depends(APIKeyCookie(name=SESSION_COOKIE, auto_error=False))]
 
 
-@dataclass(frozen=True)
-class Subject:
-    """The user that a route is about, and the token that is asking."""
-
-    id: str
-    token: Token
-
-    @property
-    def viewer(self) -> str | None:
-        """Whose view of private places applies. The operator's is everything."""
-        return self.token.user
-
-
-class Caller(NamedTuple):
+class Credentials(NamedTuple):
     """As `admission` found them."""
 
     secret: str | None
@@ -80,26 +70,44 @@ def unknown(secret: str | None) -> HTTPException:
     return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
 
 
-def identify(request: Request) -> Token:
-    """Every guard but `Monitor` begins here, so a new route is closed to monitor keys."""
-    token = known_token(request)
-    if token.kind == "monitor":
-        raise HTTPException(403, "A monitor key can only read metrics and status.")
-    return token
-
-
 def known_token(request: Request) -> Token:
-    caller: Caller = request.scope[CALLER]
-    if caller.token is None:
-        raise unknown(caller.secret)
-    request.scope[TOKEN_ID] = caller.token.id
-    return caller.token
+    given: Credentials = request.scope[CREDENTIALS]
+    if given.token is None:
+        raise unknown(given.secret)
+    request.scope[TOKEN_ID] = given.token.id
+    return given.token
 
 
-async def _any_token(request: Request, bearer: Bearer, cookie: Cookie) -> Token:
-    if bearer is None and cookie and request.method != "GET":
+@dataclass(frozen=True)
+class _ThisServer:
+    service: Service
+    request: Request
+
+    @property
+    def url(self) -> str:
+        return self.service.url(self.request)
+
+    @property
+    def ntfy_url(self) -> str | None:
+        return self.service.settings.push.ntfy_url
+
+    @property
+    def overpass_url(self) -> str | None:
+        return self.service.settings.overpass_url
+
+    def stop_import(self, job_id: str) -> None:
+        self.service.subprocesses.stop_import(job_id)
+
+
+def caller_of(request: Request, service: Service) -> Caller:
+    headers = dict(request.scope["headers"])
+    has_session = b"cookie" in headers and SESSION_COOKIE in request.cookies
+    if has_session and request.method != "GET" and not _credentials(request, "bearer"):
         require_same_site(request)
-    return identify(request)
+    caller = Caller.holding(known_token(request), _ThisServer(service, request))
+    if (user := headers.get(_AS_USER)) is not None:
+        return caller.as_user(in_path(AS_USER_HEADER, user.decode("latin-1")))
+    return caller
 
 
 def require_same_site(request: Request) -> None:
@@ -107,54 +115,17 @@ def require_same_site(request: Request) -> None:
         raise HTTPException(403, f"With a session cookie, send the {SAME_SITE_HEADER} header too.")
 
 
-AnyToken = Annotated[Token, Depends(_any_token)]
+def _needing(role: Role) -> Any:
+    """The guard of a hand-written route. A `user` in its path must be the caller."""
+
+    async def guard(request: Request, _: Bearer, __: Cookie) -> Caller:
+        caller, user = caller_of(request, service_of(request)), request.path_params.get("user")
+        caller.require(role, user and in_path("user", user))
+        return caller
+
+    return Depends(guard)
 
 
-async def _reader(token: AnyToken) -> Token:
-    _refuse_devices(token)
-    return token
-
-
-async def _operator(token: AnyToken) -> Token:
-    if token.kind != "operator":
-        raise HTTPException(403, "This needs an operator key.")
-    return token
-
-
-async def _monitor(request: Request, _: Bearer) -> Token:
-    token = known_token(request)
-    if token.kind not in KEYS:
-        raise HTTPException(403, "This needs a monitor key or an operator key.")
-    return token
-
-
-async def _uploader(user: PathId, token: AnyToken) -> Subject:
-    return _subject(user, token)
-
-
-async def _user(user: PathId, request: Request, bearer: Bearer, cookie: Cookie) -> Subject:
-    token = await _any_token(request, bearer, cookie)  # called, as that is cheaper than `Depends`
-    return as_user(user, token)
-
-
-def as_user(user: str, token: Token) -> Subject:
-    _refuse_devices(token)
-    return _subject(user, token)
-
-
-def _subject(user: str, token: Token) -> Subject:
-    if token.kind != "operator" and token.user != user:
-        raise HTTPException(403, "This token is for another user.")
-    return Subject(user, token)
-
-
-def _refuse_devices(token: Token) -> None:
-    if token.kind == "device":
-        raise HTTPException(403, "A device token can only upload fixes.")
-
-
-Reader = Annotated[Token, Depends(_reader)]  # any user, or the operator
-Operator = Annotated[Token, Depends(_operator)]
-Monitor = Annotated[Token, Depends(_monitor)]  # or the operator
-User = Annotated[Subject, Depends(_user)]  # the user in the path, or the operator
-Uploader = Annotated[Subject, Depends(_uploader)]  # or one of that user's devices
+User = Annotated[Caller, _needing("user")]  # or the operator
+Operator = Annotated[Caller, _needing("operator")]
+Monitor = Annotated[Caller, _needing("monitor")]  # or the operator

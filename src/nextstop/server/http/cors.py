@@ -6,6 +6,7 @@ from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 
 from nextstop.core.errors import InputError
+from nextstop.operations.arguments import AS_USER_HEADER
 
 _ORIGIN = re.compile(r"([a-z][a-z0-9+.-]*)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?/?")
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
@@ -31,6 +32,6 @@ def install(app: FastAPI, origins: tuple[str, ...]) -> None:
             allow_credentials=False,
             allow_methods=("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"),
             # Not `auth.SAME_SITE_HEADER`, without which a cookie can change nothing.
-            allow_headers=("Authorization", "Content-Type", "Range"),
+            allow_headers=("Authorization", "Content-Type", "Range", AS_USER_HEADER),
             expose_headers=("Content-Disposition", "Content-Range", "ETag", "Retry-After"),
         )

@@ -14,8 +14,15 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 
-from nextstop.core.errors import InputError, NextstopError, NoRoomError, NotFoundError
+from nextstop.core.errors import (
+    ForbiddenError,
+    InputError,
+    NextstopError,
+    NoRoomError,
+    NotFoundError,
+)
 from nextstop.engine.accounts.access import TokenEndedError
+from nextstop.server.http.schemas import refusal
 
 log = logging.getLogger("nextstop")
 UNAVAILABLE = "The server cannot do this just now. Try again shortly."
@@ -77,6 +84,8 @@ def reply_to(error: HTTPException | NextstopError | ClientDisconnect) -> Respons
         return reply(400, "The request was cut off.")
     if isinstance(error, TokenEndedError):
         return reply(401, str(error), headers={"WWW-Authenticate": "Bearer"})
+    if isinstance(error, ForbiddenError):
+        return reply(403, str(error))
     if isinstance(error, InputError):
         return reply(404 if isinstance(error, NotFoundError) else 422, str(error), error.field)
     log_fault("A request", error)
@@ -99,10 +108,7 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
-        problem = error.errors()[0]
-        where = problem["loc"][1:] if problem["type"] != "json_invalid" else ()
-        field = ".".join(map(str, where))[:200] or "body"
-        return reply(422, f"{field}: {problem['msg'].removeprefix('Value error, ')}", field)
+        return reply_to(refusal(error.errors()[0], skip=1))
 
     @app.exception_handler(NextstopError)
     @app.exception_handler(ClientDisconnect)

@@ -78,6 +78,9 @@ class RequestMiddleware:
 
     async def _database_works(self, waited_s: float) -> bool:
         # Writers would otherwise each wait out the lock in turn, however many are in line.
-        if waited_s > settings.DATABASE_PATIENCE_S and self._service.engine.sharing.is_locked_out():
+        if (
+            waited_s > settings.DATABASE_PATIENCE_S
+            and self._service.context.database.is_locked_out()
+        ):
             return False
         return await self._service.database_watch.answers()

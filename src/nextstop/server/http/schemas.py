@@ -1,92 +1,40 @@
-"""The types that requests and replies are built from."""
+"""What the requests and replies of all routes have in common."""
 
-import dataclasses
-from collections.abc import Collection, Sequence
-from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
+from collections.abc import Mapping
+from typing import Annotated, Any, Generic, TypeVar
 from urllib.parse import unquote
 
-from fastapi import Depends, Path, Query
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    create_model,
-)
+from fastapi import Path
+from pydantic import AfterValidator, BaseModel, Field
 
-from nextstop.core import checks, limits
+from nextstop.core import checks
 from nextstop.core.errors import InputError
-from nextstop.core.fields import fields_of
-from nextstop.server import settings
+from nextstop.operations.arguments import STRICT
 
 T = TypeVar("T")
 
 
 class Body(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = STRICT
 
 
-def decoded(segment: str) -> str:
+def in_path(name: str, segment: str) -> str:
     """Paths are routed undecoded, so an id in one is decoded here."""
-    return checks.identifier("it", unquote(segment))
+    return checks.identifier(name, unquote(segment))
 
 
-def _as_text(value: object) -> object:
-    if not isinstance(value, str) or value[4:5] != "-":
-        raise InputError("it must be an ISO 8601 time, such as 2026-05-08T19:00:00-04:00.")
-    return value
+PathId = Annotated[str, Path(), AfterValidator(lambda segment: in_path("it", segment))]
 
 
-def _believable(moment: datetime) -> datetime:
-    checks.moment_s("it", moment, "UTC")
-    return moment
-
-
-PathId = Annotated[str, Path(), AfterValidator(decoded)]
-Id = Annotated[
-    str,
-    Field(min_length=1, max_length=limits.MAX_ID_LENGTH),
-    AfterValidator(lambda v: checks.identifier("it", v)),
-]
-Text = Annotated[
-    str, Field(max_length=limits.MAX_TEXT_LENGTH), AfterValidator(lambda v: checks.text("it", v))
-]
-Flag = Annotated[bool, Field(strict=True)]
-Latitude = Annotated[float, Field(ge=-90, le=90, strict=True)]
-Longitude = Annotated[float, Field(ge=-180, le=180, strict=True)]
-Near = Annotated[tuple[Latitude, Longitude], Field(description="`[lat, lon]`")]
-RadiusKm = Annotated[float, Field(gt=0, le=settings.MAX_RADIUS_KM, strict=True)]
-PlaceIds = Annotated[list[Id], Field(max_length=limits.MAX_PLACE_IDS, fail_fast=True)]
-FriendIds = Annotated[list[Id], Field(max_length=limits.MAX_GROUP, fail_fast=True)]
-ListLength = Annotated[int, Field(ge=1, le=settings.MAX_RECOMMENDATIONS, strict=True)]
-Offset = Annotated[int, Field(ge=0, le=limits.MAX_RECOMMENDATIONS, strict=True)]
-LocalMoment = Annotated[
-    datetime,
-    BeforeValidator(_as_text),
-    AfterValidator(_believable),
-    Field(description="With no zone, local time where the user then was."),
-]
-
-
-def body_of(record: type, without: Collection[str] = (), **stricter: Any) -> Any:
-    """A request body with a dataclass's fields and defaults, and the API's limits on each."""
-    defaults = {field.name: field.default for field in dataclasses.fields(record)}
-    fields: dict[str, Any] = {}
-    for name, kind, is_optional in fields_of(record):
-        if name not in without:
-            kind = stricter.get(name) or {str: Text, bool: Flag}.get(kind, kind)
-            default = ... if defaults[name] is dataclasses.MISSING else defaults[name]
-            fields[name] = kind | None if is_optional else kind, default
-    return create_model(record.__name__, __base__=Body, **fields)
+def refusal(problem: Mapping[str, Any], skip: int = 0) -> InputError:
+    """For one of Pydantic's errors, whose location may begin with parts to `skip`."""
+    where = problem["loc"][skip:] if problem["type"] != "json_invalid" else ()
+    field = ".".join(map(str, where))[:200] or "body"
+    return InputError(f"{field}: {problem['msg'].removeprefix('Value error, ')}", field)
 
 
 class Items(BaseModel, Generic[T]):
-    if TYPE_CHECKING:
-        items: Sequence[T]
-    else:  # Pydantic checks and encodes any other sequence in Python, item by item
-        items: list[T]
+    items: list[T]
 
 
 class Suggestions(Items[T], Generic[T]):
@@ -95,26 +43,3 @@ class Suggestions(Items[T], Generic[T]):
 
 class Page(Items[T], Generic[T]):
     next_offset: int | None = Field(description="The next page's `offset`; null on the last.")
-
-
-class Paging(Body):
-    limit: int = Field(default=100, ge=1, le=settings.MAX_PAGE, strict=True)
-    offset: int = Field(default=0, ge=0, le=10**9, strict=True)
-
-    def of(self, everything: Sequence[T]) -> Page[T]:
-        return self.fetched(everything[self.offset : self.offset + self.limit + 1])
-
-    def fetched(self, found: Sequence[T]) -> Page[T]:
-        """`found` starts at the offset, and holds one more than the limit if there are more."""
-        following = self.offset + self.limit if len(found) > self.limit else None
-        return Page(items=found[: self.limit], next_offset=following)
-
-
-async def _paging(
-    limit: Annotated[int, Query(ge=1, le=settings.MAX_PAGE)] = 100,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
-) -> Paging:
-    return Paging(limit=limit, offset=offset)
-
-
-Paged = Annotated[Paging, Depends(_paging)]

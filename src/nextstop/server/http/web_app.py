@@ -13,7 +13,7 @@ from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 
 from nextstop.core.errors import NextstopError
-from nextstop.engine.engine import Engine
+from nextstop.engine.engine import Engine, context_of
 from nextstop.server.http import errors
 from nextstop.server.settings import Settings
 
@@ -65,7 +65,7 @@ def _add_page(app: FastAPI, path: str, page: bytes, policy: str) -> None:
 
 def prepare(engine: Engine) -> None:
     """Load what the screens need, for those who signed in last, so a restart does not slow them."""
-    for user in engine.access.signed_in_last(PREPARED_USERS):
+    for user in context_of(engine).access.signed_in_last(PREPARED_USERS):
         with suppress(NextstopError):  # such as a busy database, which must not stop the start
             engine.forecast(user)
 

@@ -12,9 +12,10 @@ from urllib.parse import urlsplit
 
 from nextstop.core.local_time import HOUR_S, zone_named
 from nextstop.core.records.habits import Arrival
+from nextstop.engine.accounts import push_keys
 from nextstop.engine.accounts.notifications import Recipient, Subscription, id_of, quiet_ends
 from nextstop.server.http.errors import log_fault
-from nextstop.server.push import keys, messages, vapid
+from nextstop.server.push import messages, vapid
 from nextstop.server.push.schedule import Schedule
 from nextstop.server.push.sender import Outcome, Result, Sender
 from nextstop.server.service import Service
@@ -59,7 +60,7 @@ class Pusher:
         sender: Sender | None = None,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        self._engine, self._notifications = service.engine, service.engine.notifications
+        self._engine, self._notifications = service.engine, service.context.notifications
         self._settings, self._metrics = service.settings, service.metrics
         self._sender, self._clock = sender or Sender(), clock
         self._schedule = Schedule()
@@ -144,7 +145,9 @@ class Pusher:
 
     @cached_property
     def _signer(self) -> vapid.Signer:
-        return vapid.Signer(keys.vapid_key(self._notifications), vapid.contact_of(self._settings))
+        return vapid.Signer(
+            push_keys.vapid_key(self._notifications), vapid.contact_of(self._settings)
+        )
 
     def _to_announce(self, recipient: Recipient, one: Delivery) -> Arrival | None:
         """While a retry waited, the user may have arrived or gone far off, or a place have shut."""
@@ -168,7 +171,7 @@ class Pusher:
         if isinstance(target, Subscription):
             return messages.web_push(self._signer, target, arrival, now_s)
         if target == "ntfy":
-            topic = keys.ntfy_topic(self._notifications, recipient)
+            topic = push_keys.ntfy_topic(self._notifications, recipient)
             return messages.ntfy(self._settings, topic, arrival)
         return messages.webhook(self._settings, recipient.user, arrival, now_s)
 
@@ -183,7 +186,7 @@ class Pusher:
         return [*self._notifications.subscriptions(recipient), *self._shared]
 
     def _local(self, recipient: Recipient, now_s: float) -> datetime:
-        zone = self._engine.days.overview(recipient.user).zone
+        zone = self._engine.overview(recipient.user).zone
         return datetime.fromtimestamp(now_s, zone_named(zone or "UTC"))
 
     @contextmanager

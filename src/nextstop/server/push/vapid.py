@@ -7,8 +7,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from py_vapid import jwt
 
 from nextstop.core.local_time import HOUR_S
+from nextstop.engine.accounts.push_keys import public_text
 from nextstop.server.push.addresses import LOCAL_SUFFIXES, NAME
-from nextstop.server.push.keys import public_text
 from nextstop.server.settings import Settings
 
 NO_CONTACT = "mailto:nextstop@example.org"  # Apple refuses a push that names nobody

@@ -20,7 +20,7 @@ class Basemap:
 
 
 @router.get("/basemap")
-def get_basemap(_: auth.Reader, service: TheService) -> Basemap:
+def get_basemap(_: auth.User, service: TheService) -> Basemap:
     """What the file of `serve --basemap` covers."""
     path = service.settings.basemap
     try:
@@ -32,7 +32,7 @@ def get_basemap(_: auth.Reader, service: TheService) -> Basemap:
 @router.get(
     "/basemap.pmtiles", response_class=FileResponse, responses={200: {"content": {TYPE: {}}}}
 )
-def read_basemap(_: auth.Reader, service: TheService) -> FileResponse:
+def read_basemap(_: auth.User, service: TheService) -> FileResponse:
     """The file itself, or the part that a `Range` header asks for."""
     if (path := service.settings.basemap) is None or not path.is_file():
         raise HTTPException(404, "This server has no basemap.")

@@ -1,4 +1,4 @@
-"""Importing files as background jobs, and listing and undoing imports."""
+"""Receiving files, to import as background jobs."""
 
 import asyncio
 import re
@@ -7,20 +7,21 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import anyio
-from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi import APIRouter, Depends, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from nextstop.core.errors import NotFoundError
-from nextstop.core.records.ingest import Import, Job, UndoneImport
+from nextstop.core.records.ingest import Job
 from nextstop.engine.ingest.upload_jobs import CANCELLED, INTERRUPTED, NO_ROOM, TooManyJobsError
 from nextstop.formats import ImportOptions
+from nextstop.operations.arguments import Id, Text
+from nextstop.operations.caller import Caller
 from nextstop.server import settings
 from nextstop.server.http import auth, errors
-from nextstop.server.http.schemas import Id, Page, Paged, PathId, Text
-from nextstop.server.service import Service, TheEngine, TheService
+from nextstop.server.http.schemas import PathId
+from nextstop.server.service import Service, TheService
 
-router = APIRouter(prefix="/v1", tags=["Imports"])
+router = APIRouter(prefix="/v1", tags=["Ingest"])
 FILE = {
     "requestBody": {
         "description": "The file itself, in any format that `nextstop import` reads.",
@@ -47,78 +48,31 @@ class OperatorUpload(Upload):
 
 @router.post("/imports", status_code=202, openapi_extra=FILE)
 async def import_file(
-    _: auth.Operator,
+    caller: auth.Operator,
     service: TheService,
     request: Request,
     upload: Annotated[OperatorUpload, Depends()],
 ) -> Job:
     """Import a catalogue, or the history of many users. `box` is `south,west,north,east`."""
-    return await _start(service, request, upload, None, confined=False)
+    return await _start(service, request, upload, None, caller)
 
 
 @router.post("/users/{user}/imports", status_code=202, openapi_extra=FILE)
 async def import_own_file(
-    user: auth.User, service: TheService, request: Request, upload: Annotated[Upload, Depends()]
+    user: PathId,
+    caller: auth.User,
+    service: TheService,
+    request: Request,
+    upload: Annotated[Upload, Depends()],
 ) -> Job:
     """Import one user's history. The places in it are theirs alone."""
-    return await _start(service, request, upload, user.id, confined=user.viewer is not None)
-
-
-@router.get("/imports")
-def list_imports(_: auth.Operator, engine: TheEngine, paging: Paged) -> Page[Import]:
-    """Every import that can be undone, oldest first."""
-    return paging.of(engine.imports())
-
-
-@router.get("/users/{user}/imports")
-def list_own_imports(user: auth.User, engine: TheEngine, paging: Paged) -> Page[Import]:
-    """Oldest first. With their own token, only those that brought nothing but their data."""
-    return paging.of(engine.import_log.listed(user.id, user.viewer))
-
-
-@router.get("/uploads")
-def list_uploads(_: auth.Operator, engine: TheEngine, paging: Paged) -> Page[Job]:
-    """Everyone's imports that are still arriving, waiting or running."""
-    return paging.of(engine.jobs.unfinished())
-
-
-@router.get("/users/{user}/uploads")
-def list_own_uploads(
-    user: auth.User,
-    engine: TheEngine,
-    paging: Paged,
-    with_ended: Annotated[bool, Query(description="Also those that ended within a day.")] = False,
-) -> Page[Job]:
-    """The user's imports that are still arriving, waiting or running."""
-    listed = engine.jobs.recent_of if with_ended else engine.jobs.unfinished_of
-    return paging.of(listed(user.id))
-
-
-@router.get("/imports/{job_id}")
-def get_import(token: auth.Reader, engine: TheEngine, job_id: PathId) -> Job:
-    job = engine.jobs.get(job_id)
-    if token.user not in (None, job.user):
-        raise NotFoundError(f"There is no import {job_id!r}.", "job_id")
-    return job
-
-
-@router.delete("/imports/{job_id}")
-def undo_import(token: auth.Reader, service: TheService, job_id: PathId) -> UndoneImport:
-    """Cancel it if it is unfinished. Remove what it brought, except what another brought too."""
-    if was_unfinished := service.engine.jobs.cancel(job_id, token.user):
-        service.subprocesses.stop_import(job_id)
-    try:
-        return service.engine.import_log.undo(job_id, token.user)
-    except NotFoundError as error:
-        if not was_unfinished:
-            raise NotFoundError(str(error), "job_id") from None  # the path's name for it
-    return UndoneImport()
+    return await _start(service, request, upload, user, caller)
 
 
 async def _start(
-    service: Service, request: Request, upload: Upload, user: str | None, confined: bool
+    service: Service, request: Request, upload: Upload, user: str | None, caller: Caller
 ) -> Job:
-    jobs = service.engine.jobs
+    jobs = service.context.jobs
     options = {key: value for key, value in vars(upload).items() if key != "name"}
     ImportOptions.of(options)  # refused now, and not after the upload
     try:
@@ -137,14 +91,16 @@ async def _start(
         if isinstance(error, OSError):
             raise HTTPException(503, "The server has no room for the file.") from error
         raise
-    service.subprocesses.start_import(job.id, path, {**options, "user": user, "confined": confined})
+    service.subprocesses.start_import(
+        job.id, path, {**options, "user": user, "confined": not caller.is_operator}
+    )
     return job
 
 
 async def _receive_while_wanted(
     service: Service, request: Request, job_id: str, path: Path
 ) -> None:
-    jobs, secret = service.engine.jobs, request.scope[auth.CALLER].secret
+    jobs, secret = service.context.jobs, request.scope[auth.CREDENTIALS].secret
 
     async def receive(file: anyio.AsyncFile[bytes]) -> None:
         async for chunk in request.stream():

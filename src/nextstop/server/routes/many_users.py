@@ -1,82 +1,77 @@
-"""Many users' questions or check-ins in one request."""
+"""Many questions for recommendations in one request."""
 
 import asyncio
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Request, Response
-from pydantic import Field, create_model
+from fastapi.concurrency import run_in_threadpool
+from pydantic import TypeAdapter, ValidationError
 from starlette.requests import ClientDisconnect
 
 from nextstop.core.errors import InputError
-from nextstop.core.records.history import CheckIn
+from nextstop.core.records.guide import Recommendation
+from nextstop.operations.arguments import list_of
+from nextstop.operations.table import OPERATIONS, Route
 from nextstop.server import settings
-from nextstop.server.http import auth, errors
-from nextstop.server.http.admission import count_batch
-from nextstop.server.http.json_body import BatchRoute
-from nextstop.server.http.schemas import Id
-from nextstop.server.routes.history import BatchLimit, NewVisit
-from nextstop.server.routes.recommendations import Recommendations, RecommendBody, recommend
-from nextstop.server.routes.storing_fixes import Stored
+from nextstop.server.http import auth, errors, json_body
+from nextstop.server.http.admission import CONTENT, count_batch
+from nextstop.server.http.schemas import Suggestions, refusal
+from nextstop.server.routes.table import fields_of, model_of, suggestions
 from nextstop.server.service import TheService
 from nextstop.server.tasks.recommend_queue import MAX_TOGETHER
 
-router = APIRouter(prefix="/v1", tags=["Many users"], route_class=BatchRoute)
-Question: Any = create_model("Question", __base__=RecommendBody, user=(Id, ...))
-Questions = Annotated[list[Question], Field(max_length=settings.MAX_QUESTIONS, fail_fast=True)]
+router = APIRouter(prefix="/v1", tags=["Guide"])
+Question = model_of("Question", fields_of(OPERATIONS["recommend"], Route("POST /")))
+Questions = Annotated[list, list_of(Question, settings.MAX_QUESTIONS)]
+Recommendations = Suggestions[Recommendation]
+_QUESTIONS, _REPLY = TypeAdapter[list](Questions), TypeAdapter(Recommendations)
+# Given by hand, since FastAPI would parse a body that it knows of on the event loop.
+_BODY = {"type": "array", "items": Question.model_json_schema(), "maxItems": settings.MAX_QUESTIONS}
 
 
-class UsersVisit(NewVisit):
-    user: Id
-
-
-@router.post("/recommendations", response_model=list[Recommendations | errors.Error])
-async def recommend_many(
-    token: auth.Reader, service: TheService, request: Request, questions: Questions
-) -> Response:
+@router.post(
+    "/recommendations",
+    response_model=list[Recommendations | errors.Error],
+    openapi_extra={
+        "requestBody": {"required": True, "content": {"application/json": {"schema": _BODY}}}
+    },
+)
+async def recommend_many(caller: auth.User, service: TheService, request: Request) -> Response:
     """For each question in turn, the reply that it would get alone, which may be an error.
 
     A user's token may ask only about that user. Each question counts towards the rate limit.
     """
-    asked = [(auth.as_user(question.user, token), question) for question in questions]
+    questions = await run_in_threadpool(_checked, request.scope[CONTENT])
+    for question in questions:
+        caller.require("user", question.user)
     if sum(question.n for question in questions) > settings.MAX_BATCH_PLACES:
         message = f"A batch may ask for {settings.MAX_BATCH_PLACES:,} places in all."
         raise InputError(message, "body")
-    count_batch(service, token, len(questions))
+    count_batch(service, auth.known_token(request), len(questions))
 
-    async def encoded(user: auth.Subject, question: Any) -> bytes | Exception:
+    async def encoded(question: Any) -> bytes | Exception:
         try:
-            reply = await recommend(user, request, question)
+            answer = await service.recommend_queue.answer(caller, vars(question))
         except InputError as error:
             return bytes(errors.reply_to(error).body)
         except Exception as error:
             return error
-        return reply.__pydantic_serializer__.to_json(reply)
+        return _REPLY.dump_json(suggestions(service, "recommendations", answer, Recommendations))
 
     replies = []
     # Only a few join the queue at a time, so that nobody else waits behind more than those.
-    for start in range(0, len(asked), MAX_TOGETHER):
+    for start in range(0, len(questions), MAX_TOGETHER):
         if request.scope.get(errors.GIVEN_UP):
             raise ClientDisconnect
-        for reply in await asyncio.gather(
-            *(encoded(*x) for x in asked[start : start + MAX_TOGETHER])
-        ):
+        for reply in await asyncio.gather(*map(encoded, questions[start : start + MAX_TOGETHER])):
             if isinstance(reply, Exception):
                 raise reply
             replies.append(reply)
     return Response(b"[%b]" % b",".join(replies), media_type="application/json")
 
 
-@router.post("/visits")
-def add_visits_of_many(
-    token: auth.Operator, service: TheService, visits: Annotated[list[UsersVisit], BatchLimit]
-) -> Stored:
-    """Record many users' check-ins. If one is refused, none is stored.
-
-    After a 503 or a lost reply, send the batch again. Each user counts towards the rate limit.
-    """
-    count_batch(service, token, len({visit.user for visit in visits}))
-    check_ins = [(x.user, CheckIn(x.place_id, x.time, x.client_id)) for x in visits]
-    counts = service.engine.history.add_visits_of_many(check_ins, token.id)
-    stored = Stored(counts.added, counts.duplicate, counts.skipped.total())
-    service.metrics.add_visits(**vars(stored))
-    return stored
+def _checked(content: bytes) -> list:
+    try:
+        return _QUESTIONS.validate_python(json_body.parsed(content))
+    except ValidationError as error:
+        raise refusal(error.errors()[0]) from None

@@ -11,11 +11,14 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from nextstop.core.records.accounts import Token
+from nextstop.engine.history.recording import store_fixes
 from nextstop.formats.gps.reports import App, decode_record, records_of
 from nextstop.formats.gps.trackers import ENCRYPTED
+from nextstop.formats.skip_reasons import NOT_A_LOCATION
+from nextstop.operations.arguments import MAX_BATCH
+from nextstop.operations.caller import Caller
 from nextstop.server import settings
 from nextstop.server.http import auth, tracker_body
-from nextstop.server.routes.storing_fixes import store_fixes
 from nextstop.server.service import service_of
 
 router = APIRouter(prefix="/v1/trackers", tags=["Trackers"])
@@ -30,7 +33,7 @@ UNENCRYPT = (
 
 
 async def _tracker_token(request: Request, _: auth.Bearer) -> Token:
-    token = auth.identify(request)
+    Caller.holding(token := auth.known_token(request)).require("device")
     if token.user is None:
         raise HTTPException(403, "A tracker needs a token of one user, not an operator key.")
     return token
@@ -51,18 +54,23 @@ def _store(request: Request, token: Token, body: bytes) -> App | None:
     try:
         report = tracker_body.parse(body, encoding, settings.MAX_BATCH_BYTES)
         sender, records = records_of(report, dict(request.query_params))
-        if len(records) > settings.MAX_BATCH:
-            raise tracker_body.Refused(422, f"it holds more than {settings.MAX_BATCH:,} points")
+        if len(records) > MAX_BATCH:
+            raise tracker_body.Refused(422, f"it holds more than {MAX_BATCH:,} points")
         points = list(map(decode_record, records))
         if ENCRYPTED in points:  # OwnTracks on iOS deletes a message on any 4xx
             raise tracker_body.Refused(503, UNENCRYPT)
     except tracker_body.Refused as refused:
         message = f"A report was refused: {refused}."
         service.metrics.unreadable_reports.inc()
-        service.engine.access.note_problem(token.id, message)
+        service.context.access.note_problem(token.id, message)
         retry = {"Retry-After": "5"} if refused.status == 503 else None
         raise HTTPException(refused.status, message, retry) from None
-    store_fixes(service, token.user, token, points, is_tracker=True)
+    if any(isinstance(point, str) and point != NOT_A_LOCATION for point in points):
+        service.metrics.unreadable_reports.inc()
+    stored = store_fixes(
+        service.context, Caller.holding(token), token.user, points, is_tracker=True
+    )
+    service.metrics.note_stored("add_fixes", stored)
     return sender
 
 

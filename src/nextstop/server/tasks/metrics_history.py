@@ -4,7 +4,7 @@ import threading
 import time
 from collections import Counter
 
-from nextstop.engine.engine import Engine
+from nextstop.engine.engine import Engine, context_of
 from nextstop.server.metrics import Metrics
 
 IDLE_EVERY_S = 60  # with nothing counted, tasks' rounds are stored only this often
@@ -30,6 +30,6 @@ class MetricsHistory:
             errors = {task: error for task, (_, error) in rounds.items()}
             is_news = counts != self._stored or errors != self._stored_errors
             if is_news or (rounds and time.monotonic() >= self._next_idle):
-                self._engine.monitoring.add(counts - self._stored, rounds)
+                context_of(self._engine).monitoring.add(counts - self._stored, rounds)
                 self._stored, self._stored_errors = counts, errors
                 self._next_idle = time.monotonic() + IDLE_EVERY_S

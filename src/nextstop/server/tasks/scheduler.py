@@ -33,7 +33,7 @@ class Scheduler:
         self._told_of_pytorch = False
         self._next_snapshot = 0.0
         self._history = MetricsHistory(self._engine, service.metrics)
-        self._scoring = self._engine.monitoring.live_scoring()
+        self._scoring = self._service.context.monitoring.live_scoring()
 
     def start(self) -> None:
         settings = self._service.settings
@@ -44,7 +44,7 @@ class Scheduler:
         self.every(settings.mine_every_s, "snapshot", self._renew_snapshot, alone=True)
         self.every(min(settings.mine_every_s, 15), "push", self._pusher.round, alone=True)
         self.every(15, "jobs", self._service.subprocesses.renew)
-        self.every(min(settings.mine_every_s, 5), "erasure", self._engine.erasures.resume)
+        self.every(min(settings.mine_every_s, 5), "erasure", self._service.context.erasures.resume)
         self.every(min(settings.mine_every_s, 5), "scoring", self._score, alone=True)
         self.every(min(settings.mine_every_s, 5), "metrics", self._history.store)
         if days := settings.keep_fixes_days:
@@ -96,8 +96,8 @@ class Scheduler:
         self._service.metrics.add_scores(self._scoring.round(self._stopping.wait))
 
     def _renew_snapshot(self) -> None:
-        sharing, started = self._engine.sharing, time.monotonic()
-        if started >= self._next_snapshot and sharing.is_snapshot_due():
+        snapshot, started = self._service.context.snapshot_file, time.monotonic()
+        if started >= self._next_snapshot and snapshot.is_due("serving"):
             self._service.subprocesses.run("snapshot")
             ended = time.monotonic()
             self._next_snapshot = ended + SNAPSHOT_PAUSE * (ended - started)
@@ -119,6 +119,6 @@ class Scheduler:
         outcome = {0: "replaced", NOT_BETTER: "not_better"}.get(code, "failed")
         self._service.metrics.retrains.labels(outcome).inc()
         if outcome == "failed" and not self._stopping.is_set():
-            self._engine.monitoring.note_failed_training(asked_for)
+            self._service.context.monitoring.note_failed_training(asked_for)
         log.info("Retraining on %s visits: %s", status["visits"], outcome.replace("_", " "))
         self._engine.prepare()

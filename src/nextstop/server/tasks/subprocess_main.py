@@ -15,12 +15,14 @@ from nextstop.core.errors import InputError, NoRoomError, StoreError
 from nextstop.core.records.ingest import Box, ImportReport
 from nextstop.core.text import log_to_stderr
 from nextstop.engine.accounts.in_flight import while_job_exists
-from nextstop.engine.engine import Engine
+from nextstop.engine.engine import Engine, context_of
+from nextstop.engine.ingest import place_fetches
 from nextstop.formats.options import choice_asked, without_options
 from nextstop.server.http.errors import log_fault
 from nextstop.server.tasks.subprocesses import DISK_FULL, NOT_BETTER
 
 REPORT_EVERY_S = 0.5
+COUNTS = [name for name, kind in ImportReport.__annotations__.items() if kind is int]
 
 
 class Erased(Exception):
@@ -33,16 +35,18 @@ def import_file(engine: Engine, job_id: str, path: str, options: dict[str, Any])
 
 
 def fetch_places(engine: Engine, job_id: str, path: str, options: dict[str, Any]) -> int:
-    engine.jobs.make_folder(job_id)
+    context_of(engine).jobs.make_folder(job_id)
     asked = options["url"], Box(**options["box"]), options["user"]
-    return _run_job(engine, job_id, partial(engine.place_fetches.fetch, *asked, Path(path), job_id))
+    return _run_job(
+        engine, job_id, partial(place_fetches.fetch, context_of(engine), *asked, Path(path), job_id)
+    )
 
 
 def _run_job(engine: Engine, job_id: str, work: Callable[..., ImportReport]) -> int:
     reported = 0.0
 
     def update(**changes: Any) -> None:
-        if not engine.jobs.update(job_id, **changes):
+        if not context_of(engine).jobs.update(job_id, **changes):
             raise Erased
 
     def progress(step: str, done: float, total: float | None) -> None:
@@ -51,21 +55,21 @@ def _run_job(engine: Engine, job_id: str, work: Callable[..., ImportReport]) -> 
             update(state="running", step=step, progress=min(done / total, 1) if total else None)
             reported = time.monotonic()
 
-    if not engine.jobs.update(job_id, state="running"):
+    if not context_of(engine).jobs.update(job_id, state="running"):
         return 0
     try:
         try:
             with while_job_exists(job_id, Erased):
                 report = work(progress=progress)
         except InputError as error:
-            said = str(error).replace(f"{engine.jobs.folder(job_id)}{os.sep}", "")
+            said = str(error).replace(f"{context_of(engine).jobs.folder(job_id)}{os.sep}", "")
             update(state="failed", error=without_options(said), needs=choice_asked(said))
         except StoreError:
             update()  # leaves it unfinished, which the server reports as interrupted
             raise
         else:
             notes = [*report.notes, *(f"Skipped {s.rows:,}: {s.reason}." for s in report.reasons)]
-            counts = {name: getattr(report, name) for name in ("added", "duplicate", "skipped")}
+            counts = {name: getattr(report, name) for name in COUNTS}
             needs = choice_asked(" ".join(report.unread_files.values()))
             notes = list(map(without_options, notes))
             update(state="done", step="", progress=1, notes=notes, needs=needs, **counts)
@@ -97,10 +101,10 @@ def main() -> int:
             if order["task"] == "retrain":
                 return retrain(engine)
             if order["task"] == "snapshot":
-                engine.sharing.renew_snapshot()
+                context_of(engine).snapshot_file.renew("serving")
                 return 0
             if order["arguments"]["options"]["user"] is not None:
-                engine.sharing.give_way()
+                context_of(engine).database.gives_way = True
             task = fetch_places if order["task"] == "fetch" else import_file
             return task(engine, **order["arguments"])
     except Exception as error:

@@ -13,8 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from nextstop.core.errors import NotFoundError
-from nextstop.engine.engine import Engine
+from nextstop.engine.engine import Engine, context_of
+from nextstop.engine.ingest import imports
 from nextstop.engine.ingest.upload_jobs import INTERRUPTED, NO_ROOM
+from nextstop.operations.caller import OPERATOR
 from nextstop.server import settings
 from nextstop.server.http.errors import log_fault
 from nextstop.server.tasks.import_slots import ImportSlots
@@ -66,7 +68,7 @@ class Subprocesses:
 
     def release(self, job_id: str, error_if_unfinished: str) -> None:
         self._held.discard(job_id)
-        jobs = self._engine.jobs
+        jobs = context_of(self._engine).jobs
         jobs.delete_upload(job_id)  # first: on a full disk, that makes room to record the failure
         if job_id in {job.id for job in jobs.unfinished()}:
             jobs.update(job_id, state="failed", error=error_if_unfinished)
@@ -74,8 +76,8 @@ class Subprocesses:
     def renew(self) -> None:
         """Show that this server's jobs are alive, and clear up after one that died."""
         for job_id in self._held.copy():
-            self._engine.jobs.update(job_id)
-        self._engine.jobs.sweep()
+            context_of(self._engine).jobs.update(job_id)
+        context_of(self._engine).jobs.sweep()
 
     def start_import(
         self, job_id: str, path: Path, options: dict[str, Any], task: str = "import"
@@ -84,13 +86,14 @@ class Subprocesses:
             status = None
             try:
                 with self._turn(options["user"]) as has_turn:
-                    if has_turn and not self._engine.jobs.is_cancelled(job_id):
+                    if has_turn and not context_of(self._engine).jobs.is_cancelled(job_id):
                         status = self.run(task, job_id=job_id, path=str(path), options=options)
-                if self._engine.jobs.is_cancelled(job_id):
+                if context_of(self._engine).jobs.is_cancelled(job_id):
                     with suppress(NotFoundError):  # it may have stored rows since the undoing
-                        self._engine.import_log.undo(
-                            job_id, options["user"] if options["confined"] else None
+                        caller = (
+                            OPERATOR.as_user(options["user"]) if options["confined"] else OPERATOR
                         )
+                        imports.undo(context_of(self._engine), caller, job_id)
             finally:
                 self.release(job_id, NO_ROOM if status == DISK_FULL else INTERRUPTED)
 

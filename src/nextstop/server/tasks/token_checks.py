@@ -1,7 +1,7 @@
 """Looks tokens up off the event loop, which must never wait long for the database."""
 
 from nextstop.core.records.accounts import Token
-from nextstop.engine.engine import Engine
+from nextstop.engine.engine import Engine, context_of
 from nextstop.server.tasks.batching import Batcher, Waiting
 
 MAX_TOGETHER = 200
@@ -12,7 +12,7 @@ class TokenChecks:
     """Each look-up starts after its request came, so it sees every earlier revocation."""
 
     def __init__(self, engine: Engine) -> None:
-        self._batcher = Batcher("tokens", engine.access.check_many, _take, PAUSE_S)
+        self._batcher = Batcher("tokens", context_of(engine).access.check_many, _take, PAUSE_S)
 
     async def check(self, secret: str | None) -> Token | None:
         return await self._batcher.submit(secret) if secret else None

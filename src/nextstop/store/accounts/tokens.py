@@ -74,11 +74,6 @@ def listed(connection: Connection, user: str | None) -> list[StoredToken]:
     )
 
 
-def any_valid(connection: Connection, now_s: int) -> bool:
-    is_valid = tokens.c.expires_s.is_(None) | (tokens.c.expires_s > now_s)
-    return connection.scalar(select(tokens.c.id).where(is_valid).limit(1)) is not None
-
-
 def latest_sessions(connection: Connection, count: int) -> list[StoredToken]:
     query = _ALL.where(tokens.c.kind == "session").order_by(tokens.c.created_s.desc())
     return list(map(StoredToken._make, connection.execute(query.limit(count))))

@@ -86,7 +86,7 @@ def shared_among(connection: Connection, keys: Sequence[int]) -> list[int]:
 
 
 def usable(
-    connection: Connection, ids: Sequence[str], user: str, is_trusted: bool
+    connection: Connection, ids: Sequence[str], user: str, sees_private: bool
 ) -> dict[str, StoredPlace]:
     """The places that these ids mean for the user, whose own come first.
 
@@ -98,7 +98,7 @@ def usable(
     if secret := [p.key for p in found.values() if p.user_key is None and p.place.private]:
         been = select(visits.c.place_key).where(visits.c.user_key == user_key).distinct()
         seen = {row[0] for row in where_in(connection, been, visits.c.place_key, secret)}
-        unseen = set() if is_trusted else set(secret) - seen
+        unseen = set() if sees_private else set(secret) - seen
         found = {x: place for x, place in found.items() if place.key not in unseen}
     own = {x: stored[alias] for alias, x in aliases.items() if alias in stored}
     return found | {x: place for x, place in own.items() if user_key and place.user_key == user_key}

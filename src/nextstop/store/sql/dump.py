@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import (
+    JSON,
     Connection,
     LargeBinary,
     MetaData,
@@ -128,6 +129,9 @@ def _last_key(connection: Connection, table: Table) -> int:
 
 def _insert(connection: Connection, table: Table, columns: list[str], batch: RowChunk) -> None:
     rows = _recoded(batch, table, columns, base64.b64decode)
+    for column in table.c:
+        if isinstance(column.type, JSON):  # as reflected, it would store None as JSON's null
+            column.type.none_as_null = column.nullable is True
     try:
         connection.execute(table.insert(), [dict(zip(columns, row, strict=True)) for row in rows])
     except DBAPIError:

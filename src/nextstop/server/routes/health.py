@@ -1,16 +1,15 @@
 """For whoever runs the server."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from nextstop.core.records.monitoring import MonitorReport, Span
 from nextstop.server.http import auth
-from nextstop.server.service import TheEngine, TheService
+from nextstop.server.service import TheService
 
-router = APIRouter(tags=["Operations"])
+router = APIRouter(tags=["Monitoring"])
 
 
 @router.get("/health")
@@ -25,15 +24,3 @@ async def health(service: TheService) -> dict[str, Literal["ok"]]:
 def metrics(_: auth.Monitor, service: TheService) -> Response:
     """For Prometheus."""
     return Response(service.metrics.report(), media_type=CONTENT_TYPE_LATEST)
-
-
-@router.get("/v1/status")
-def status(_: auth.Monitor, engine: TheEngine) -> dict[str, Any]:
-    """As `nextstop status`."""
-    return engine.status()
-
-
-@router.get("/v1/monitoring")
-def monitoring(_: auth.Monitor, engine: TheEngine, span: Span = "day") -> MonitorReport:
-    """All that the operator's page shows, with the live hit rate. None of it is about one user."""
-    return engine.monitoring.report(span)

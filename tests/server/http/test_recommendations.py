@@ -1,4 +1,4 @@
-"""Recommendations take a short way past FastAPI's routing, which must change no reply."""
+"""Recommendations over HTTP, which are checked and answered in batches."""
 
 import asyncio
 import threading
@@ -7,9 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from nextstop.core.records.guide import Answer
 from nextstop.engine.accounts import access
-from nextstop.engine.guide.recommend import Answer
-from nextstop.server.http import plain_answers, rate_limit
+from nextstop.engine.guide import lists
+from nextstop.server.http import rate_limit
 from tests.support.api import ok, visit
 from tests.support.open_requests import OpenRequest, statuses
 
@@ -18,11 +19,11 @@ JSON = "application/json"
 
 
 @pytest.mark.only_on("sqlite")
-def test_both_ways_give_the_same_replies(api, monkeypatch):
+def test_each_way_of_asking_gets_its_status(api):
     ok(api.ada.post("/v1/users/ada/visits", json=[visit("cafe"), visit("bar", 2)]))
     now = b'"now": "2024-03-04T12:00:00Z"'
     plain, session = b"{%s}" % now, api.client()
-    session.cookies["nextstop_session"] = api.engine.access.issue("session", "ada")[1]
+    session.cookies["nextstop_session"] = api.engine._context.access.issue("session", "ada")[1]
     usual = [
         (api.ada, PATH, plain, JSON),
         (api.ada, PATH, b'{"n": 1, "near": [40.7, -74], %s}' % now, f"{JSON}; charset=UTF-8"),
@@ -41,28 +42,22 @@ def test_both_ways_give_the_same_replies(api, monkeypatch):
         (api.operator, "/v1/users/%00/recommendations", plain, JSON),
     ]
 
-    def replies():
-        for client, path, body, kind in usual + others:
-            reply = client.post(path, content=body, headers={"content-type": kind} if kind else {})
-            yield reply.status_code, dict(reply.headers), reply.content
-
-    question, taken = plain_answers._question, []
-    monkeypatch.setattr(
-        plain_answers, "_question", lambda x: taken.append(question(x)) or taken[-1]
-    )
-    short = list(replies())
-    assert list(map(bool, taken)) == [True] * len(usual) + [False] * len(others)
-    assert [status for status, *_ in short] == [
+    replies = [
+        client.post(path, content=body, headers={"content-type": kind} if kind else {})
+        for client, path, body, kind in usual + others
+    ]
+    assert [reply.status_code for reply in replies] == [
         *[200] * 5, *[422] * 7, 400, 400, 422, 422, 200, 403, 403, 403, 401, 401, 422, 422
     ]  # fmt: skip
     labels = {"method": "POST", "route": "/v1/users/{user}/recommendations", "status": "200"}
     assert api.counted("requests", **labels) == 6
-    monkeypatch.setattr(plain_answers, "_question", lambda scope: None)
-    assert list(replies()) == short
 
 
 def test_tokens_are_looked_up_together_and_each_ends_at_its_time(api, monkeypatch):
-    issued = [api.engine.access.issue(kind, "ada") for kind in ("user", "user", "session", "link")]
+    issued = [
+        api.engine._context.access.issue(kind, "ada")
+        for kind in ("user", "user", "session", "link")
+    ]
     secrets = [*(secret for _, secret in issued), "ns_made_up"]
     queries, look_up = [], access.tokens.with_hashes
     monkeypatch.setattr(
@@ -74,7 +69,7 @@ def test_tokens_are_looked_up_together_and_each_ends_at_its_time(api, monkeypatc
 
     assert asyncio.run(ask()) == asyncio.run(ask()) == [200, 200, 200, 401, 401]
     assert queries == [5]
-    api.engine.access.revoke(issued[0][0].id)
+    api.engine._context.access.revoke(issued[0][0].id)
     assert asyncio.run(ask()) == [401, 200, 200, 401, 401]
     later_s = time.time() + access.LIFETIME_S["session"]
     monkeypatch.setattr(access, "time", SimpleNamespace(time=lambda: later_s))
@@ -84,8 +79,8 @@ def test_tokens_are_looked_up_together_and_each_ends_at_its_time(api, monkeypatc
 
 @pytest.mark.only_on("sqlite")
 def test_an_answer_that_hangs_holds_up_no_other_route(api, monkeypatch):
-    secret, go = api.engine.access.issue("user", "ada")[1], threading.Event()
-    monkeypatch.setattr(api.engine, "recommend_many", lambda questions: go.wait(60) and [Answer()])
+    secret, go = api.engine._context.access.issue("user", "ada")[1], threading.Event()
+    monkeypatch.setattr(lists, "recommend_many", lambda *_: go.wait(60) and [Answer()])
 
     async def run():
         stuck = OpenRequest(api.app, "POST", PATH, secret)

@@ -1,0 +1,306 @@
+"""Lists of places for a user, and the user's feedback on them."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from nextstop.core import limits
+from nextstop.core.places.kinds import KINDS, Kind
+from nextstop.core.records.guide import Feedback, FeedbackKind, Only, PlannedStop, Recommendation
+from nextstop.core.records.places import Place
+from nextstop.operations.arguments import (
+    Flag,
+    FriendIds,
+    Id,
+    ListLength,
+    Near,
+    Offset,
+    PlaceIds,
+    PlacesTime,
+    RadiusKm,
+    Text,
+    Time,
+    list_of,
+)
+from nextstop.operations.table import Door, Route, UserDoor, operation, own, shared
+
+Kinds = Annotated[Sequence[str], list_of(Kind, len(KINDS))]
+Stops = Annotated[Sequence[str], list_of(Kind, limits.MAX_STOPS, least=1)]
+Categories = Annotated[Sequence[str], list_of(Text, limits.MAX_CATEGORIES)]
+
+
+class GuideOperations(Door):
+    @operation("user", "reads", Route("POST ~/recommendations", envelope="suggestions"))
+    def recommend(
+        self,
+        user: Id,
+        n: ListLength = 10,
+        *,
+        now: Time | None = None,
+        at: Time | None = None,
+        near: Near | None = None,
+        radius_km: RadiusKm | None = None,
+        category: Text | None = None,
+        only: Only | None = None,
+        among: PlaceIds | None = None,
+        exclude: PlaceIds = (),
+        exclude_current: Flag = False,
+        offset: Offset = 0,
+        confined: Flag = False,
+    ) -> list[Recommendation]:
+        """List the places where the user is likeliest to go next.
+
+        Args:
+            user: The user's id. Someone with no visits gets popular places.
+            n: The most places to give, from 1 to 1,000.
+            now: The moment of asking, by default the clock. Later visits, anyone's, are ignored.
+                With `near` and no zone, it is local time there.
+            at: When the visit is to happen, with its zone found as for `now`. If that is before
+                `now`, the question is asked as of `at`.
+            near: Where the user is, as latitude and longitude in degrees. The default is their
+                last visit. It informs the ranking and filters nothing.
+            radius_km: Give only places within this many kilometres of where the user is.
+            category: Give only places of this category, in any spelling of its label.
+            only: `"new"` for places that the user has never visited, or `"known"` for the rest.
+            among: Rank just these place ids, at most 10,000. One that is unknown, or that the user
+                would not be shown, is left out.
+            exclude: Leave out these place ids, at most 10,000.
+            exclude_current: Leave out the place where the user is. With `near`, that is their last
+                visit or a private place of theirs within 150 m. Without, it is their last visit
+                if that began in the 12 hours before.
+            offset: Pass over this many places first, from 0 to 1,000.
+            confined: Treat this as asked with the user's own token. A moment before today's
+                boundary then [leaves friends out](friends.md#suggestions).
+
+        Returns:
+            The places, best first.
+
+        Example:
+            >>> len(engine.recommend("ann", n=3))
+            3
+            >>> found = engine.recommend("ann", radius_km=2, only="new")
+            >>> {(item.is_new, item.distance_m <= 2000) for item in found}
+            {(True, True)}
+        """
+        return self._ask(self.recommend, locals())
+
+    @operation("user", "reads", Route("POST ~/discoveries", envelope="suggestions"))
+    def discover(
+        self,
+        user: Id,
+        n: ListLength = 10,
+        *,
+        now: Time | None = None,
+        at: Time | None = None,
+        near: Near | None = None,
+        radius_km: RadiusKm | None = None,
+        kinds: Kinds | None = None,
+        categories: Categories | None = None,
+        open_only: Flag = False,
+        exclude: PlaceIds = (),
+        offset: Offset = 0,
+        with_users: FriendIds = (),
+        confined: Flag = False,
+    ) -> list[Recommendation]:
+        """List destinations that the user has never visited and is likely to enjoy.
+
+        None is closed, or shut by its own hours at the time asked about.
+
+        Args:
+            user: The user's id. It may be new.
+            n: The most places to give, from 1 to 1,000.
+            now: The moment of asking, as for `recommend`.
+            at: When the user would go. The default is `now`.
+            near: Look around this latitude and longitude. The default is wherever the user goes.
+            radius_km: Give only places within this many kilometres of `near`, or of the last visit.
+            kinds: Give only places of these [kinds](kinds.md), which need not be destinations.
+            categories: Give only places with one of these categories or labels, in any spelling.
+            open_only: Leave out places that state no hours, too.
+            exclude: Leave out these place ids, at most 10,000.
+            offset: Pass over this many places first, from 0 to 1,000.
+            with_users: The ids of up to 20 friends who are coming too. The places are then
+                [for the group](friends.md#suggestions).
+            confined: Treat this as asked with the user's own token. A moment before today's
+                boundary then [leaves friends out](friends.md#suggestions).
+
+        Returns:
+            The places, best first, in an order that keeps the list varied.
+
+        Raises:
+            NotFoundError: Someone in `with_users` is not the user's friend.
+
+        Example:
+            >>> found = engine.discover("ann", n=3, kinds=["food", "cafe"])
+            >>> [item.is_new and item.kind in ("food", "cafe") for item in found]
+            [True, True, True]
+        """
+        return self._ask(self.discover, locals())
+
+    @operation("user", "reads", Route("GET /v1/places/{place_id}/similar", envelope="suggestions"))
+    def similar(
+        self,
+        place_id: Id,
+        n: ListLength = 10,
+        *,
+        user: Id | None = None,
+        at: PlacesTime | None = None,
+    ) -> list[Recommendation]:
+        """List places of the same kind as a given one, by category, distance and shared visitors.
+
+        Args:
+            place_id: The place's id.
+            n: The most places to give, from 1 to 1,000.
+            user: Include this user's own places, and leave out those that they do not want shown.
+            at: Leave out places that are shut then. With no zone, it is local time at the place.
+
+        Returns:
+            The places, the most alike first. Each `distance_m` is from the given place.
+
+        Raises:
+            NotFoundError: There is no such place, or none that the user may see.
+
+        Example:
+            >>> first = engine.discover("ann")[0]
+            >>> {item.kind for item in engine.similar(first.place_id)} == {first.kind}
+            True
+        """
+        return self._ask(self.similar, locals())
+
+    @operation("user", "reads", Route("POST ~/plans", envelope="suggestions", required=("kinds",)))
+    def plan(
+        self,
+        user: Id,
+        start: Time | None = None,
+        kinds: Stops = ("food", "nightlife"),
+        near: Near | None = None,
+        *,
+        now: Time | None = None,
+        exclude: PlaceIds = (),
+        with_users: FriendIds = (),
+        confined: Flag = False,
+    ) -> list[PlannedStop]:
+        """Plan an outing, with each stop near the one before and not shut on arrival.
+
+        Args:
+            user: The user's id. New places come before those that they know.
+            start: The arrival at the first stop, as `at` for `recommend`. The default is `now`.
+            kinds: The [kind](kinds.md) of each stop, in order. From 1 to 8.
+            near: Where to begin, as latitude and longitude. The default is the user's last visit.
+            now: The moment of asking, as for `recommend`.
+            exclude: Leave out these place ids, as when asking for another plan.
+            with_users: The ids of up to 20 friends who are coming too. The places are then
+                [for the group](friends.md#suggestions).
+            confined: Treat this as asked with the user's own token. A moment before today's
+                boundary then [leaves friends out](friends.md#suggestions).
+
+        Returns:
+            A stop for each kind.
+
+        Raises:
+            NotFoundError: For some stop, no place within 25 km could be open, or someone in
+                `with_users` is not the user's friend.
+
+        Example:
+            >>> stops = engine.plan("ann", kinds=["culture", "cafe"])
+            >>> [stop.place.kind for stop in stops], stops[0].time < stops[1].time
+            (['culture', 'cafe'], True)
+        """
+        return self._ask(self.plan, locals())
+
+    @operation(
+        "user",
+        "repeatable",
+        "POST ~/feedback",
+        Route("POST ~/dismissals", "dismiss", fixed={"kind": "dismiss"}),
+    )
+    def add_feedback(self, user: Id, place_id: Id, kind: FeedbackKind) -> None:
+        """Record what the user thinks of a place. It counts in their very next answer.
+
+        A disliked place leaves every list. `discover` also shows fewer places like it, and more
+        like those that are liked or saved. A dislike replaces a like or a save until it is taken
+        back. A dismissed place leaves every list, and says nothing of others like it.
+
+        Args:
+            user: The user's id. A new id makes a new user.
+            place_id: The place's id.
+            kind: `"like"`, `"dislike"`, `"save"` or `"dismiss"`.
+
+        Raises:
+            NotFoundError: There is no such place, or none that the user may see.
+            InputError: The user has 5,000 likes, dislikes and saves already.
+
+        Example:
+            >>> first = engine.discover("ann")[0].place_id
+            >>> engine.add_feedback("ann", first, "dislike")
+            >>> first in [item.place_id for item in engine.discover("ann")]
+            False
+        """
+        self._ask(self.add_feedback, locals())
+
+    @operation("user", "reads", Route("GET ~/feedback", "list_feedback"))
+    def feedback(self, user: Id, kind: FeedbackKind | None = None) -> list[Feedback]:
+        """List the user's likes, dislikes and saved places.
+
+        Args:
+            user: The user's id. An unknown user has none.
+            kind: Give only those of this kind. Dismissals are listed only when asked for.
+
+        Returns:
+            The feedback, the latest first.
+
+        Example:
+            >>> engine.add_feedback("ann", engine.discover("ann")[0].place_id, "save")
+            >>> [each.kind for each in engine.feedback("ann")]
+            ['save']
+        """
+        return self._ask(self.feedback, locals())
+
+    @operation("user", "reads", Route("GET ~/dismissals", "list_dismissals"))
+    def dismissals(self, user: Id) -> list[Place]:
+        """List the places that the user has dismissed.
+
+        Args:
+            user: The user's id.
+
+        Returns:
+            The places, oldest first.
+
+        Example:
+            >>> engine.add_feedback("ann", engine.discover("ann")[0].place_id, "dismiss")
+            >>> len(engine.dismissals("ann"))
+            1
+        """
+        return self._ask(self.dismissals, locals())
+
+    @operation(
+        "user",
+        "repeatable",
+        "DELETE ~/feedback/{place_id}",
+        Route("DELETE ~/dismissals/{place_id}", "undo_dismissal", fixed={"kind": "dismiss"}),
+    )
+    def remove_feedback(self, user: Id, place_id: Id, kind: FeedbackKind | None = None) -> None:
+        """Take feedback back. If there is none, nothing happens.
+
+        Args:
+            user: The user's id.
+            place_id: The place's id.
+            kind: Take back only this kind. The default is any like, dislike and save.
+
+        Example:
+            >>> place_id = engine.discover("ann")[0].place_id
+            >>> engine.add_feedback("ann", place_id, "like")
+            >>> engine.remove_feedback("ann", place_id)
+            >>> engine.feedback("ann")
+            []
+        """
+        self._ask(self.remove_feedback, locals())
+
+
+class OwnGuide(UserDoor):
+    recommend = own(GuideOperations.recommend)
+    discover = own(GuideOperations.discover)
+    similar = shared(GuideOperations.similar)
+    plan = own(GuideOperations.plan)
+    add_feedback = own(GuideOperations.add_feedback)
+    feedback = own(GuideOperations.feedback)
+    dismissals = own(GuideOperations.dismissals)
+    remove_feedback = own(GuideOperations.remove_feedback)

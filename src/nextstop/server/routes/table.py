@@ -1,0 +1,217 @@
+"""The JSON routes, made from the table of operations.
+
+FastAPI matches them and describes them. Its way of finding arguments and of checking a reply would
+cost more than all else that the server adds to an answer, so `_Endpoint` does that part.
+"""
+
+from functools import cached_property
+from inspect import Parameter, Signature
+from typing import Annotated, Any, cast, get_args
+
+from fastapi import Body, FastAPI, Path, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
+from pydantic import Field, TypeAdapter, ValidationError, create_model
+from starlette.types import Receive, Scope, Send
+
+from nextstop.core.errors import InputError, NotFoundError
+from nextstop.core.records.guide import Answer
+from nextstop.engine import dispatch
+from nextstop.operations import arguments as types
+from nextstop.operations.caller import Caller
+from nextstop.operations.table import OPERATIONS, Operation, Route
+from nextstop.server.http import auth, json_body, schemas
+from nextstop.server.http.admission import CONTENT, count_batch
+from nextstop.server.http.unknown_arguments import refuse_unknown_arguments
+from nextstop.server.service import Service
+
+Fields = dict[str, tuple[Any, Any]]  # by the route's name for each: its type, and its default
+_PAGING: Fields = {
+    "limit": (Annotated[int, types.between(1, types.MAX_PAGE)], 100),
+    "offset": (Annotated[int, types.between(0, 10**9)], 0),
+}
+_ENVELOPES: dict[Any, Any] = {
+    "pages": schemas.Page,
+    "page": schemas.Page,
+    "items": schemas.Items,
+    "suggestions": schemas.Suggestions,
+}
+
+
+def install(app: FastAPI, service: Service) -> None:
+    """Recommendations come first, since routes are tried in order."""
+    for operation in sorted(OPERATIONS.values(), key=lambda each: each.name != "recommend"):
+        for route in operation.routes:
+            endpoint = _Endpoint(operation, route, service)
+            app.add_api_route(
+                route.path,
+                endpoint.described(),
+                methods=[route.method],
+                name=route.name or operation.name,
+                status_code=endpoint.status,
+                response_model=endpoint.reply_type,
+                description=operation.summary,
+                tags=[operation.method.__module__.rpartition(".")[2].capitalize()],
+            )
+            cast(APIRoute, app.routes[-1]).app = endpoint
+
+
+def suggestions(service: Service, name: str, found: list, kind: Any) -> Any:
+    """Every list of places that is sent passes through here, and is counted."""
+    model, fallback = (
+        (found.model, found.fallback) if isinstance(found, Answer) else ("guide", None)
+    )
+    service.metrics.answer(name, model, len(found), fallback)
+    return kind.model_construct(items=found, model=model)
+
+
+def fields_of(operation: Operation, route: Route) -> Fields:
+    """The arguments that the request gives."""
+    fields: Fields = {}
+    for name in operation.parameters:
+        kind, default = operation.types[name], operation.defaults.get(name, ...)
+        if name in (*route.in_path, *route.required):
+            kind, default = get_args(kind)[0] if default is None else kind, ...
+        if name not in route.fixed:
+            told = Field(description=operation.explanations.get(name))
+            fields[route.renamed.get(name, name)] = Annotated[kind, told], default
+    if operation.envelope(route) == "pages":
+        fields = {x: fields[x] for x in fields if x != "n" or "offset" not in fields} | _PAGING
+    return fields
+
+
+def model_of(name: str, fields: Fields) -> Any:
+    return create_model(name, __config__=types.STRICT, **fields)  # type: ignore[call-overload]
+
+
+class _Endpoint:
+    def __init__(self, operation: Operation, route: Route, service: Service) -> None:
+        self._operation, self._route, self._service = operation, route, service
+        self._envelope, result = operation.envelope(route), operation.types["return"]
+        self.reply_type: Any = None if result is type(None) else result
+        if self._envelope:
+            self.reply_type = _ENVELOPES[self._envelope][get_args(result)[0]]
+        self.status = route.status or (200 if self.reply_type else 204)
+        self._list_name = route.path.rpartition("/")[2]
+        self._own_names = {here: name for name, here in route.renamed.items()}
+
+        fields = fields_of(operation, route)
+        self._in_path = {x: fields.pop(x) for x in (route.renamed.get(y, y) for y in route.in_path)}
+        self._body_type: Any = fields.pop(route.body)[0] if route.body else None
+        self._in_query, self._needs_body = fields, bool(route.body)
+        if fields and route.method not in ("GET", "DELETE"):
+            title = (route.name or operation.name).title().replace("_", "") + "Request"
+            self._body_type, self._in_query = model_of(title, fields), {}
+            self._needs_body = any(default is ... for _, default in fields.values())
+
+    def described(self) -> Any:
+        """A function with this route's arguments, for the schema. It is never called."""
+        fields: Fields = {"bearer": (auth.Bearer, ...)}
+        if self._operation.role != "monitor":
+            fields["cookie"] = auth.Cookie, ...
+        for where, given in (Path, self._in_path), (Query, self._in_query):
+            for name, (kind, default) in given.items():
+                told = self._operation.explanations.get(self._own_names.get(name, name))
+                fields[name] = Annotated[kind, where(description=told)], default
+        if self._body_type:
+            kind = self._body_type if self._needs_body else self._body_type | None
+            fields["body"] = Annotated[kind, Body()], ... if self._needs_body else None
+
+        def endpoint() -> None: ...
+
+        endpoint.__signature__ = Signature(  # type: ignore[attr-defined]
+            [
+                Parameter(
+                    x,
+                    Parameter.KEYWORD_ONLY,
+                    default=Parameter.empty if y is ... else y,
+                    annotation=kind,
+                )
+                for x, (kind, y) in fields.items()
+            ]
+        )
+        return endpoint
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, operation = Request(scope, receive), self._operation
+        caller = auth.caller_of(request, self._service)
+        in_path = {x: schemas.in_path(x, value) for x, value in scope["path_params"].items()}
+        caller.require(self._route.role or operation.role, in_path.get("user"))
+        if scope["query_string"] or request.method == "DELETE":
+            await refuse_unknown_arguments(request)
+        try:
+            if operation.name == "recommend":
+                arguments = self._arguments(request, in_path)
+                content = self._encoded(
+                    await self._service.recommend_queue.answer(caller, arguments)
+                )
+            else:
+                content = await run_in_threadpool(self._answer, caller, request, in_path)
+        except InputError as error:
+            error.field = self._route.renamed.get(error.field or "", error.field)
+            if (
+                operation.name == "plan"
+                and isinstance(error, NotFoundError)
+                and error.field != "with_users"
+            ):
+                suggestions(self._service, self._list_name, [], self.reply_type)
+            raise
+        reply = Response(content, self.status, media_type="application/json" if content else None)
+        if operation.name == "forget" and caller.token and caller.token.kind == "session":
+            reply.delete_cookie(auth.SESSION_COOKIE)
+        await reply(scope, receive, send)
+
+    def _answer(self, caller: Caller, request: Request, in_path: dict[str, str]) -> bytes | None:
+        operation, service = self._operation, self._service
+        arguments, window = self._arguments(request, in_path), None
+        if self._envelope == "pages":
+            window = arguments["offset"], arguments["limit"] + 1
+        if operation.name == "add_visits_of_many" and caller.token:
+            count_batch(service, caller.token, len({x["user"] for x in arguments["visits"]}))
+        result = dispatch.perform(service.context, caller, operation, arguments, window)
+        service.metrics.note_stored(operation.name, result)
+        return self._encoded(result, window)
+
+    def _arguments(self, request: Request, in_path: dict[str, str]) -> dict[str, Any]:
+        given: dict[str, Any] = {}
+        try:
+            if self._in_query or "day" in in_path:
+                texts = {**request.query_params, **in_path}
+                given = vars(self._query.model_validate(texts, strict=False))
+            if self._body_type and ((content := request.scope[CONTENT]) or self._needs_body):
+                parsed = json_body.parsed(content)
+                if parsed is not None or self._needs_body:
+                    body = self._body.validate_python(parsed)
+                    given = {self._route.body: body} if self._route.body else vars(body)
+        except ValidationError as error:
+            raise schemas.refusal(error.errors()[0]) from None
+        given = self._defaults | in_path | given
+        return {self._own_names.get(x, x): given[x] for x in given} if self._own_names else given
+
+    def _encoded(self, result: Any, window: tuple[int, int] | None = None) -> bytes | None:
+        if self._envelope == "suggestions":
+            result = suggestions(self._service, self._list_name, result, self.reply_type)
+        elif self._envelope:
+            offset, most = window or (0, len(result) + 1)
+            following = offset + most - 1 if len(result) == most else None
+            result = self.reply_type.model_construct(
+                items=result[: most - 1], next_offset=following
+            )
+        return self.reply_type and self._reply.dump_json(result)
+
+    @cached_property
+    def _defaults(self) -> dict[str, Any]:
+        paging = {x: default for x, (_, default) in _PAGING.items() if self._envelope == "pages"}
+        return self._operation.defaults | paging | dict(self._route.fixed)
+
+    @cached_property
+    def _query(self) -> Any:
+        return model_of("Query", self._in_path | self._in_query)
+
+    @cached_property
+    def _body(self) -> TypeAdapter:
+        return TypeAdapter(self._body_type)
+
+    @cached_property
+    def _reply(self) -> TypeAdapter:
+        return TypeAdapter(self.reply_type)
