@@ -23,9 +23,11 @@ from nextstop.operations.arguments import (
     Date,
     Flag,
     Id,
+    ListLength,
     NewFix,
     NewVisit,
     PlacesTime,
+    Text,
     Time,
     UsersVisit,
     list_of,
@@ -166,6 +168,35 @@ class HistoryOperations(Door):
             2024-02-06 09:00:00-08:00 Work ['fixes']
         """
         return self._ask(self.visits, locals())
+
+    @operation("user", "reads", Route("POST ~/visit-search", envelope="items"))
+    def search_visits(
+        self,
+        user: Id,
+        text: Text = "",
+        n: ListLength = 10,
+        *,
+        since: Time | None = None,
+        until: Time | None = None,
+    ) -> list[Visit]:
+        """Find when the user was last somewhere. Visits at a hidden area are never found.
+
+        Args:
+            user: The user's id.
+            text: Words that must all occur in the name, category or kind of the visit's place, or
+                in its area's name. Case and accents do not matter.
+            n: The most visits to give, from 1 to 1,000.
+            since: Leave out visits that had ended before this.
+            until: Leave out visits that began at or after this.
+
+        Returns:
+            The visits, the latest first.
+
+        Example:
+            >>> print(engine.search_visits("ben", "work")[0].time)
+            2024-03-15 09:00:00-07:00
+        """
+        return self._ask(self.search_visits, locals())
 
     @operation("user", "reads", Route("GET ~/visits/{visit_id}/sources", "list_visit_sources"))
     def visit_sources(self, user: Id, visit_id: Id) -> list[Source]:
@@ -430,6 +461,7 @@ class OwnHistory(UserDoor):
     add_fixes = own(HistoryOperations.add_fixes)
     overview = own(HistoryOperations.overview)
     visits = own(HistoryOperations.visits)
+    search_visits = own(HistoryOperations.search_visits)
     visit_sources = own(HistoryOperations.visit_sources)
     stays = own(HistoryOperations.stays)
     fixes = own(HistoryOperations.fixes)

@@ -4,7 +4,12 @@ from dataclasses import replace
 from datetime import date
 from typing import cast
 
+import polars as pl
+
+from nextstop.core import checks
 from nextstop.core.errors import InputError
+from nextstop.core.limits import MAX_RECOMMENDATIONS
+from nextstop.core.places.folding import folded
 from nextstop.core.records.history import (
     Day,
     EvidenceKind,
@@ -45,6 +50,23 @@ def list_visits(context: Context, caller: Caller, request: Request) -> list[Visi
         key = users.key_of(connection, request.user) or 0
         found = visits.of_user(connection, key, *span_s(request), limit, offset)
     return [visit.as_record() for visit in found]
+
+
+@performs(HistoryOperations.search_visits)
+def search_visits(context: Context, caller: Caller, request: Request) -> list[Visit]:
+    text = checks.text("text", request.text)
+    n = checks.count("n", request.n, MAX_RECOMMENDATIONS)
+    during = _during(context, request.user, *span_s(request))
+    areas = context.habits.areas_of(request.user, during)
+    shown, texts = [], [text]
+    for visit in reversed(during):
+        if not ((area := areas.get(visit.id)) and area.hidden):
+            told = visit.name, visit.category, visit.label, visit.kind, area.name if area else None
+            shown.append(visit)
+            texts.append(" ".join(filter(None, told)))
+    asked, *texts = folded(pl.Series(texts))
+    words = asked.split()
+    return [x for x, its in zip(shown, texts, strict=True) if all(w in its for w in words)][:n]
 
 
 @performs(HistoryOperations.visit_sources)
