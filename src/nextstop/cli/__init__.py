@@ -19,6 +19,7 @@ from nextstop.cli import (
     friends,
     guide,
     habits,
+    mcp,
     place_fetches,
     places,
     recommend,
@@ -82,6 +83,7 @@ app.command()(friends.shared_routines)
 app.command()(research.evaluate)
 app.command()(research.reproduce)
 app.command()(serve.serve)
+app.command()(mcp.mcp)
 app.add_typer(places.places, name="places")
 app.add_typer(accounts.users, name="users")
 app.add_typer(accounts.tokens, name="tokens")

@@ -1,13 +1,13 @@
 """`discover`, `similar`, `plan` and `feedback`."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from nextstop.cli import options
 from nextstop.cli.terminal import length, print_json, print_table, say
-from nextstop.core.records.guide import Recommendation
+from nextstop.core.records.guide import FeedbackKind, Recommendation
 from nextstop.core.records.places import LabelledDetails
 
 PlaceId = Annotated[str, typer.Argument(metavar="PLACE", help="The place's id.")]
@@ -15,7 +15,6 @@ WithUsers = Annotated[
     list[str] | None,
     typer.Option("--with", metavar="FRIEND", help="A friend who is coming too; may be repeated."),
 ]
-Said = Literal["like", "dislike", "save"]
 feedback = typer.Typer(help="A user's likes, dislikes and saved places.", no_args_is_help=True)
 
 
@@ -130,10 +129,10 @@ def plan(
 def add_feedback(
     user: options.User,
     place_id: PlaceId,
-    kind: Annotated[Said, typer.Argument()],
+    kind: Annotated[FeedbackKind, typer.Argument()],
     home: options.Home = None,
 ) -> None:
-    """Like, dislike or save a place."""
+    """Like, dislike, save or dismiss a place."""
     with options.open_engine(home) as engine:
         engine.add_feedback(user, place_id, kind)
 
@@ -141,7 +140,7 @@ def add_feedback(
 @feedback.command("list")
 def list_feedback(
     user: options.User,
-    kind: Said | None = None,
+    kind: FeedbackKind | None = None,
     home: options.Home = None,
     as_json: options.Json = False,
 ) -> None:
@@ -161,9 +160,12 @@ def list_feedback(
 
 @feedback.command("remove")
 def remove_feedback(
-    user: options.User, place_id: PlaceId, kind: Said | None = None, home: options.Home = None
+    user: options.User,
+    place_id: PlaceId,
+    kind: FeedbackKind | None = None,
+    home: options.Home = None,
 ) -> None:
-    """Take back feedback on a place: one kind, or all."""
+    """Take back one kind of feedback on a place, or else its like, dislike and save."""
     with options.open_engine(home) as engine:
         engine.remove_feedback(user, place_id, kind)
 

@@ -10,7 +10,7 @@ import pytest
 import nextstop
 from nextstop.engine.storage import backup_format
 from nextstop.store.sql import dump
-from tests.cli.conftest import run  # noqa: F401 (a fixture)
+from tests.support.command_line import run  # noqa: F401 (a fixture)
 from tests.support.released_stores import ROWS, SECRET
 from tests.support.stores import database_of, rows_in, write_old
 

@@ -21,7 +21,9 @@ from nextstop.server.service import TheService
 from nextstop.server.tasks.recommend_queue import MAX_TOGETHER
 
 router = APIRouter(prefix="/v1", tags=["Guide"])
-Question = model_of("Question", fields_of(OPERATIONS["recommend"], Route("POST /")))
+Question = model_of(
+    "Question", fields_of(OPERATIONS["recommend"], Route("POST /", envelope="items"))
+)
 Questions = Annotated[list, list_of(Question, settings.MAX_QUESTIONS)]
 Recommendations = Suggestions[Recommendation]
 _QUESTIONS, _REPLY = TypeAdapter[list](Questions), TypeAdapter(Recommendations)

@@ -1,0 +1,1 @@
+"""One user's places as tools for an assistant, over the Model Context Protocol."""

@@ -1,0 +1,3 @@
+from tests.support.command_line import run
+
+__all__ = ["run"]
