@@ -38,6 +38,9 @@ ENCODINGS = [
 ]
 # A few Western accents fit these as well, as `benchmarks.accuracy.text_encodings` shows.
 LOOKALIKES, ENOUGH_ACCENTS = ["cp1250", "cp1257"], 5
+_ACCENTS = {
+    x for x in range(128, 256) for e in LOOKALIKES if bytes([x]).decode(e, "ignore").isalpha()
+}
 ENCODING_ADVICE = f"Save the file as UTF-8, or set {ENCODING_OPTION}."
 
 
@@ -160,7 +163,7 @@ def _encoding_of(block: bytes) -> str:
     # chardet scores only 16 KiB, so long runs of ASCII lose their middle. Spaces become tabs, as
     # the end of "Caffè " is a common Russian word in cp1251.
     sample = re.sub(rb"([\x01-\x7f]{80})[\x01-\x7f]+([\x01-\x7f]{20})", rb"\1\2", block)
-    accents = len(set(sample).difference(range(128)))
+    accents = len(_ACCENTS.intersection(sample))
     found = chardet.detect(
         sample.replace(b" ", b"\t"),
         max_bytes=HEAD_BYTES,
