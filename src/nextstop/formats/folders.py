@@ -8,21 +8,18 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import PurePath
-from typing import TYPE_CHECKING
 
 from nextstop.core.errors import InputError
 from nextstop.core.progress import Progress, silent
 from nextstop.formats.batch import Batch
 from nextstop.formats.collector import Collector, SeveralUsersError
+from nextstop.formats.file_reader import FileReader
 from nextstop.formats.gps.google import PHONE_EXPORT_ADVICE, is_timeline
 from nextstop.formats.options import ImportOptions
 from nextstop.formats.streams.archives import Member
 from nextstop.formats.streams.source import Source
 
-if TYPE_CHECKING:
-    from nextstop.formats.registry import FileReader
-
-ReaderOf = Callable[[Source], "FileReader"]
+ReaderOf = Callable[[Source], FileReader]
 NAMED_FAILURES = 5
 _TAKEOUT = re.compile(r"takeout([ _-]?\(?\d.*)?|(semantic )?location history( \(timeline\))?", re.I)
 

@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from nextstop.core.errors import InputError
 from nextstop.core.progress import Progress, silent
@@ -15,6 +14,7 @@ from nextstop.formats import folders, json_records
 from nextstop.formats.batch import Batch, KnownPlaces
 from nextstop.formats.catalogues import geoparquet, overpass, pbf
 from nextstop.formats.collector import Collector
+from nextstop.formats.file_reader import FileReader
 from nextstop.formats.gps import (
     fit,
     geojson,
@@ -34,13 +34,6 @@ from nextstop.formats.streams.source import Source, clear_errors, open_source
 from nextstop.formats.tables import data_frames, delimited, parquet, reader, xlsx
 
 NO_HISTORY = "not a history of locations"
-
-
-class FileReader(NamedTuple):
-    recognises: Callable[[Source], bool]
-    read: Callable[[Source, Collector], Iterator[Batch]]
-    # Files of places are read first, so that the visits in other files can name them.
-    lists_places: Callable[[Source, ImportOptions], bool] = lambda source, options: False
 
 
 def _tables(recognises: Callable[[Source], bool], opener: reader.Opener) -> FileReader:
