@@ -8,7 +8,7 @@ import xlsxwriter
 
 from nextstop.core.errors import InputError
 from nextstop.formats.streams import spool
-from nextstop.formats.tables import checkins, data_frames, delimited, xlsx
+from nextstop.formats.tables import checkins, data_frames, delimited
 
 HEADER = ["user", "place", "name", "category", "lat", "lon", "time"]
 ROWS = [
@@ -40,7 +40,6 @@ def saved(kind, rows=ROWS, header=HEADER):
 def row_by_row(monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_CHARS", 1)
     monkeypatch.setattr(data_frames, "BLOCK_ROWS", 1)
-    monkeypatch.setattr(xlsx, "RUN_BYTES", 50)
     monkeypatch.setattr(spool, "MEMORY_BYTES", 500)
 
 

@@ -11,7 +11,7 @@ import xlsxwriter
 from nextstop.core.errors import InputError
 from nextstop.formats import ImportOptions, catalogues_first, read_file
 from nextstop.formats.streams import source
-from nextstop.formats.tables import delimited
+from nextstop.formats.tables import delimited, xlsx
 
 CLEAN = (
     "user,place,name,lat,lon,time\n"
@@ -177,6 +177,26 @@ def test_unusable_files_get_one_clear_error(refusal, cause):
 def test_paths_that_are_not_files(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
         list(read_file(tmp_path / name, ImportOptions(), lambda ids: []))
+
+
+def test_a_large_workbook_is_refused_before_it_is_read(refusal, monkeypatch):
+    monkeypatch.delattr(xlsx.fastexcel, "read_excel")
+    monkeypatch.setattr(xlsx, "MAX_CELLS", 40)  # each of these sheets spans 28
+    assert "spans more than 40" in refusal(workbook(*[[FRAME.columns, *FRAME.rows()]] * 2))
+    monkeypatch.setattr(xlsx, "MAX_UNPACKED_BYTES", 2**20)
+    assert "1 MiB, the limit. Save it as CSV" in refusal(archive("xl/workbook.xml", bytes(2**21)))
+
+
+def test_hidden_sheets_and_charts_are_passed_over(read):
+    with xlsxwriter.Workbook(content := io.BytesIO()) as book:
+        for user in "shown", "hidden":
+            sheet = book.add_worksheet(user)
+            sheet.write_row(0, 0, FRAME.columns)
+            sheet.write_row(1, 0, [user, 1, "Bar", 40.7, -74, 1333476009])
+        sheet.hide()
+        (chart := book.add_chart({"type": "bar"})).add_series({"values": "=shown!$D$2:$D$2"})
+        book.add_chartsheet().set_chart(chart)
+    assert read(content.getvalue()).visits["user"].to_list() == ["shown"]
 
 
 def test_bombs_and_oversized_files_are_refused(refusal, monkeypatch):

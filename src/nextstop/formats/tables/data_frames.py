@@ -31,14 +31,9 @@ class FrameTable:
             typed = self.cut(start, BLOCK_ROWS, wanted)
             cells = dict(zip(wanted, typed.get_columns(), strict=True))
             lines = pl.int_range(start + 1, start + 1 + typed.height, eager=True)
-            yield text_block(lines, {name: cells[index] for name, index in columns.items()})
-
-
-def text_block(lines: pl.Series, cells: Mapping[str, pl.Series]) -> pl.DataFrame:
-    """Typed columns as one of a `Table`'s blocks."""
-    texts = {name: _as_text(column) for name, column in cells.items()}
-    block = pl.DataFrame(texts).with_columns(line=lines.cast(pl.Int64), overflows=False)
-    return block.filter(pl.any_horizontal(pl.col(list(cells)).str.contains(r"\S")))
+            texts = {name: _as_text(cells[index]) for name, index in columns.items()}
+            block = pl.DataFrame(texts).with_columns(line=lines, overflows=False)
+            yield block.filter(pl.any_horizontal(pl.col(list(texts)).str.contains(r"\S")))
 
 
 def table_of(frame: Any) -> FrameTable:
