@@ -1,12 +1,18 @@
 import json
+import tempfile
+from contextlib import nullcontext
 
 import osmium
+import psutil
 import pytest
 import shapely
 from osmium.osm.mutable import Node, Relation, Way
 
+from nextstop.core.errors import InputError
 from nextstop.formats import ImportOptions, catalogues_first
+from nextstop.formats.catalogues import pbf
 from nextstop.formats.catalogues.osm import centre
+from nextstop.formats.collector import Collector
 
 CAFE = {"name": "Zoë", "amenity": "cafe", "building": "apartments"}
 PARK = {"name": "Green", "leisure": "park"}
@@ -43,6 +49,30 @@ def extract(tmp_path):
 def test_an_extract(read, refusal, extract):
     assert listed(read(extract.read_bytes())) == EXPECTED
     assert "cut short" in refusal(extract.read_bytes()[:-10])
+
+
+@pytest.mark.parametrize("end", ["whole", "damaged", "stopped"])
+def test_an_extracts_index_is_let_go_before_it_is_deleted(batches, extract, monkeypatch, end):
+    """Or else Windows would refuse to delete it, and Linux would keep its space."""
+    held, cleanup = [], tempfile.TemporaryDirectory.cleanup
+
+    def look_first(folder):
+        process = psutil.Process()
+        paths = [x.path for x in (*process.open_files(), *process.memory_maps())]
+        held.append([path for path in paths if path.startswith(folder.name)])
+        cleanup(folder)
+
+    def stop(*_):
+        raise InputError("stopped")
+
+    monkeypatch.setattr(tempfile.TemporaryDirectory, "cleanup", look_first)
+    if end == "damaged":  # in a way that shows only once the index is in use
+        monkeypatch.setattr(pbf, "_points", lambda _: [][0])
+    elif end == "stopped":
+        monkeypatch.setattr(Collector, "add_place", stop)
+    with nullcontext() if end == "whole" else pytest.raises(InputError, match=end):
+        batches(extract)
+    assert held == [[]]
 
 
 CORNERS = [{"lat": 48, "lon": 2}, None, {"lat": 48.2, "lon": 2.4}]

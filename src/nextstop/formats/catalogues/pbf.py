@@ -1,8 +1,11 @@
 """The named amenities, shops, sights and leisure places in an OpenStreetMap extract."""
 
 import mmap
+import os
 import tempfile
-from collections.abc import Iterator
+import traceback
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +24,7 @@ from nextstop.formats.collector import Collector
 from nextstop.formats.places import RawPlace
 from nextstop.formats.streams.source import Source
 
+MAX_DESCRIPTORS = 2**16
 Points = list[tuple[float, float]]
 
 
@@ -31,16 +35,33 @@ def is_pbf(source: Source) -> bool:
 def read_pbf(source: Source, collector: Collector) -> Iterator[Batch]:
     collector.note("Read as an OpenStreetMap extract.")
     collector.is_map = True
-    with source.as_file() as file, tempfile.TemporaryDirectory() as folder:
+    with source.as_file() as file, _node_index() as index:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        for count, place in enumerate(_places(data, Path(folder, "nodes")), 1):
-            collector.add_place(place, None)
-            if count % 1000 == 0:
-                source.progress("Finding places in", count, None)
+        with closing(_places(data, index)) as places:
+            for count, place in enumerate(places, 1):
+                collector.add_place(place, None)
+                if count % 1000 == 0:
+                    source.progress("Finding places in", count, None)
     yield from collector.full()
 
 
-def _places(data: Any, node_index: Path) -> Iterator[RawPlace]:
+@contextmanager
+def _node_index() -> Iterator[Path]:
+    """osmium never closes the file, so Linux would keep its space and Windows not delete it."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "nodes")).touch()
+        try:
+            yield path
+        finally:
+            index = path.stat()
+            for descriptor in range(MAX_DESCRIPTORS):
+                with suppress(OSError):
+                    if os.path.samestat(os.fstat(descriptor), index):
+                        os.close(descriptor)
+                        break
+
+
+def _places(data: Any, node_index: Path) -> Generator[RawPlace, None, None]:
     """Ways need the positions of all nodes, which are kept in a file and not in memory."""
     import osmium  # slow to load
 
@@ -67,7 +88,8 @@ def _places(data: Any, node_index: Path) -> Iterator[RawPlace]:
             if _is_place(x.tags):
                 id_ = f"{OSM_TYPES[x.type_str()]}/{x.id}"
                 yield _place(id_, dict(x.tags), centre(_points(x)))
-    except (RuntimeError, ValueError, IndexError):
+    except (RuntimeError, ValueError, IndexError) as error:
+        traceback.clear_frames(error.__traceback__)  # they keep the index mapped
         raise InputError("the PBF data is cut short or damaged. Download it again.") from None
     for number, tags, ways in relations:
         yield _place(f"relation/{number}", tags, centre(x for way in ways for x in outlines[way]))
