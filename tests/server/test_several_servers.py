@@ -61,15 +61,17 @@ def test_they_share_everything_and_one_takes_over_from_another(engine, database_
 def test_a_retraining_ends_with_its_server(engine, database_url):
     """Or it would run beside that of the server which takes over."""
     script = (
-        "import threading; from nextstop.server.tasks import subprocess_main as worker; "
-        "worker.retrain = lambda _: (print(flush=True), threading.Event().wait()); worker.main()"
+        "import os, threading; from nextstop.server.tasks import subprocess_main as worker; "
+        "say = lambda: print(os.path.samestat(os.fstat(0), os.stat(os.devnull)), flush=True); "
+        "worker.retrain = lambda _: (say(), threading.Event().wait()); worker.main()"
     )
     order = {"home": str(engine.home), "database_url": database_url, "task": "retrain"}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as worker:
         try:
             print(json.dumps(order), file=worker.stdin, flush=True)
-            assert worker.stdout.readline() == "\n" and worker.poll() is None
+            # On Windows, OpenBLAS cannot load while a thread waits on standard input itself.
+            assert worker.stdout.readline() == "True\n" and worker.poll() is None
             worker.stdin.close()  # as the server's death does
             assert worker.wait(120) == 1
         finally:

@@ -1,6 +1,7 @@
 """Serving the web app, and the API's reference at /docs, from the files that the build bundled."""
 
 import html
+import os
 from contextlib import suppress
 from pathlib import Path
 from string import Template
@@ -24,6 +25,15 @@ POLICY = (
     "manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'; img-src 'self' data:"
 )
+# Not by `mimetypes`, which follows the machine: Windows' registry can call a script plain text.
+MEDIA_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+    ".txt": "text/plain; charset=utf-8",
+    ".webmanifest": "application/manifest+json",
+}
 
 
 def _headers(policy: str = POLICY) -> dict[str, str]:
@@ -32,9 +42,11 @@ def _headers(policy: str = POLICY) -> dict[str, str]:
 
 
 class Bundle(StaticFiles):
-    def file_response(self, *arguments: Any, **options: Any) -> Response:
-        response = super().file_response(*arguments, **options)
+    def file_response(self, path: os.PathLike | str, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(path, *arguments, **options)
         response.headers.update(_headers())
+        if media_type := MEDIA_TYPES.get(Path(path).suffix):
+            response.headers["content-type"] = media_type
         return response
 
 

@@ -79,16 +79,27 @@ def retrain(engine: Engine) -> int:
 
 
 def _end_with_the_server() -> None:
-    """Another server then takes over the task, and two must not run at once."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
+    """Another server then takes over the task, and two must not run at once.
+
+    The pipe is first moved off standard input. OpenBLAS inspects that as it loads, and on Windows
+    would wait behind the read for good: https://github.com/numpy/numpy/issues/24290.
+    """
+    pipe = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+
+    def wait() -> None:
+        os.read(pipe, 1)
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def main() -> int:
     log_to_stderr()
     order = json.loads(sys.stdin.readline())
     if order["task"] in ("retrain", "snapshot"):
-        threading.Thread(target=_end_with_the_server, daemon=True).start()
+        _end_with_the_server()
     # Only training gives way. The others hold locks, so they must not dawdle.
     if order["task"] == "retrain" and hasattr(os, "nice"):
         os.nice(10)

@@ -47,13 +47,15 @@ class Subprocesses:
                 [sys.executable, "-P", "-m", "nextstop.server.tasks.subprocess_main"],
                 stdin=subprocess.PIPE,
                 env={**os.environ, **ONE_CORE},
-                start_new_session=True,  # Ctrl-C is for the server, which then stops its workers
+                # Ctrl-C is for the server, which then stops its workers. The flag is for Windows.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
             self._running[process] = arguments.get("job_id")
         assert process.stdin is not None
         line = json.dumps({**order, "task": task, "arguments": arguments}) + "\n"
         # The pipe stays open meanwhile: by its end, a worker knows that its server has died.
-        with suppress(BrokenPipeError), process:
+        with suppress(OSError), process:  # on Windows, a broken pipe is EINVAL
             process.stdin.write(line.encode())
             process.stdin.flush()
             process.wait()
