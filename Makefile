@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 RUNNABLE := .venv/runnable
 APP := src/nextstop/server/static/worker.js
 # Folders are listed too, so that removing a file counts as a change.
-APP_SOURCES := $(shell find web/src web/worker web/public web/build)
+APP_SOURCES := $(shell find web/src web/worker web/public web/build) web/client/index.ts
 LIBRARIES := web/node_modules/.package-lock.json
 # The Node.js in .venv, so that none need be installed.
 NPM := cd web && PATH="$(CURDIR)/$(BIN):$$PATH" npm
@@ -23,7 +23,7 @@ LOWEST_TESTS := tests/formats tests/core/test_local_time.py tests/core/test_open
 		push/test_vapid.py routes/test_basemap.py routes/test_routes.py \
 		test_real_server.py::test_a_servers_life)
 
-.PHONY: install web wheel demo test lowest lint reference lock clean-cache
+.PHONY: install web client wheel demo test lowest lint reference lock clean-cache
 
 install: $(INSTALLED) web
 
@@ -41,11 +41,18 @@ $(RUNNABLE): pyproject.toml requirements.lock $(APP_SOURCES) | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable .
 	touch $@
 
-$(LIBRARIES): web/package.json web/package-lock.json | $(INSTALLED)
+$(LIBRARIES): web/package.json web/client/package.json web/package-lock.json | $(INSTALLED)
 	$(NPM) ci --ignore-scripts
 
 $(APP): $(LIBRARIES) $(APP_SOURCES) | $(INSTALLED)
 	$(NPM) run --silent build
+
+# The TypeScript client, as a package for `npm install`.
+client: $(LIBRARIES)
+	mkdir -p dist
+	$(NPM) run --silent types
+	$(NPM) run --silent --workspace client build
+	$(NPM) pack --silent --workspace client --pack-destination ../dist
 
 wheel: | $(BIN)/pip
 	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .

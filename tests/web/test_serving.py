@@ -1,5 +1,7 @@
 """How the app's files are served. These need no browser."""
 
+import mimetypes
+
 import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
@@ -43,6 +45,17 @@ def test_files_are_compressed_and_not_sent_twice(client):
     )
 
 
+def test_a_files_type_does_not_depend_on_the_machine(client, monkeypatch):
+    mimetypes.init()
+    files = [x for x in web_app.STATIC.rglob("*.*") if x.suffix != ".html"]
+    for file in files:
+        monkeypatch.setitem(mimetypes.types_map, file.suffix, "text/x-registry")
+    for file in files:
+        reply = client.head(f"/{file.relative_to(web_app.STATIC).as_posix()}")
+        assert reply.status_code == 200 and "registry" not in reply.headers["content-type"]
+    assert client.get("/app.js").headers["content-type"].startswith("text/javascript")
+
+
 def test_part_of_a_file_can_be_asked_for(client):
     part = client.get("/app.js", headers={"Range": "bytes=1000-2999"})
     assert part.status_code == 206
@@ -53,7 +66,14 @@ def test_the_manifests_icons_and_the_licences_are_there(client):
     for icon in client.get("/app.webmanifest").json()["icons"]:
         header = client.get(icon["src"]).content[16:24]
         assert f"{int.from_bytes(header[:4])}x{int.from_bytes(header[4:])}" == icon["sizes"]
-    for library in "preact", "@preact/signals", "idb", "leaflet", "uqr", "swagger-ui-dist":
+    for library in (
+        "preact",
+        "@preact/signals",
+        "openapi-fetch",
+        "leaflet",
+        "uqr",
+        "swagger-ui-dist",
+    ):
         assert f"== {library}/LICENSE ==" in client.get("/licences.txt").text
 
 

@@ -13,6 +13,7 @@ const NOTICES = [
   "@preact/signals/LICENSE",
   "@preact/signals-core/LICENSE",
   "idb/LICENSE",
+  "openapi-fetch/LICENSE",
   "leaflet/LICENSE",
   "leaflet.markercluster/package.json", // this and the next two have no other notice
   "pmtiles/package.json",

@@ -1,4 +1,4 @@
-"""Prints the server's OpenAPI schema, from which the app's types are generated."""
+"""Prints the server's OpenAPI schema, from which the client's types are generated."""
 
 import json
 import tempfile

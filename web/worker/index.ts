@@ -1,5 +1,6 @@
 /** The service worker: keeps the app's shell for offline use, and shows pushes. */
-import { type Call, reconcile } from "../src/lib/subscription";
+import { connect } from "nextstop-client";
+import { reconcile } from "../src/lib/subscription";
 
 declare const self: ServiceWorkerGlobalScope;
 declare const VERSION: string;
@@ -43,18 +44,9 @@ self.addEventListener("push", (event) => {
 // If this fails, as it does offline, the app mends the subscription when it next opens.
 self.addEventListener("pushsubscriptionchange", (event) => {
   const change = { replaced: event.oldSubscription ?? null };
-  event.waitUntil(reconcile(self.registration.pushManager, call, change).catch(() => {}));
+  const server = connect(self.origin);
+  event.waitUntil(reconcile(self.registration.pushManager, server, change).catch(() => {}));
 });
-
-const call: Call = async (method, path, body) => {
-  const reply = await fetch(`/v1${path}`, {
-    method,
-    headers: { "X-Requested-With": "worker", "Content-Type": "application/json" },
-    body: body === undefined ? null : JSON.stringify(body),
-  });
-  if (!reply.ok) throw new Error(`The server refused (status ${reply.status}).`);
-  return reply.status === 204 ? undefined : reply.json();
-};
 
 self.addEventListener("notificationclick", (event) => {
   event.notification.close();

@@ -1,86 +1,54 @@
-/** Requests to the server, with every failure turned into a plain sentence. */
+/** The client as the app uses it: it notes whether the server is reached and the session lives. */
+import { connect, NO_REPLY } from "nextstop-client";
 import { connected, expired, user } from "../lib/state";
 
-const UNREACHABLE = "The server cannot be reached. Check your connection.";
-const NO_REPLY = [0, 502, 504]; // the last two are a proxy's
-const TIMEOUT_MS = 60_000;
-
-export class ApiError extends Error {
-  /** `status` is 0 when no reply came. */
-  constructor(
-    readonly status: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
-/** Deletions that may have been done. If a retry finds nothing left to delete, that is success. */
-const unanswered = new Set<string>();
+export { ApiError } from "nextstop-client";
 
 export const messageOf = (error: unknown) =>
   error instanceof Error ? error.message : "Something went wrong.";
 
-export const pathOf = (id: string) => `/users/${encodeURIComponent(id)}`;
+/** Deletions that may have been done. If a retry finds nothing left to delete, that is success. */
+const unanswered = new Set<string>();
 
-export async function call<T = void>(method: string, path: string, body?: unknown): Promise<T> {
-  const caller = user.value;
-  const [status, text] = await fetch(`/v1${path}`, {
-    method,
-    headers: { "X-Requested-With": "app", "Content-Type": "application/json" },
-    body: body === undefined ? null : JSON.stringify(body),
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  })
-    .then(async (reply) => [reply.status, await reply.text()] as const)
-    .catch(() => [0, ""] as const);
-  if (method === "DELETE") {
-    const isRetry = unanswered.delete(path);
-    if (NO_REPLY.includes(status)) unanswered.add(path);
-    if (isRetry && status === 404) return outcome(204, "");
+function watching(send: (request: Request) => Promise<Response>) {
+  async function watched(request: Request): Promise<Response> {
+    const [caller, { method, url }] = [user.value, request];
+    const reply = await send(request).catch(() => Response.error());
+    const isLost = NO_REPLY.includes(reply.status);
+    connected.value = !isLost;
+    if (method === "DELETE") {
+      const isRetry = unanswered.delete(url);
+      if (isLost) unanswered.add(url);
+      if (isRetry && reply.status === 404) return new Response(null, { status: 204 });
+    }
+    const isSignIn = method === "POST" && url.endsWith("/v1/session");
+    const isCurrent = caller !== null && caller === user.value;
+    if (reply.status === 401 && !isSignIn && isCurrent) expired.value = true;
+    return reply;
   }
-  const isSignIn = method === "POST" && path === "/session";
-  if (status === 401 && !isSignIn && caller !== null && caller === user.value) expired.value = true;
-  return outcome(status, text);
+  return connect(location.origin, undefined, { fetch: watched });
 }
 
-/** Every page of a list. */
-export async function all<T>(path: string): Promise<T[]> {
-  const items: T[] = [];
-  for (let offset: number | null = 0; offset !== null; ) {
-    const url: string = `${path}${path.includes("?") ? "&" : "?"}limit=1000&offset=${offset}`;
-    const page = await call<{ items: T[]; next_offset: number | null }>("GET", url);
-    items.push(...page.items);
-    offset = page.next_offset;
-  }
-  return items;
-}
+export const server = watching(async (request) => {
+  const reply = await fetch(request);
+  await reply.clone().arrayBuffer(); // one that breaks off is lost too
+  return reply;
+});
 
-/** Uses XMLHttpRequest, since `fetch` reports no progress. */
-export async function upload<T>(path: string, file: File, sent: (share: number) => void) {
-  const request = new XMLHttpRequest();
-  request.open("POST", `/v1${path}`);
-  request.setRequestHeader("X-Requested-With", "app");
-  request.setRequestHeader("Content-Type", "application/octet-stream");
-  request.upload.onprogress = (event) => sent(event.loaded / (event.total || 1));
-  await new Promise((resolve) => {
-    request.onloadend = resolve;
-    request.send(file);
+/** The routes of whoever is signed in. */
+export const me = (client = server) => client.user(user.value ?? "");
+
+/** Sends `file` by XMLHttpRequest, since `fetch` reports no progress. It has no time-out. */
+export const uploading = (file: File, sent: (share: number) => void) =>
+  watching(async ({ method, url, headers }) => {
+    const request = new XMLHttpRequest();
+    request.open(method, url);
+    for (const [name, value] of headers) request.setRequestHeader(name, value);
+    request.upload.onprogress = (event) => sent(event.loaded / (event.total || 1));
+    await new Promise((resolve) => {
+      request.onloadend = resolve;
+      request.send(file);
+    });
+    const { status, responseText } = request;
+    return status ? new Response(responseText, { status }) : Response.error();
   });
-  if (request.status === 401) expired.value = true;
-  return outcome<T>(request.status, request.responseText);
-}
-
-function outcome<T>(status: number, text: string): T {
-  const reached = !NO_REPLY.includes(status);
-  connected.value = reached;
-  if (!reached) throw new ApiError(0, UNREACHABLE);
-  let body: { error?: { message: string } } | undefined;
-  try {
-    body = text ? JSON.parse(text) : undefined;
-  } catch {
-    // Such as a Wi-Fi sign-in page, whose 200 must not count as the server's.
-    throw new ApiError(0, `The reply (status ${status}) did not come from nextstop.`);
-  }
-  if (status < 300) return body as T;
-  throw new ApiError(status, body?.error?.message ?? `The server refused (status ${status}).`);
-}

@@ -1,30 +1,26 @@
 /** The routes for friends. */
-import { user } from "../lib/state";
-import { all, call, pathOf } from "./client";
-import type { Place, Reply } from "./types";
+import type { Reply } from "nextstop-client";
+import { me } from "./client";
 
 export type Friend = Reply<"Friend">;
-export type Invitation = Reply<"Invitation">;
 export type NewInvitation = Reply<"NewInvitation">;
-export type SharedRoutine = Reply<"SharedRoutine">;
-
-const id = encodeURIComponent;
-const userPath = (path: string) => pathOf(user.value ?? "") + path;
 
 export const friends = {
-  list: () => all<Friend>(userPath("/friends")),
-  confirm: (friend: string) => call("PUT", userPath(`/friends/${id(friend)}`)),
-  remove: (friend: string) => call("DELETE", userPath(`/friends/${id(friend)}`)),
-  placesOf: (friend: string) => all<Place>(userPath(`/friends/${id(friend)}/places`)),
-  sharedPlaces: (upcoming: boolean) => all<Place>(userPath(`/shared-places?upcoming=${upcoming}`)),
-  hiddenPlaces: () => all<Place>(userPath("/unshared-places")),
-  setHidden: (place: string, isHidden: boolean) =>
-    call(isHidden ? "PUT" : "DELETE", userPath(`/unshared-places/${id(place)}`)),
-  routines: () => all<SharedRoutine>(userPath("/shared-routines")),
+  list: () => me().all("/friends"),
+  confirm: (friend: string) => me().put("/friends/{friend}", { friend }),
+  remove: (friend: string) => me().delete("/friends/{friend}", { friend }),
+  placesOf: (friend: string) => me().all("/friends/{friend}/places", { friend }),
+  sharedPlaces: (upcoming: boolean) => me().all("/shared-places", { upcoming }),
+  hiddenPlaces: () => me().all("/unshared-places"),
+  setHidden: (place_id: string, isHidden: boolean) =>
+    isHidden
+      ? me().put("/unshared-places/{place_id}", { place_id })
+      : me().delete("/unshared-places/{place_id}", { place_id }),
+  routines: () => me().all("/shared-routines"),
 
-  invite: () => call<NewInvitation>("POST", userPath("/invitations")),
-  invitations: () => all<Invitation>(userPath("/invitations")),
-  cancel: (invitation: string) => call("DELETE", userPath(`/invitations/${id(invitation)}`)),
-  lookUp: (code: string) => call<Invitation>("POST", userPath("/invitation-lookup"), { code }),
-  accept: (code: string) => call<Friend>("POST", userPath("/invitation-acceptance"), { code }),
+  invite: () => me().post("/invitations"),
+  invitations: () => me().all("/invitations"),
+  cancel: (invitation_id: string) => me().delete("/invitations/{invitation_id}", { invitation_id }),
+  lookUp: (code: string) => me().post("/invitation-lookup", { body: { code } }),
+  accept: (code: string) => me().post("/invitation-acceptance", { body: { code } }),
 };

@@ -1,91 +1,74 @@
 /** The routes that the screens use, for the user who is signed in. */
+import type { paths } from "nextstop-client";
 import { user } from "../lib/state";
-import { all, call, pathOf, upload } from "./client";
+import { me, server, uploading } from "./client";
 import type * as T from "./types";
 
-type Items<Item> = { items: Item[] };
-type Search = { text?: string; near?: T.LatLon; limit: number };
-
-const id = encodeURIComponent;
-const userPath = (path = "") => pathOf(user.value ?? "") + path;
-const span = (since: string, until: string) => new URLSearchParams({ since, until });
-const itemsOf = <Item>(reply: Items<Item>) => reply.items;
+const link = (path: keyof paths) => path.replace("{user}", encodeURIComponent(user.value ?? ""));
 
 export const api = {
-  session: () => call<T.Token>("GET", "/session"),
-  overview: () => call<T.Overview>("GET", userPath()),
-  erase: () => call("DELETE", userPath()),
-  exportUrl: () => `/v1${userPath("/export")}`,
-  calendarUrl: () => `/v1${userPath("/forecast.ics")}`,
+  session: () => server.get("/session"),
+  overview: () => me().get(""),
+  erase: () => me().delete(""),
+  exportUrl: () => link("/v1/users/{user}/export"),
+  calendarUrl: () => link("/v1/users/{user}/forecast.ics"),
 
   // `now` is by the clock that times check-ins, so one counts even if that clock runs fast.
-  recommend: (request: T.RecommendRequest) =>
-    call<Items<T.Recommendation>>("POST", userPath("/recommendations"), {
-      ...request,
-      exclude_current: !request.at,
-      now: new Date().toISOString(),
-    }).then(itemsOf),
-  categories: () => all<T.LabelledCategory>(userPath("/category-labels")),
-  search: (search: Search) => call<Items<T.Place>>("POST", "/place-search", search).then(itemsOf),
-  sample: (near: T.LatLon, radius_km: number) =>
-    call<Items<T.Place>>("POST", "/place-sample", { near, radius_km }).then(itemsOf),
+  recommend: async (request: T.RecommendRequest) => {
+    const body = { ...request, exclude_current: !request.at, now: new Date().toISOString() };
+    return (await me().post("/recommendations", { body })).items;
+  },
+  categories: () => me().all("/category-labels"),
+  search: async (body: T.Search) => (await server.post("/place-search", { body })).items,
+  sample: async (near: T.LatLon, radius_km: number) =>
+    (await server.post("/place-sample", { body: { near, radius_km } })).items,
   addPlace: (name: string, [lat, lon]: T.LatLon) =>
-    call<T.Place>("POST", userPath("/places"), { name, lat, lon }),
-  dismiss: (place_id: string) => call("POST", userPath("/dismissals"), { place_id }),
-  undismiss: (place: string) => call("DELETE", userPath(`/dismissals/${id(place)}`)),
-  dismissed: () => all<T.Place>(userPath("/dismissals")),
+    me().post("/places", { body: { name, lat, lon } }),
+  dismiss: (place_id: string) => me().post("/dismissals", { body: { place_id } }),
+  undismiss: (place_id: string) => me().delete("/dismissals/{place_id}", { place_id }),
+  dismissed: () => me().all("/dismissals"),
 
-  checkIn: (checkIn: T.CheckIn) => call("POST", userPath("/visits"), [checkIn]),
+  checkIn: (checkIn: T.CheckIn) => me().post("/visits", { body: [checkIn] }),
   takeBackCheckIn: ({ place_id, time }: T.CheckIn) =>
-    call("POST", userPath("/check-ins/removal"), { place_id, time }),
-  sources: (visit: string) => all<T.Source>(userPath(`/visits/${id(visit)}/sources`)),
-  correctVisit: (visit: string, place_id: string) =>
-    call<T.Reply<"VisitCorrection">>("PATCH", userPath(`/visits/${id(visit)}`), { place_id }),
-  deleteVisit: (visit: string) => call("DELETE", userPath(`/visits/${id(visit)}`)),
-  previewSpan: (since: string, until: string) =>
-    call<T.SpanContents>("GET", userPath(`/history?${span(since, until)}`)),
-  deleteSpan: (since: string, until: string) =>
-    call("DELETE", userPath(`/history?${span(since, until)}`)),
-  edits: () => all<T.Edit>(userPath("/edits")),
-  undoEdit: (edit: string) => call("DELETE", userPath(`/edits/${id(edit)}`)),
-  timeSpent: (since: string, until: string) =>
-    all<T.TimeSpent>(userPath(`/time-spent?${span(since, until)}`)),
-  day: (day: string) => call<T.Day>("GET", userPath(`/days/${id(day)}`)),
+    me().post("/check-ins/removal", { body: { place_id, time } }),
+  sources: (visit_id: string) => me().all("/visits/{visit_id}/sources", { visit_id }),
+  correctVisit: (visit_id: string, place_id: string) =>
+    me().patch("/visits/{visit_id}", { visit_id, body: { place_id } }),
+  deleteVisit: (visit_id: string) => me().delete("/visits/{visit_id}", { visit_id }),
+  previewSpan: (since: string, until: string) => me().get("/history", { since, until }),
+  deleteSpan: (since: string, until: string) => me().delete("/history", { since, until }),
+  edits: () => me().all("/edits"),
+  undoEdit: (edit_id: string) => me().delete("/edits/{edit_id}", { edit_id }),
+  timeSpent: (since: string, until: string) => me().all("/time-spent", { since, until }),
+  day: (day: string) => me().get("/days/{day}", { day }),
 
-  areas: () => all<T.Area>(userPath("/areas")),
-  editArea: (area: string, change: { name?: string; hidden?: boolean }) =>
-    call("PATCH", userPath(`/areas/${id(area)}`), change),
-  routines: () => all<T.Routine>(userPath("/routines")),
-  forecast: () => all<T.Arrival>(userPath("/forecast")),
+  areas: () => me().all("/areas"),
+  editArea: (area_id: string, body: { name?: string; hidden?: boolean }) =>
+    me().patch("/areas/{area_id}", { area_id, body }),
+  routines: () => me().all("/routines"),
+  forecast: () => me().all("/forecast"),
 
-  tokens: () => all<T.Token>(userPath("/tokens")),
-  issue: (kind: "device" | "link", label = "") =>
-    call<T.IssuedToken>("POST", userPath("/tokens"), { kind, label }),
-  madeBy: (token: string) => all<T.Token>(userPath(`/tokens?made_by=${id(token)}`)),
-  revoke: (token: string, withMade = false) =>
-    call("DELETE", userPath(`/tokens/${id(token)}?with_made=${withMade}`)),
-  signOutElsewhere: (withMade: boolean) =>
-    call("DELETE", userPath(`/sessions?with_made=${withMade}`)),
+  tokens: () => me().all("/tokens"),
+  issue: (kind: "device" | "link", label = "") => me().post("/tokens", { body: { kind, label } }),
+  madeBy: (made_by: string) => me().all("/tokens", { made_by }),
+  revoke: (token_id: string, with_made = false) =>
+    me().delete("/tokens/{token_id}", { token_id, with_made }),
+  signOutElsewhere: (with_made: boolean) => me().delete("/sessions", { with_made }),
 
   startImport: (file: File, choices: T.ImportChoices, sent: (share: number) => void) =>
-    upload<T.Job>(
-      userPath(`/imports?${new URLSearchParams({ name: file.name, ...choices })}`),
-      file,
-      sent,
-    ),
-  uploads: () => all<T.Job>(userPath("/uploads?with_ended=true")),
-  job: (job: string) => call<T.Job>("GET", `/imports/${id(job)}`),
-  imports: () => all<T.Import>(userPath("/imports")),
-  undoImport: (job: string) => call<T.Reply<"UndoneImport">>("DELETE", `/imports/${id(job)}`),
+    me(uploading(file, sent)).post("/imports", { name: file.name, ...choices, body: file }),
+  uploads: () => me().all("/uploads", { with_ended: true }),
+  job: (job_id: string) => server.get("/imports/{job_id}", { job_id }),
+  imports: () => me().all("/imports"),
+  undoImport: (job_id: string) => server.delete("/imports/{job_id}", { job_id }),
 
-  notifications: () => call<T.Notifications>("GET", userPath("/notifications")),
-  changeNotifications: (changes: T.NotificationChanges) =>
-    call("PATCH", userPath("/notifications"), changes),
-  testNotifications: () =>
-    call<Items<T.PushResult>>("POST", userPath("/notifications/test")).then(itemsOf),
-  changeTopic: () => call("POST", userPath("/notifications/ntfy-topic")),
-  subscriptions: () => all<T.Subscribed>(userPath("/push-subscriptions")),
-  endSubscription: (one: string) => call("DELETE", userPath(`/push-subscriptions/${id(one)}`)),
+  notifications: () => me().get("/notifications"),
+  changeNotifications: (body: T.NotificationChanges) => me().patch("/notifications", { body }),
+  testNotifications: async () => (await me().post("/notifications/test")).items,
+  changeTopic: () => me().post("/notifications/ntfy-topic"),
+  subscriptions: () => me().all("/push-subscriptions"),
+  endSubscription: (subscription_id: string) =>
+    me().delete("/push-subscriptions/{subscription_id}", { subscription_id }),
   unsubscribe: (endpoint: string) =>
-    call("POST", userPath("/push-subscriptions/removal"), { endpoint }),
+    me().post("/push-subscriptions/removal", { body: { endpoint } }),
 };

@@ -1,22 +1,13 @@
-/**
- * Short names for the API's records, which `npm run types` generates from the server's schema.
- * Times are ISO 8601 with the offset of the place.
- */
-import type { components } from "./schema";
-
-/** A request's body, in which a field with a default may be left out. */
-export type Body<Name extends keyof components["schemas"]> = components["schemas"][Name];
-/** A record in a reply, which always has all its fields. */
-export type Reply<Name extends keyof components["schemas"]> = Required<Body<Name>>;
+/** Short names for the API's records. Times are ISO 8601 with the offset of the place. */
+import type { Body, Reply } from "nextstop-client";
 
 export type Area = Reply<"Area">;
-export type Arrival = Omit<Reply<"Arrival">, "places"> & { places: Recommendation[] };
-export type Day = Omit<Reply<"Day">, "visits"> & { visits: Visit[] };
+export type Arrival = Reply<"Arrival">;
+export type Day = Reply<"Day">;
 export type Edit = Reply<"Edit">;
 export type Import = Reply<"Import">;
 export type IssuedToken = Reply<"Issued">;
 export type Job = Reply<"Job">;
-export type LabelledCategory = Reply<"LabelledCategory">;
 export type Notifications = Reply<"NotificationSettings">;
 export type Overview = Reply<"Overview">;
 export type Place = Reply<"Place">;
@@ -25,22 +16,19 @@ export type Recommendation = Reply<"Recommendation">;
 export type Routine = Reply<"Routine">;
 export type SessionCheck = Reply<"SessionCheck">;
 export type Source = Reply<"Source">;
-export type SpanContents = Omit<Reply<"SpanContents">, "visits"> & { visits: Visit[] };
+export type SpanContents = Reply<"SpanContents">;
 export type Stay = Reply<"Stay">;
 export type Subscribed = Reply<"Subscribed">;
 export type TimeSpent = Reply<"TimeSpent">;
-/** The app sees only its own user's tokens. */
-export type Token = Reply<"Token"> & {
-  user: string;
-  kind: Exclude<Reply<"Token">["kind"], "operator" | "monitor">;
-};
+export type Token = Reply<"Token">;
 export type Visit = Reply<"Visit">;
 
-export type CheckIn = Body<"NewVisit">;
-export type Fix = Body<"NewFix"> & { accuracy_m: number };
+export type CheckIn = Body<"post", "/v1/users/{user}/visits">[number];
+export type Fix = Body<"post", "/v1/users/{user}/fixes">[number] & { accuracy_m: number };
 export type ImportChoices = { date_order?: "dmy" | "mdy"; timezone?: string };
-export type NotificationChanges = Body<"NotificationChanges">;
-export type RecommendRequest = Body<"RecommendRequest">;
+export type NotificationChanges = Body<"patch", "/v1/users/{user}/notifications">;
+export type RecommendRequest = Body<"post", "/v1/users/{user}/recommendations">;
+export type Search = Body<"post", "/v1/place-search">;
 
 export type LatLon = [lat: number, lon: number];
 export type Kind = NonNullable<Place["kind"]>;

@@ -1,5 +1,5 @@
 /** This browser's Web Push subscription. */
-import { call } from "../api/client";
+import { server } from "../api/client";
 import { refresh, user } from "./state";
 import { storedSignal } from "./stored-signal";
 import { reconcile } from "./subscription";
@@ -38,7 +38,7 @@ export async function subscribe(): Promise<void> {
     const found = await manager();
     if (!found) throw new Error("The app is still being installed. Try again in a moment.");
     wantedBy.value = ASKED; // so that a failure is mended later
-    wantedBy.value = (await reconcile(found, call, { renews: true })).session;
+    wantedBy.value = (await reconcile(found, server, { renews: true })).session;
   });
 }
 
@@ -48,7 +48,7 @@ export const mendSubscription = () =>
     const found = await manager();
     if (!found || user.value === null || Notification.permission !== "granted") return;
     if (wantedBy.value === null && !(await found.getSubscription())) return;
-    const { session, changed } = await reconcile(found, call, { heldUnder: wantedBy.value });
+    const { session, changed } = await reconcile(found, server, { heldUnder: wantedBy.value });
     wantedBy.value = session;
     if (changed) refresh();
   }).catch(() => {}); // Settings shows whether this device gets them

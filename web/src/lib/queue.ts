@@ -2,7 +2,7 @@
 
 import { signal } from "@preact/signals";
 import { openDB } from "idb";
-import { ApiError, call, pathOf } from "../api/client";
+import { ApiError, server } from "../api/client";
 import type { Fix } from "../api/types";
 import { expired, user } from "./state";
 
@@ -54,7 +54,7 @@ async function sendAll(): Promise<void> {
 /** One invalid fix spoils its batch and would jam the queue, so halving finds it and drops it. */
 async function send(owner: string, fixes: Fix[]): Promise<void> {
   try {
-    await call("POST", `${pathOf(owner)}/fixes`, fixes);
+    await server.user(owner).post("/fixes", { body: fixes });
   } catch (error) {
     if (!(error instanceof ApiError && error.status === 422)) throw error;
     if (fixes.length === 1) return;

@@ -1,6 +1,6 @@
 /** Who is signed in, and what the browser keeps when that changes. */
 import { api } from "../api";
-import { call } from "../api/client";
+import { server } from "../api/client";
 import type { SessionCheck } from "../api/types";
 import { dropSubscription, subscription } from "./push";
 import { clearQueue, flush } from "./queue";
@@ -18,7 +18,7 @@ let isLeaving = false;
 /** Checks the remembered user against the cookie. Offline, the memory stands. */
 export async function confirmSession(): Promise<void> {
   const caller = user.value;
-  const check = await call<SessionCheck>("POST", "/session-check", {}).catch(() => null);
+  const check = await server.post("/session-check", { body: {} }).catch(() => null);
   if (check && caller === user.value && pendingLink.value === null) await follow(check);
 }
 
@@ -83,7 +83,7 @@ export const signOut = () =>
   leave(async () => {
     const endpoint = (await subscription().catch(() => null))?.endpoint;
     if (endpoint) await api.unsubscribe(endpoint); // the server may hold it under an older session
-    await call("DELETE", "/session");
+    await server.delete("/session");
   }, "You are signed out.");
 
 export function erase(): Promise<void> {

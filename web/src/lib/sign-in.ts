@@ -1,7 +1,6 @@
 /** Using a sign-in link, so that neither a reload nor a lost reply wastes it. */
 import { signal } from "@preact/signals";
-import { ApiError, call, messageOf } from "../api/client";
-import type { SessionCheck, Token } from "../api/types";
+import { ApiError, messageOf, server } from "../api/client";
 import { randomId } from "./format";
 import { mendSubscription } from "./push";
 import { flush } from "./queue";
@@ -62,7 +61,7 @@ export async function continueSignIn(maySwitch = false): Promise<void> {
 }
 
 async function isFreeToUse({ code }: Link): Promise<boolean> {
-  const check = await call<SessionCheck>("POST", "/session-check", { code });
+  const check = await server.post("/session-check", { body: { code } });
   if (pending()?.code !== code) return false;
   if (check.link_user !== null && check.user === null) return true;
   await follow(check, check.link_problem ?? "");
@@ -77,8 +76,8 @@ async function use(link: Link): Promise<void> {
   pendingLink.value = JSON.stringify({ ...link, isSent: true });
   const label = SYSTEMS.find((name) => navigator.userAgent.includes(name)) ?? "Browser";
   const { code, client_id } = link;
-  const session = await call<Token>("POST", "/session", { code, client_id, label });
-  await setUser(session.user);
+  const session = await server.post("/session", { body: { code, client_id, label } });
+  await setUser(session.user ?? "");
   end(null);
   mendSubscription();
 }

@@ -1,7 +1,7 @@
 /** Keeping a browser's push subscription and the server in step. The service worker shares it. */
-import type { Notifications, Subscribed, Token } from "../api/types";
+import type { Body, Client } from "nextstop-client";
 
-export type Call = <T>(method: string, path: string, body?: unknown) => Promise<T>;
+type Subscription = Body<"post", "/v1/users/{user}/push-subscriptions">;
 
 /** How the server names a subscription. */
 export async function idOf({ endpoint }: PushSubscription): Promise<string> {
@@ -31,14 +31,14 @@ interface Situation {
  */
 export async function reconcile(
   manager: PushManager,
-  call: Call,
+  server: Client,
   { renews = false, heldUnder, replaced }: Situation,
 ): Promise<{ session: string | null; changed: boolean }> {
-  const session = await call<Token>("GET", "/session");
-  const path = `/users/${encodeURIComponent(session.user)}`;
+  const session = await server.get("/session");
+  const me = server.user(session.user ?? "");
   const [{ public_key }, { items }, held] = await Promise.all([
-    call<Notifications>("GET", `${path}/notifications`),
-    call<{ items: Subscribed[] }>("GET", `${path}/push-subscriptions`),
+    me.get("/notifications"),
+    me.get("/push-subscriptions"),
     manager.getSubscription(),
   ]);
   const isNew = replaced !== undefined;
@@ -62,10 +62,11 @@ export async function reconcile(
       .catch(() => null);
   }
   if (!current) throw new Error("This browser could not reach its push service. Try again later.");
-  await call("POST", `${path}/push-subscriptions`, current.toJSON());
+  await me.post("/push-subscriptions", { body: current.toJSON() as Subscription });
   const currentId = await idOf(current);
   for (const { id } of own) {
-    if (id !== currentId) await call("DELETE", `${path}/push-subscriptions/${id}`);
+    if (id === currentId) continue;
+    await me.delete("/push-subscriptions/{subscription_id}", { subscription_id: id });
   }
   return { session: session.id, changed: true };
 }

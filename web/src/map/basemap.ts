@@ -4,8 +4,7 @@ import { DARK, type Flavor, LIGHT } from "@protomaps/basemaps";
 import { type GridLayer, type LatLngBounds, type Map as LeafletMap, latLngBounds } from "leaflet";
 import { useEffect, useState } from "preact/hooks";
 import { labelRules, leafletLayer, paintRules } from "protomaps-leaflet";
-import { call } from "../api/client";
-import type { Reply } from "../api/types";
+import { server } from "../api/client";
 import { connected, revision, setting } from "../lib/state";
 
 const CREDIT =
@@ -43,7 +42,7 @@ let opened: Promise<Basemap | null> | undefined;
 connected.subscribe(() => (opened = undefined)); // a layer remembers its failed reads for good
 
 async function open(): Promise<Basemap | null> {
-  const { coverage } = await call<Reply<"Basemap">>("GET", "/basemap");
+  const { coverage } = await server.get("/basemap");
   if (!coverage) return null;
   const bounds = latLngBounds([coverage.south, coverage.west], [coverage.north, coverage.east]);
   const layer = (flavor: Flavor) =>

@@ -1,9 +1,9 @@
 /** Fetching the operator's report with a key, which is kept for as long as the tab is open. */
 import { signal } from "@preact/signals";
-import type { Body } from "../api/types";
+import { type ApiError, connect, type Reply } from "nextstop-client";
 
-export type Report = Body<"MonitorReport">;
-export type Figures = Body<"Figures">;
+export type Report = Reply<"MonitorReport">;
+export type Figures = Reply<"Figures">;
 export type Span = "day" | "week" | "month" | "quarter";
 
 const STORED_AS = "nextstop-monitor-key";
@@ -24,16 +24,15 @@ export function setKey(given: string | null, why: string | null = null) {
 
 export async function refresh() {
   const [mine, asked] = [++latest, span.value];
-  const { status, body } = await fetch(`/v1/monitoring?span=${asked}`, {
-    headers: { Authorization: `Bearer ${encodeURIComponent(key.value ?? "")}` },
-    credentials: "omit",
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  })
-    .then(async (reply) => ({ status: reply.status, body: await reply.json() }))
-    .catch(() => ({ status: 0, body: null }));
-  if (mine !== latest) return;
-  const why = body?.error?.message ?? "The server cannot be reached.";
-  if (status === 200) [shown.value, trouble.value] = [{ span: asked, report: body }, null];
-  else if (status === 401 || status === 403) setKey(null, why);
-  else trouble.value = why;
+  const server = connect(location.origin, key.value ?? "", { timeoutMs: TIMEOUT_MS });
+  try {
+    const report = await server.get("/monitoring", { span: asked });
+    if (mine === latest) [shown.value, trouble.value] = [{ span: asked, report }, null];
+  } catch (error) {
+    if (mine !== latest) return;
+    const { status, code, message } = error as ApiError;
+    const why = code ? message : "The server cannot be reached.";
+    if (status === 401 || status === 403) setKey(null, why);
+    else trouble.value = why;
+  }
 }

@@ -8,9 +8,14 @@ import { ago } from "../../lib/time";
 import { FormDialog } from "../../ui/dialog";
 import { Await, Lines, Switch } from "../../ui/parts";
 
-const KINDS = { session: "Browser", user: "API token", device: "Tracker", link: "Sign-in link" };
+const KINDS: Partial<Record<Token["kind"], string>> = {
+  session: "Browser",
+  user: "API token",
+  device: "Tracker",
+  link: "Sign-in link",
+};
 
-const titleOf = (token: Token) => token.label || KINDS[token.kind];
+const titleOf = (token: Token) => token.label || (KINDS[token.kind] ?? "Key");
 
 export function TokenLines({ token }: { token: Token }) {
   const { kind, label, created, made_by, maker_label, maker_ended } = token;
