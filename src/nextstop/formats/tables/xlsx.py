@@ -13,7 +13,7 @@ from nextstop.formats.streams.source import ZIP_FAULTS, Source, check_shape
 from nextstop.formats.tables.data_frames import FrameTable
 from nextstop.formats.tables.grid import HEAD_ROWS, Row, Table
 
-MAX_UNPACKED_BYTES = 300 * 2**20  # a full sheet of check-ins; reading takes about thrice as much
+MAX_UNPACKED_BYTES = 300 * 2**20  # a full sheet of check-ins; reading takes four times that
 MAX_CELLS = 50_000_000
 _FILLED_CELL = re.compile(rb'c [^>]*?r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
