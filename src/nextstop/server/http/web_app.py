@@ -1,7 +1,6 @@
 """Serving the web app, and the API's reference at /docs, from the files that the build bundled."""
 
 import html
-import os
 from contextlib import suppress
 from pathlib import Path
 from string import Template
@@ -42,10 +41,10 @@ def _headers(policy: str = POLICY) -> dict[str, str]:
 
 
 class Bundle(StaticFiles):
-    def file_response(self, path: os.PathLike | str, *arguments: Any, **options: Any) -> Response:
-        response = super().file_response(path, *arguments, **options)
+    def file_response(self, full_path: Any, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(full_path, *arguments, **options)
         response.headers.update(_headers())
-        if media_type := MEDIA_TYPES.get(Path(path).suffix):
+        if media_type := MEDIA_TYPES.get(Path(full_path).suffix):
             response.headers["content-type"] = media_type
         return response
 
