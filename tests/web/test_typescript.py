@@ -43,7 +43,7 @@ def run(tmp_path_factory):
         with nextstop.open(home) as engine:
             engine.add_place("cafe", 34.060, -118.280, "Corner Cafe", "Café")
             engine.add_place("bar", 34.061, -118.280, "Corner Bar", "Bar")
-            token = engine.access.issue("user", "a d?a")[1]
+            token = engine._context.access.issue("user", "a d?a")[1]
         with serving(home, "--retrain-every", 0) as server:
             given = json.dumps({"url": f"http://127.0.0.1:{server.port}/", "token": token})
             yield lambda script: output_of(

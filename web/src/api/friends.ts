@@ -3,7 +3,7 @@ import type { Reply } from "nextstop-client";
 import { me } from "./client";
 
 export type Friend = Reply<"Friend">;
-export type NewInvitation = Reply<"NewInvitation">;
+export type NewInvitation = Awaited<ReturnType<typeof friends.invite>>;
 
 export const friends = {
   list: () => me().all("/friends"),
