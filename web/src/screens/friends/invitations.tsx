@@ -60,9 +60,9 @@ export function Invitations({ people }: { people: number | undefined }) {
             One person with an account on this server can use this link, until{" "}
             {shortDate(made.expires)}. You then see who it was, and confirm them.
           </p>
-          <QrCode text={made.link} label="The invitation's link" />
-          <Copyable label="Link" text={made.link} />
-          <LoopbackWarning address={made.link} />
+          <QrCode text={made.link ?? ""} label="The invitation's link" />
+          <Copyable label="Link" text={made.link ?? ""} />
+          <LoopbackWarning address={made.link ?? ""} />
         </Dialog>
       )}
       {isPasting && (
