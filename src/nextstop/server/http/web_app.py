@@ -24,6 +24,15 @@ POLICY = (
     "manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'; img-src 'self' data:"
 )
+# Not by `mimetypes`, which follows the machine: Windows' registry can call a script plain text.
+MEDIA_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+    ".txt": "text/plain; charset=utf-8",
+    ".webmanifest": "application/manifest+json",
+}
 
 
 def _headers(policy: str = POLICY) -> dict[str, str]:
@@ -32,9 +41,11 @@ def _headers(policy: str = POLICY) -> dict[str, str]:
 
 
 class Bundle(StaticFiles):
-    def file_response(self, *arguments: Any, **options: Any) -> Response:
-        response = super().file_response(*arguments, **options)
+    def file_response(self, full_path: Any, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(full_path, *arguments, **options)
         response.headers.update(_headers())
+        if media_type := MEDIA_TYPES.get(Path(full_path).suffix):
+            response.headers["content-type"] = media_type
         return response
 
 
