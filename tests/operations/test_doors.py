@@ -25,8 +25,8 @@ RELEASED = Path(__file__).parents[1] / "support" / "released"
 # Random, or from the clock.
 VOLATILE = {"made", "created", "expires", "code", "secret", "link", "public_key", "ntfy_url"}
 VOLATILE |= {"last_report", "made_by", "maker_label", "token_id", "server", "home"}
-RANDOM_IDS = """add_token tokens invite_friend invitations look_up_invitation sign_out_everywhere visits
-search_visits day preview_deletion edits"""
+RANDOM_IDS = """add_token tokens invite_friend invitations look_up_invitation
+sign_out_everywhere visits search_visits day preview_deletion edits"""
 WHO_MAY = {
     "operator": {"operator"},
     "monitor": {"operator", "monitor"},

@@ -24,7 +24,7 @@ def new_file(path: Path, replace: bool = False) -> Iterator[BinaryIO]:
             partial.replace(path)
         else:
             _name_if_free(partial, path)
-        _sync_folder(path.parent)
+        sync_folder(path.parent)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -48,7 +48,7 @@ def _name_if_free(partial: Path, path: Path) -> None:
         partial.rename(path)  # some disks have no hard links
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     with suppress(OSError):  # Windows and some disks cannot
         descriptor = os.open(folder, os.O_RDONLY)
         try:

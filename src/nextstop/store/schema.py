@@ -117,7 +117,11 @@ place_corrections = Table(
 
 # See `store.places.vetting`.
 place_vetting = Table(
-    "place_vetting", metadata, _place_key(), Column("due_s", BigInteger, index=True)
+    "place_vetting",
+    metadata,
+    _place_key(),
+    Column("due_s", BigInteger, index=True),
+    Column("is_lived_at", Boolean, nullable=False, server_default=false()),
 )
 
 # Places whose id a new tenant has taken. See `store.places.tenants`.

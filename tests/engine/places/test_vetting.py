@@ -22,7 +22,9 @@ def is_shown(engine, user="zoe"):
     return ways[0]
 
 
-@pytest.mark.parametrize("category", ["Wohnung", "自宅", "", "Neighborhood"])
+@pytest.mark.parametrize(
+    "category", ["Wohnung", "自宅", "", "Neighborhood", "Studio apartment", "Home office"]
+)
 def test_it_is_shown_only_to_those_who_have_been_there(engine, tmp_path, category):
     flat = FLAT | {"category": category}
     bring(engine, visit("anna", flat, 0), visit("ben", flat, 1), visit("ben", HERON, 2))
@@ -86,7 +88,6 @@ def test_the_operator_can_vouch_for_it_and_take_that_back(engine):
     bring(engine, *guests("anna", "ben"))
     for vouch in (
         lambda: bring(engine, FLAT),
-        lambda: bring(engine, FLAT | {"id": "other", "category": "cafe"}),
         lambda: bring(engine, *guests("anna", "ben"), public_places=True),
     ):
         report = vouch()
@@ -114,3 +115,41 @@ def test_what_is_called_private_stays_so_however_many_come(engine):
     engine.correct_place("flat", private=True)
     bring(engine, *guests("cat", "dan"), public_places=True)
     assert not is_shown(engine)
+
+
+@pytest.mark.parametrize("is_log_first", [True, False])
+@pytest.mark.parametrize("category", ["Wohnung", ""])
+def test_a_namesake_in_a_catalogue_does_not_publish_a_flat(engine, category, is_log_first):
+    flat = place("flat", "Heron", 40, category)
+    log = [*(visit("anna", flat, day) for day in range(14)), visit("ben", flat, 0)]
+    for rows in (log, [HERON]) if is_log_first else ([HERON], log):
+        bring(engine, *rows)
+    found = engine.search_places("heron", user="zoe")
+    assert [(x.id, x.category, x.lon) for x in found] == [("heron", "cafe", HERON["lon"])]
+
+
+@both
+def test_a_home_stays_private_after_its_resident_is_erased(engine):
+    bring(engine, *(visit("anna", FLAT, day) for day in range(14)), *guests("ben", "cat", "dan"))
+    engine.forget("anna")
+    assert not is_shown(engine)
+
+
+@both
+def test_a_phone_that_spends_the_night_marks_a_home(engine, tmp_path):
+    night = [((FLAT["lat"], FLAT["lon"]), when(2, 21), when(3, 7))]
+    engine.import_file(write_csv(tmp_path / "a.csv", commuter(5, outings=night)), user="anna")
+    bring(engine, *guests("anna", "ben", "cat", day=6))
+    assert not is_shown(engine)
+
+
+@pytest.mark.parametrize("category", ["cafe", ""])
+def test_privacy_reaches_every_later_copy_and_an_undo_shows_nothing(engine, category):
+    refuge = place("old", "Refuge", 0, category)
+    report = bring(engine, refuge)
+    engine.add_feedback("zoe", "old", "save")
+    engine.correct_place("old", private=True)
+    engine.undo_import(report.id)
+    assert engine.feedback("zoe") == []
+    bring(engine, refuge | {"id": "a"}, refuge | {"id": "b"}, keep_duplicates=True)
+    assert [engine.place(x).private for x in "ab"] == [True, True]

@@ -135,7 +135,11 @@ def is_new_tenant(old: Description, new: Description) -> bool:
     """Whether two descriptions under one id differ wholly, in both name and kind."""
     if len(_kinds(old, new)) < 2 or not (old.names and new.names):
         return False
-    return _keys(old, by_word=True).isdisjoint(_keys(new, by_word=True))
+    return not share_a_word(old, new)
+
+
+def share_a_word(a: Description, b: Description) -> bool:
+    return not _keys(a, by_word=True).isdisjoint(_keys(b, by_word=True))
 
 
 class NameIndex:
@@ -175,18 +179,27 @@ def _reach_m(a: Description, b: Description, first: Sequence[str], second: Seque
     if not (first and second) or (len(kinds) > 1 and not any(kinds <= x for x in _ALIKE)):
         return -1
     is_same, is_part = "".join(first) == "".join(second), words <= others or others <= words
+    # A clinic is often named for its mall or its park, and friends are not to see a visit to it.
+    is_clinic_too = len(kinds) > 1 and "health" in kinds
     if a.is_rough or b.is_rough:
         words, others = words - {"the"}, others - {"the"}
         is_part = (words <= others or others <= words) and bool((words & others) - _TRADES)
+        is_part &= not is_clinic_too and (
+            kinds == {"health"} or kind_of(" ".join(sorted(words ^ others))) != "health"
+        )
         return ROUGH_NAME_M if is_same or is_part else -1
     if is_same or words == others:
-        reach_m = SAME_NAME_M
+        reach_m = LIKE_NAME_M if is_clinic_too else SAME_NAME_M
     elif is_part and _core(first) == _core(second) and len(kinds) < 2:
         reach_m = LIKE_NAME_M
     else:
         return -1
     street, other_street = (
-        set(re.findall(r"\d+|[^\W\d]+", (x.address or "").partition(",")[0].casefold()))
+        set(
+            re.findall(
+                r"\d+(?:st|nd|rd|th)\b|\d+|[^\W\d]+", (x.address or "").partition(",")[0].casefold()
+            )
+        )
         for x in (a, b)
     )
     numbers, other_numbers = (set(filter(str.isdecimal, x)) for x in (street, other_street))

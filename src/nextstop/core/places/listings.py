@@ -85,18 +85,27 @@ def combined(listings: Sequence[Listing]) -> dict[str, Any]:
     maps = [x for x in listings if x.origin == "map"]
     # The last map may have the place twice, as a point and as its building.
     current = {x.id: x for x in maps if x is maps[-1] or x.sources & maps[-1].sources}
+    mapped: dict[str, Any] = {}  # the first of them wins, or a bank would become its cash machine
+    for listing in reversed(
+        [current[x] for x in dict.fromkeys(x.id for x in maps) if x in current]
+    ):
+        mapped = _overlaid(mapped, listing.values)
     for listing in listings:
         place_id, origin, values, *_ = listing
         known = by_series.setdefault(series := _series(place_id), {})
         if origin == "map" and current.get(place_id) is not listing:
             continue
+        if origin == "map":
+            values = {x: y for x, y in mapped.items() if x != "closed"} | _closure(values)
         by_series[series] = {**values, **known} if origin == "log" else _overlaid(known, values)
         if origin == "call" and values.get("closed") is False:
             closed_by.clear()
         elif origin != "log" and "closed" in values:
             closed_by[None if origin == "call" else series] = values["closed"]
     found: dict[str, Any] = {}
-    for values in reversed(by_series.values()):
+    listed = {_series(x.id) for x in listings if x.origin != "log"}
+    for series in sorted(reversed(by_series), key=listed.__contains__):  # logs count least
+        values = by_series[series]
         found |= {**values, "names": found.get("names", {}) | values.get("names", {})}
     return found | {"closed": any(closed_by.values())}
 
@@ -133,6 +142,10 @@ def _overlaid(old: Values, new: Values) -> dict[str, Any]:
     is_renamed = "name" in old and new.get("name", old["name"]) != old["name"]
     names = ({} if is_renamed else old.get("names", {})) | new.get("names", {})
     return stated({**old, **new, "names": names})
+
+
+def _closure(values: Values) -> dict[str, Any]:
+    return {"closed": values["closed"]} if "closed" in values else {}
 
 
 def _series(place_id: str) -> str:

@@ -4,6 +4,8 @@ Times are local. A visit's end equals its start where it is not known. `groups` 
 visits, such as by place, and each function gives the numbers that show its pattern.
 """
 
+import re
+
 import numpy as np
 
 from nextstop.core.local_time import DAY_S, HOUR_S
@@ -11,6 +13,16 @@ from nextstop.core.local_time import DAY_S, HOUR_S
 NIGHT_S = 5 * HOUR_S  # a visit this long that covers four in the morning is sleep
 SHIFT_S, SHIFTS = 4 * HOUR_S, 4
 SPAN_DAYS = 28
+# In a catalogue these are businesses, but in a log they are as often people's own labels.
+_DWELLING = re.compile(
+    r"^my\b|\b(apartment|flat|cottage|cabin|villa|home office|^studio|^farm)$"
+    r"|\b(beach|lake|summer|country|\w+'s) (house|home|place)$",
+    re.IGNORECASE,
+)
+
+
+def may_be_a_dwelling(category: str) -> bool:
+    return bool(_DWELLING.search(category))
 
 
 def is_night(start_s: np.ndarray, end_s: np.ndarray) -> np.ndarray:

@@ -138,7 +138,7 @@ def said_by(
         was, now = stored[each.place_key], stored[todays.get(each.place_key, each.place_key)]
         if now.user_key and is_unnamed(now.place) and not is_unnamed(was.place):
             now = was  # the name that it had says more than a bare spot
-        if now.user_key or now.place.id in visible:
+        if (now.user_key and not now.place.withdrawn) or now.place.id in visible:
             found.append(Said(each, now))
     return found
 

@@ -9,7 +9,7 @@ import os
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,11 +38,14 @@ def _rewrite(path: Path, erasures: Sequence[Erasure]) -> bool:
     """False if the backup is damaged, so that it could be neither restored nor cleaned."""
     made = path.stat()
     try:
-        with zipfile.ZipFile(path) as archive:
+        # In this order, since Windows cannot replace a file that is open.
+        with ExitStack() as writing, zipfile.ZipFile(path) as archive:
             if (backup := _Backup(archive, erasures)).users:
-                with new_file(path, replace=True) as file, backup_format.new_archive(file) as new:
+                file = writing.enter_context(new_file(path, replace=True))
+                with backup_format.new_archive(file) as new:
                     backup.copy_the_rest(new)
-                os.utime(path, (made.st_atime, made.st_mtime))  # its age decides when it expires
+        if backup.users:
+            os.utime(path, (made.st_atime, made.st_mtime))  # its age decides when it expires
     except OSError:
         raise
     except backup_format.DAMAGE:

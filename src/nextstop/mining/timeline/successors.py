@@ -3,7 +3,14 @@
 from collections import Counter
 
 from nextstop.core.geo import apart_m
-from nextstop.core.places.identity import SAME_DOOR_M, Description, best_match, describe, is_unnamed
+from nextstop.core.places.identity import (
+    SAME_DOOR_M,
+    Description,
+    best_match,
+    describe,
+    is_unnamed,
+    share_a_word,
+)
 from nextstop.core.records.places import Place
 from nextstop.mining.timeline.place_matching import CLEARLY_AT_M, identity, position
 from nextstop.mining.timeline.user_timeline import UserTimeline
@@ -31,5 +38,6 @@ class Successors:
         if is_unnamed(there[0]):  # the stop has lost its name. Home is not the café downstairs
             is_same = away_m <= CLEARLY_AT_M and not (area.is_named or area.role)
         else:  # as for stays, two names may differ for one shop
-            is_same = told.is_rough and away_m <= SAME_DOOR_M
+            is_alike = share_a_word(told, describe(there[0]))
+            is_same = away_m <= (CLEARLY_AT_M if is_alike else SAME_DOOR_M if told.is_rough else -1)
         return there[0] if is_same else None

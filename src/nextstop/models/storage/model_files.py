@@ -5,7 +5,7 @@ import json
 import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ import numpy as np
 import safetensors.numpy
 
 from nextstop.core.errors import ModelError, NoPyTorchError, RetiredModelError
+from nextstop.core.new_files import sync_folder
 from nextstop.models.base import Model, State
 from nextstop.models.neural.embeddings import StoredEmbeddings
 from nextstop.models.registry import BUILT_IN, DEFAULT_MODEL, NEURAL, create
@@ -113,16 +114,6 @@ def checked_manifest(files: Files, where: Path) -> dict[str, Any]:
 
 def _checksum(manifest: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(manifest).encode()).hexdigest()
-
-
-def sync_folder(folder: Path) -> None:
-    """Make its names outlast a power cut, where the system allows."""
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def as_files(trained: Trained) -> Files:

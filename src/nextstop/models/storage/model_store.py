@@ -16,6 +16,7 @@ from typing import TypeVar
 from filelock import FileLock
 
 from nextstop.core.errors import ModelError, NoPyTorchError
+from nextstop.core.new_files import sync_folder
 from nextstop.models.base import Model
 from nextstop.models.storage import model_files
 from nextstop.models.storage.model_files import Files, Trained
@@ -174,7 +175,7 @@ class ModelStore:
             self._delete_all_but(self.version())  # or half a model would keep the disk full
             raise
         (self._root / "next").replace(self._pointer)
-        model_files.sync_folder(self._root)
+        sync_folder(self._root)
         self._delete_all_but(version)
 
     def _delete_all_but(self, version: str | None) -> None:

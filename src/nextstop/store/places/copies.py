@@ -19,7 +19,7 @@ from nextstop.store import schema
 from nextstop.store.accounts import users
 from nextstop.store.guide import feedback
 from nextstop.store.history import pending
-from nextstop.store.places import places
+from nextstop.store.places import places, private_marks
 from nextstop.store.places.nearby import keys_near
 from nextstop.store.schema import place_copies, visits
 from nextstop.store.sql.bulk import insert_new, update_in, where_in
@@ -54,12 +54,20 @@ def add_all(connection: Connection) -> None:
 
 
 def anchor(
-    connection: Connection, user_key: int, place: Place, told: Description, was_shared: bool = False
+    connection: Connection,
+    user_key: int,
+    place: Place,
+    told: Description,
+    was_shared: bool = False,
+    is_unseen: bool = False,
 ) -> int:
-    """The key of an anchor for the place. It lasts while feedback hangs on it."""
+    """The key of an anchor for the place. It lasts while feedback hangs on it.
+
+    One that `is_unseen` is withdrawn, so that it shows nothing of a place that was made private.
+    """
     # Not the id that a user's file would give it, which would come before the catalogue's.
     its_id = places.own_id(users.id_of(connection, user_key), "anchor", *told[:3])
-    own = replace(place, id=its_id, private=True, withdrawn=False)
+    own = replace(place, id=its_id, private=True, withdrawn=is_unseen)
     places.put_owned(connection, user_key, [(own, place.id)])
     key = places.keys(connection, [its_id])[its_id]
     if not connection.scalar(select(exists().where(_COPY.place_key == key))):
@@ -74,8 +82,10 @@ def let_go_of(connection: Connection, leaving: ColumnElement[bool]) -> None:
     said = select(*schema.feedback.c["place_key", "user_key"]).join(schema.places).where(leaving)
     pairs, anchors = connection.execute(said.distinct()).all(), []
     gone = {x.key: (x.place, told) for x, told in places.described(connection, dict(pairs))}
+    marked = private_marks.among(connection, (place.id for place, _ in gone.values()))
     for place_key, user_key in pairs:
-        anchors.append(anchor(connection, user_key, *gone[place_key], was_shared=True))
+        place, told = gone[place_key]
+        anchors.append(anchor(connection, user_key, place, told, True, place.id in marked))
         feedback.move(connection, user_key, place_key, anchors[-1])
     _changed(connection, {user_key for _, user_key in pairs})
     link(connection, [*anchors, *unlink_from(connection, leaving)])

@@ -56,7 +56,7 @@ def waiting_for(said: Sequence[Waiting], new: Iterable[Description]) -> Mapping[
     pairs.update(NameIndex(each.told for each in said).pairs(NameIndex(new)))
     found = sorted((x, i, j) for i, j in pairs if (x := match(said[i].told, new[j])))
     taken: dict[int, int] = {}
-    for _, i, j in found:
-        if j not in taken.values():
-            taken.setdefault(i, j)
-    return {new[j].ids[0]: said[i] for i, j in taken.items()}
+    for _, i, j in found:  # privacy goes to every copy, and anything else to the surest
+        if said[i].values.get("private") or i not in taken.values():
+            taken.setdefault(j, i)
+    return {new[j].ids[0]: said[i] for j, i in taken.items()}

@@ -11,7 +11,7 @@ from nextstop.core.places.identity import SAME_ADDRESS_M, Description, NameIndex
 from nextstop.core.places.kinds import is_residential
 from nextstop.core.places.listings import Listing, Origin
 from nextstop.store import schema
-from nextstop.store.places import places, private_marks
+from nextstop.store.places import places, private_marks, vetting
 from nextstop.store.places.nearby import keys_near
 
 COLUMNS = "id", "name", "names", "lat", "lon", "category", "address", "private", "closed"
@@ -95,7 +95,12 @@ def _named(offered: Columns, known: Mapping[str, int]) -> list[int]:
 def _may_merge(offered: Columns, row: int, origin: Origin) -> bool:
     """Someone's own place is no other place."""
     is_personal = origin == "log" or is_residential(offered["category"][row])
-    return not (offered["private"][row] and is_personal)
+    may_be_a_home = origin == "log" and _is_doubtful(offered["category"][row])
+    return not (may_be_a_home or (offered["private"][row] and is_personal))
+
+
+def _is_doubtful(category: str | None) -> bool:
+    return bool(category) and vetting.is_needed(category)
 
 
 def described(offered: Columns, rows: Sequence[int]) -> Iterator[Description]:
@@ -119,6 +124,11 @@ def _stored_near(
     for start in range(0, len(keys), _BLOCK):
         block = places.described(connection, keys[start : start + _BLOCK])
         marked = private_marks.among(connection, (x.place.id for x, _ in block if x.place.private))
+        unproven = [x.key for x, _ in block if x.place.private]
+        vetted, lived_at = (f(connection, unproven) for f in (vetting.among, vetting.lived_at))
         for stored, told in block:
             place = stored.place
+            # A flat may have the name of its building, and so of the café downstairs.
+            if stored.key in lived_at or (stored.key in vetted and place.category):
+                continue
             yield _Target(told, place.id in marked, place.closed, stored.key in in_file)

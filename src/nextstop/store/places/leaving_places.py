@@ -42,7 +42,9 @@ def remove_private(connection: Connection, place_keys: Sequence[int]) -> None:
     """Delete those of the places that may be someone's own, and that nothing refers to."""
     query = select(*_PLACE["key", "category", "origin"]).where(_PLACE.private, places.is_unused())
     rows = where_in(connection, query, _PLACE.key, place_keys)
-    keys = [key for key, category, origin in rows if not _is_impersonal(category, origin)]
+    keys = [
+        key for key, category, origin in rows if not (category and _is_impersonal(category, origin))
+    ]
     said = corrections.of_places(connection)
     for stored in places.with_keys(connection, keys if said else ()).values():
         corrections.put(connection, stored.place.id, {})
@@ -51,7 +53,7 @@ def remove_private(connection: Connection, place_keys: Sequence[int]) -> None:
 
 def _is_impersonal(category: str | None, origin: str | None) -> bool:
     """A refuge that a catalogue lists is private, but it is no one user's."""
-    return origin in ("file", "map") and bool(category) and not is_residential(category)
+    return origin in ("file", "map") and not is_residential(category)
 
 
 def _unlist_owned(connection: Connection) -> int:

@@ -2,16 +2,19 @@
 
 Any of them may be someone's home. One is public only while three people have been there as of the
 daily boundary, and no one person's visits mark it as their home or work. Each has a row here, with
-the time from which it must be judged again.
+the time from which it must be judged again. A sure mark outlasts the visits that made it, or a
+resident's erasure would publish their home.
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
 
 from nextstop.core.crowd import MIN_PEOPLE, boundary_before
+from nextstop.core.geo import apart_m
 from nextstop.core.history.timeline import Evidence
 from nextstop.core.local_time import DAY_S
 from nextstop.core.places import residence
@@ -20,6 +23,7 @@ from nextstop.store.history import areas, pending
 from nextstop.store.places import copies
 from nextstop.store.schema import (
     delayed_visits,
+    devices,
     place_labels,
     place_vetting,
     places,
@@ -31,18 +35,19 @@ from nextstop.store.sql.database import revision
 
 MOST_DAYS = 14  # of any four weeks
 MANY_DAYS = 7  # likewise, by someone who has come on more days than everyone else together
+BED_M = 30  # from a place to where a phone lay overnight
 AT_ONCE = 0
 PLACES_PER_TRANSACTION = 5000
 _KEY = place_vetting.c.place_key
 
 
 def is_needed(category: str | None) -> bool:
-    return kind_of(category) in (None, "other")
+    return kind_of(category) in (None, "other") or residence.may_be_a_dwelling(category or "")
 
 
 def begin(connection: Connection, place_keys: Collection[int]) -> None:
     insert_new(
-        connection, place_vetting, place_vetting.c.keys(), [(x, AT_ONCE) for x in place_keys]
+        connection, place_vetting, ["place_key", "due_s"], [(x, AT_ONCE) for x in place_keys]
     )
 
 
@@ -52,6 +57,11 @@ def end(connection: Connection, place_keys: Sequence[int]) -> None:
 
 def among(connection: Connection, place_keys: Sequence[int]) -> set[int]:
     return {row[0] for row in where_in(connection, select(_KEY), _KEY, place_keys)}
+
+
+def lived_at(connection: Connection, place_keys: Sequence[int]) -> set[int]:
+    query = select(_KEY).where(place_vetting.c.is_lived_at)
+    return {row[0] for row in where_in(connection, query, _KEY, place_keys)}
 
 
 def applies_to(place_key: ColumnElement[int]) -> ColumnElement[bool]:
@@ -92,8 +102,11 @@ def judge(connection: Connection, place_keys: Sequence[int]) -> int:
     people = np.unique(seen[is_past & (seen[:, 3] == 0), :2], axis=0)[:, 0]
     keys, counts = np.unique(people, return_counts=True)
     busy = keys[counts >= MIN_PEOPLE]
-    marking = stated[(stated[:, 2] < boundary_s) & np.isin(stated[:, 0], busy)]
-    public = set(np.setdiff1d(busy, _lived_or_worked_at(marking)).tolist())
+    stated = stated[stated[:, 2] < boundary_s]
+    surely, perhaps = _lived_or_worked_at(stated)
+    marked = {*surely.tolist(), *_slept_at(connection, stated, boundary_s)}
+    update_in(connection, update(place_vetting).values(is_lived_at=True), _KEY, list(marked))
+    public = set(np.setdiff1d(busy, perhaps).tolist()) - lived_at(connection, place_keys)
 
     update_in(connection, update(place_vetting).values(due_s=None), _KEY, place_keys)
     _set_due(connection, set(seen[~is_past, 0].tolist()), boundary_s + DAY_S)
@@ -136,7 +149,27 @@ def _visits_at(connection: Connection, place_keys: Sequence[int]) -> tuple[np.nd
     return rows[:, [0, 1, 2, 6]], np.concatenate([checked_in, recorded])
 
 
-def _lived_or_worked_at(stated: np.ndarray) -> np.ndarray:
+def _slept_at(connection: Connection, stated: np.ndarray, boundary_s: int) -> set[int]:
+    """The places where the phone of someone who has checked in there has spent a night."""
+    owner, own = devices.c.user_key, visits.c
+    tracked = array_in(connection, select(owner), owner, np.unique(stated[:, 1]).tolist())[:, 0]
+    pairs = np.unique(stated[np.isin(stated[:, 1], tracked), :2], axis=0).tolist()
+    local = own.time_s + own.offset_s, own.end_s + own.offset_s
+    query = select(own.user_key, *places.c["lat", "lon"], *local).join(places)
+    query = query.where(own.end_s - own.time_s >= residence.NIGHT_S, own.end_s < boundary_s)
+    beds = defaultdict(set)
+    for user, *at, start_s, end_s in where_in(
+        connection, query, own.user_key, [x for _, x in pairs]
+    ):
+        if residence.is_night(start_s, end_s):
+            beds[user].add(tuple(at))
+    spots = select(*places.c["key", "lat", "lon"])
+    at_of = {x[0]: x[1:] for x in where_in(connection, spots, places.c.key, [x for x, _ in pairs])}
+    return {x for x, user in pairs if any(apart_m(at_of[x], bed) <= BED_M for bed in beds[user])}
+
+
+def _lived_or_worked_at(stated: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Surely, and perhaps: others' later visits can undo the second."""
     pairs, groups = np.unique(stated[:, :2], axis=0, return_inverse=True)
     start_s, end_s = stated[:, 2] + stated[:, 4], stated[:, 3] + stated[:, 4]
     days = np.bincount(np.unique(groups << 32 | start_s // DAY_S) >> 32, minlength=len(pairs))
@@ -147,6 +180,5 @@ def _lived_or_worked_at(stated: np.ndarray) -> np.ndarray:
         groups[residence.is_night(start_s, end_s)],
         residence.with_shifts(groups, start_s, end_s),
         residence.with_days(groups, start_s, MOST_DAYS),
-        regulars[is_main_visitor[regulars]],
     ]
-    return np.asarray(pairs[np.concatenate(marked), 0])
+    return pairs[np.concatenate(marked), 0], pairs[regulars[is_main_visitor[regulars]], 0]

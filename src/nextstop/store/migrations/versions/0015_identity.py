@@ -50,7 +50,12 @@ def _add_tables() -> None:
         "place_labels",
         sa.Column("is_base", sa.Boolean, nullable=False, server_default=sa.false()),
     )
-    op.create_table("place_vetting", _place_key(), sa.Column("due_s", sa.BigInteger, index=True))
+    op.create_table(
+        "place_vetting",
+        _place_key(),
+        sa.Column("due_s", sa.BigInteger, index=True),
+        sa.Column("is_lived_at", sa.Boolean, nullable=False, server_default=sa.false()),
+    )
     op.create_table(
         "former_tenants", _place_key(), sa.Column("place_id", sa.Text, nullable=False, index=True)
     )
