@@ -34,8 +34,8 @@ def test_a_request_never_reaches_a_new_account(engine, monkeypatch, method, path
         return token
 
     engine.add_place("cafe", *CAFE)
-    ada, identify = Api(engine).ada, auth.identify
-    monkeypatch.setattr(auth, "identify", then_erased)
+    ada, identify = Api(engine).ada, auth.known_token
+    monkeypatch.setattr(auth, "known_token", then_erased)
     assert refusal(ada.request(method, f"/v1/users/ada{path}", json=body))[0] == 401
     assert len(engine._context.access.tokens("ada")) == 1
     assert (engine.visits("ada"), engine._context.jobs.unfinished()) == ([], [])

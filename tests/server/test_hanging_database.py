@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 
 from nextstop.core.errors import StoreError
+from nextstop.engine.dispatch import FUNCTIONS
 from nextstop.server import settings
 from nextstop.server.http import web_app
 from nextstop.store.sql import connecting, database
@@ -67,7 +68,7 @@ def test_a_slow_request_is_left_alone_while_the_database_answers(api, monkeypatc
     probes, enough, revision = [], threading.Event(), api.engine.revision
     monkeypatch.setattr(settings, "PROBE_EVERY_S", 0.01)
     monkeypatch.setattr(api.engine, "revision", lambda: probes.append(revision()))
-    monkeypatch.setattr(api.engine, "routines", lambda user, now: enough.wait(60) and [])
+    monkeypatch.setitem(FUNCTIONS, "routines", lambda *_: enough.wait(60) and [])
 
     async def run():
         slow = OpenRequest(

@@ -84,6 +84,8 @@ def questions(path, user=None):
         return [{"kinds": ["cafe", "cafe"], "start": when(40, 10).isoformat(), "near": CAFE}]
     if path.endswith("/place-search"):
         return [{}, {"near": CAFE}, {"text": "i"}]
+    if path.endswith("/visit-search"):
+        return [{}, {"text": "i"}]
     if path.endswith("/session-check"):
         return [{}, {"code": "ns_0"}]
     if path.endswith("/towns"):

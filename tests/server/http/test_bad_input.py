@@ -1,6 +1,7 @@
 import json
 from types import SimpleNamespace
 
+from nextstop.engine.guide import lists
 from nextstop.server import settings
 from nextstop.server.http import rate_limit
 from tests.support.api import NOON, Api, ok, refusal, visit
@@ -121,7 +122,7 @@ def test_a_fault_is_a_500_that_quotes_nothing(api, monkeypatch, caplog):
     def fail(questions):
         raise ValueError(questions[0]["near"])
 
-    monkeypatch.setattr(api.engine, "recommend_many", fail)
+    monkeypatch.setattr(lists, "recommend_many", lambda context, requests: fail(requests))
     reply = api.ada.post(f"{ADA}/recommendations", json={"near": [40.7654, -74]})
     assert refusal(reply) == (500, None)
     assert "ValueError" in caplog.text and "40.7654" not in caplog.text + reply.text

@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 
 from nextstop.core.limits import MAX_DEVICES
+from nextstop.engine.dispatch import FUNCTIONS
 from nextstop.server import settings
 from nextstop.server.http.turns import Turns
 from tests.support.api import NOON, items, ok, refusal, upload
@@ -20,8 +21,8 @@ POINT = {"_type": "location", "lat": 48.2, "lon": 16.37, "tst": 1_709_312_400}
 def slow_routines(api, monkeypatch):
     """The users whose calls have begun, and what lets them end."""
     begun, go = [], threading.Event()
-    monkeypatch.setattr(
-        api.engine, "routines", lambda user, now: begun.append(user) or (go.wait(60) and [])
+    monkeypatch.setitem(
+        FUNCTIONS, "routines", lambda *given: begun.append(given[-1].user) or (go.wait(60) and [])
     )
     yield begun, go
     go.set()

@@ -3,7 +3,7 @@
 import hmac
 import json
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -37,7 +37,7 @@ def join(engine, receiver):
         engine.areas(user)  # gives them their ids, which counts as new data
         browser = Browser(f"{receiver.url}/{user}")
         engine._context.notifications.subscribe(user, browser.subscription)
-        engine._context.notifications.change_preferences(user, **asdict(preferences))
+        engine._context.notifications.change_preferences(user, **preferences._asdict())
         return browser
 
     return join
@@ -188,7 +188,7 @@ def test_forecasts_are_rarely_made_and_a_fault_stops_nobody_else(
 
 def test_a_routine_that_appears_after_opting_in_is_noticed(engine, join, server, receiver):
     engine._context.notifications.subscribe("ann", Browser(f"{receiver.url}/ann").subscription)
-    engine._context.notifications.change_preferences("ann", **asdict(ON))
+    engine._context.notifications.change_preferences("ann", **ON._asdict())
     rounds = server()
     assert rounds("08:20") == [0]
     join("ann")

@@ -4,7 +4,10 @@ import httpx
 import pytest
 
 from nextstop.core.errors import StoreError
+from nextstop.engine.guide import lists
 from nextstop.engine.history import visits as visits_module
+from nextstop.operations.caller import OPERATOR
+from nextstop.operations.table import OPERATIONS
 from nextstop.server.tasks.recommend_queue import MAX_TOGETHER
 from nextstop.store.sql.database import Database
 from tests.support.api import NOON, Api, as_fixes, items, ok, refusal, visit
@@ -44,7 +47,7 @@ def test_who_may_ask_and_how_much(api):
     ok(api.ada.post("/v1/users/ada/visits", json=[visit("cafe")]))
     assert ok(api.ada.post(ASK, json=[ada, ada])) == [alone(api.ada, ada)] * 2
     assert refusal(api.ada.post(ASK, json=[ada, bob])) == (403, None)
-    assert refusal(api.ada.post(ASK, json=[ada | {"confined": False}])) == (422, "0.confined")
+    assert refusal(api.ada.post(ASK, json=[ada | {"viewer": "bob"}])) == (422, "0.viewer")
     assert refusal(api.ada.post(TELL, json=[of("ada", "cafe")])) == (403, None)
     for path in ASK, TELL:
         assert refusal(api.holding("device", "ada").post(path, json=[])) == (403, None)
@@ -76,11 +79,11 @@ def test_a_batch_is_no_way_round_the_rate_limit(api):
 
 @on_sqlite
 def test_a_batch_does_not_hold_up_another_users_answer(api, monkeypatch):
-    answered, answer = [], api.engine.recommend_many
+    answered, answer = [], lists.recommend_many
 
-    def noting(questions):
-        answered.extend(question["user"] for question in questions)
-        return answer(questions)
+    def noting(context, requests):
+        answered.extend(request.user for request in requests)
+        return answer(context, requests)
 
     async def ask_during_a_batch():
         async with httpx.AsyncClient(transport=httpx.ASGITransport(api.app)) as client:
@@ -91,11 +94,13 @@ def test_a_batch_does_not_hold_up_another_users_answer(api, monkeypatch):
             while not (answered or batch.done()):
                 await asyncio.sleep(0)
             before = len(answered)
-            await api.service.recommend_queue.answer({"user": "ada"})
+            await api.service.recommend_queue.answer(
+                OPERATOR, OPERATIONS["recommend"].bound({"user": "ada"})
+            )
             assert len(ok(await batch)) == 400
             return before
 
-    monkeypatch.setattr(api.engine, "recommend_many", noting)
+    monkeypatch.setattr(lists, "recommend_many", noting)
     before = asyncio.run(ask_during_a_batch())
     assert before < 200
     assert answered.index("ada") - before <= 2 * MAX_TOGETHER

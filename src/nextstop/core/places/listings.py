@@ -104,7 +104,7 @@ def combined(listings: Sequence[Listing]) -> dict[str, Any]:
             closed_by[None if origin == "call" else series] = values["closed"]
     found: dict[str, Any] = {}
     listed = {_series(x.id) for x in listings if x.origin != "log"}
-    for series in sorted(reversed(by_series), key=listed.__contains__):  # logs count least
+    for series in sorted(by_series, key=lambda x: x not in listed)[::-1]:  # logs count least
         values = by_series[series]
         found |= {**values, "names": found.get("names", {}) | values.get("names", {})}
     return found | {"closed": any(closed_by.values())}
