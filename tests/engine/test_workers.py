@@ -14,7 +14,7 @@ from distributed import LocalCluster
 
 import nextstop
 from nextstop.core.workers.parallel import run_parts
-from nextstop.engine.history import bulk_mining, deriving, mining
+from nextstop.engine.history import mining
 from nextstop.engine.models import training
 from nextstop.formats import RawFix
 from nextstop.models.storage.model_store import ModelStore
@@ -47,8 +47,7 @@ def killing_a_worker(cluster, task):
 @pytest.fixture
 def not_here(monkeypatch):
     """Or this process would quietly mine whoever the workers had failed on."""
-    for module, name in (mining, "_work"), (deriving, "_try_to_follow"):
-        monkeypatch.setattr(module, name, lambda *_: pytest.fail("Mined in the calling process."))
+    monkeypatch.setattr(mining, "mine", lambda *_: pytest.fail("Mined by themselves."))
 
 
 def add_lives(engine):
@@ -84,7 +83,7 @@ def mined_alone(tmp_path_factory):
 def test_mining_on_dask_survives_a_killed_worker(
     engine, cluster, mined_alone, not_here, monkeypatch
 ):
-    monkeypatch.setattr(bulk_mining, "PART_USERS", 1)
+    monkeypatch.setattr(mining, "PART_USERS", 1)
     add_lives(engine)
     progress = killing_a_worker(cluster, "Mining stays")
     engine.mine(progress, workers=cluster.scheduler_address)
@@ -94,7 +93,7 @@ def test_mining_on_dask_survives_a_killed_worker(
 
 @pytest.mark.both_databases
 def test_many_users_are_mined_together_without_workers(engine, mined_alone, not_here, monkeypatch):
-    monkeypatch.setattr(bulk_mining, "PART_USERS", 3)
+    monkeypatch.setattr(mining, "PART_USERS", 3)
     add_lives(engine)
     assert engine.mine() == len(USERS)
     assert mined(engine) == mined_alone
@@ -106,7 +105,7 @@ def test_many_users_are_mined_together_without_workers(engine, mined_alone, not_
 def test_workers_see_a_users_own_places_and_a_place_that_comes_meanwhile(
     engine, cluster, monkeypatch
 ):
-    monkeypatch.setattr(bulk_mining, "PART_USERS", 1)
+    monkeypatch.setattr(mining, "PART_USERS", 1)
     own = {"name": ["My gym"], "category": ["Gym"], "lat": [GYM[0]], "lon": [GYM[1]]}
     engine.import_frame(pl.DataFrame(own), user=USERS[0])
     add_fixes(engine, USERS[:2])
@@ -125,7 +124,7 @@ def test_workers_see_a_users_own_places_and_a_place_that_comes_meanwhile(
 
 
 def test_a_change_during_mining_in_processes_is_not_lost(engine, mined_alone, monkeypatch):
-    monkeypatch.setattr(bulk_mining, "PART_USERS", 3)
+    monkeypatch.setattr(mining, "PART_USERS", 3)
     add_lives(engine)
 
     def meddle(task, done, total):

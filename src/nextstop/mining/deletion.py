@@ -17,20 +17,17 @@ import numpy as np
 from nextstop.core.geo import Position, apart_m
 from nextstop.core.history.histories import Change, History
 from nextstop.core.history.timeline import HOME, WORK, EditRow, Evidence, StoredPlace
-from nextstop.core.tracks import STAY, VAGUE_RADIUS_M, PackedFixes
-from nextstop.mining import pipeline
+from nextstop.core.tracks import VAGUE_RADIUS_M
 from nextstop.mining.areas import RADIUS_M
+from nextstop.mining.pipeline import stops_of, timeline_of, tracks_of
 from nextstop.mining.timeline import (
     Span,
     Surroundings,
     TimelineVisit,
     UserTimeline,
-    build_timeline,
     outside,
     overlap,
-    stitched,
     stops_by_block,
-    with_lasting_ids,
 )
 from nextstop.mining.timeline.stops import EARLY_S, LATE_S, SAME_DOOR_M, SLIVER_S
 
@@ -48,30 +45,6 @@ def with_change(history: History, span: Span) -> History:
     ends_ms = span[0] * 1000, span[1] * 1000
     due = [Change(0, key, *ends_ms) for key in [*history.devices, None]]
     return history._replace(changes=[*history.changes, *due])
-
-
-def followed(history: History, fixes: list[PackedFixes], surroundings: Surroundings) -> History:
-    """The history once its changes have reached its stays and stops."""
-    done, devices = (
-        pipeline.run(pipeline.Task(history, fixes), surroundings),
-        history.devices.copy(),
-    )
-    for key, (gone, new) in done.stays.items():
-        mined = sorted({*devices[key].mined.tolist()}.difference(gone).union(new))
-        devices[key] = devices[key]._replace(mined=np.array(mined, STAY))
-    return history._replace(changes=[], devices=devices, blocks=history.blocks | done.blocks)
-
-
-def stops_of(history: History) -> np.ndarray:
-    return stitched(stops for _, stops in sorted(history.blocks.items()))
-
-
-def timeline_of(history: History, surroundings: Surroundings) -> UserTimeline:
-    stops = stops_of(history)
-    named = {*np.unique(stops["place"]).tolist(), *(edit.place_key for edit in history.edits)}
-    claims = {key: place for key, place in history.claims.items() if key in named}
-    found = build_timeline(stops, history.edits, claims, surroundings)
-    return with_lasting_ids(found, history.areas)
 
 
 def remnants_of(
@@ -202,11 +175,7 @@ def _left(visits: Sequence[TimelineVisit], span: Span, gone: Span) -> Iterator[T
 
 def _blocks(history: History, blocks: Sequence[int], check_ins: bool) -> dict[int, np.ndarray]:
     told = [x for x in history.recorded if check_ins or x.end_s > x.start_s]
-    tracks = [
-        np.sort(np.concatenate([x.mined, x.kept], dtype=STAY), order=["start_ms", "end_ms"])
-        for x in history.devices.values()
-    ]
-    return stops_by_block(blocks, tracks, told, history.claims, history.edits)
+    return stops_by_block(blocks, tracks_of(history), told, history.claims, history.edits)
 
 
 def _with(history: History, added: list[EditRow], blocks: Sequence[int]) -> History:

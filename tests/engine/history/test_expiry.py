@@ -6,8 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import nextstop
-from nextstop.engine.history import expiry, mining
+from nextstop.engine.history import expiry
 from nextstop.formats import RawFix
+from nextstop.mining import pipeline
 from tests.support.daily_life import START, life, write_track
 
 pytestmark = pytest.mark.both_databases
@@ -106,8 +107,8 @@ def test_days_are_counted_from_the_clock(engine, tmp_path):
 def test_one_users_fault_holds_up_no_other(engine, monkeypatch):
     for user in "first", "second":
         report(engine, life(1), user)
-    work = mining._work
-    monkeypatch.setattr(mining, "_work", lambda task: work(task) if task.user_key > 1 else 1 / 0)
+    run = pipeline.run
+    monkeypatch.setattr(pipeline, "run", lambda x, y: run(x, y) if x[0].user != "first" else 1 / 0)
     with pytest.raises(ZeroDivisionError):
         engine.mine()
     assert engine.status()["visits"] == 3

@@ -19,10 +19,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 import nextstop
 from nextstop.core.records.ingest import Box
-from nextstop.engine.history import bulk_mining, mining
+from nextstop.engine.history import mining
 from nextstop.engine.ingest import overpass
 from nextstop.formats import RawFix
-from nextstop.store.history import pending
+from nextstop.mining import pipeline
 from nextstop.store.sql.database import Database
 from tests.support.catalogues import exported, feedback
 from tests.support.lives import (
@@ -330,9 +330,8 @@ class Life(RuleBasedStateMachine):
             assert story(copy) == wanted
         with (  # as when many users are mined together
             self.new_engine() as shuffled,
-            patch.object(bulk_mining, "PART_USERS", 0),
-            patch.object(pending, "with_large_changes", lambda x: set(pending.due_users(x))),
-            patch.object(mining, "_work", None),
+            patch.object(mining, "PART_USERS", 0),
+            patch.object(pipeline, "RESTARTS_S", ()),  # and whole histories are read
         ):
             steps = [again for again, _ in self.brought]
             if edits:

@@ -7,8 +7,8 @@ import pytest
 
 import nextstop
 from nextstop.core.geo import apart_m
-from nextstop.engine.history import deriving
 from nextstop.formats import RawFix
+from nextstop.mining import pipeline
 from tests.support.lives import (
     CAFE,
     HOME,
@@ -153,7 +153,7 @@ def test_a_visit_keeps_its_id_as_it_grows_and_nothing_else_is_derived(engine, mo
     fixes = commuter(4)
     report(engine, [fix for fix in fixes if fix[0] <= when(3, 10)])
     before = engine.visits("ann")
-    monkeypatch.setattr(deriving, "build_timeline", None)
+    monkeypatch.setattr(pipeline, "build_timeline", None)
     report(engine, [(when(3, 10.5), before[-1].lat, before[-1].lon)])
     assert engine.visits("ann")[-1].end == when(3, 10.5)
     monkeypatch.undo()

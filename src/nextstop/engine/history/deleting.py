@@ -1,4 +1,4 @@
-"""Deleting a span of a user's history: planned with no lock delayed, and stored in one write."""
+"""Deleting a span of a user's history: planned with no lock held, and stored in one write."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,7 +15,8 @@ from nextstop.core.records.history import REMNANTS
 from nextstop.core.tracks import VAGUE_RADIUS_M
 from nextstop.engine.context import EngineContext
 from nextstop.engine.history import deriving, mining
-from nextstop.mining import deletion, pipeline
+from nextstop.mining import deletion
+from nextstop.mining.pipeline import WHOLE, followed, stops_of, timeline_of
 from nextstop.mining.stays.detection import MAX_SILENCE_MS
 from nextstop.mining.timeline import (
     Span,
@@ -35,7 +36,7 @@ from nextstop.store.history import delayed_visits, edits, fixes, histories, pend
 from nextstop.store.history.edits import StoredEdit
 from nextstop.store.history.origins import Origins
 from nextstop.store.places import copies, places
-from nextstop.store.sql.database import Connection, revision
+from nextstop.store.sql.database import Connection
 
 _OF_VISITS = "deleted_visit", "deleted_check_in", "corrected_visit"
 _NEW = 0  # the key of an edit that is yet to be stored
@@ -76,14 +77,14 @@ def delete_span(context: EngineContext, user: str, span: Span, is_own_token: boo
 def _planned(context: EngineContext, key: int, span: Span) -> _Plan | None:
     """None if the user was erased meanwhile."""
     with context.database.read() as connection:
-        if not (found := histories.read(connection, [key], revision(connection))):
+        if not (found := histories.read(connection, pending.of_users(connection, [key]), WHOLE)):
             return None
         said = edits.of_user(connection, key)
-        start_ms = pipeline.fixes_needed_ms(deletion.with_change(found[0], span))
-        packed = [] if start_ms is None else list(fixes.packed(connection, key, start_ms))
+        # Both timelines must rest on the same fixes, whatever a tracker sends meanwhile.
+        held = mining.held_fixes(connection, deletion.with_change(found[0], span))
     surroundings = deriving.surroundings_of(context, found[0].user)
-    before = deletion.followed(found[0], packed, surroundings)
-    stops, shown = deletion.stops_of(before), deletion.timeline_of(before, surroundings)
+    before = followed(found[0], held)[0]
+    stops, shown = stops_of(before), timeline_of(before, surroundings)
     with context.database.read() as connection:
         radius_m = None if _has_moved(connection, key, stops, span) else 0
         visited = places.find(connection, list({x.place.id for x in shown.visits if x.place}))
@@ -94,7 +95,7 @@ def _planned(context: EngineContext, key: int, span: Span) -> _Plan | None:
     after = _without(before, span)._replace(
         edits=[*(x.edit for x in left), mark], areas=shown.stored_areas()
     )
-    after = deletion.followed(deletion.with_change(after, span), packed, surroundings)
+    after = followed(deletion.with_change(after, span), held)[0]
     remnants = deletion.remnants_of(span, before, shown, after, visited, surroundings)
 
     left = [x._replace(edit=e) for x in left if (e := remnants.names.get(x.edit, x.edit))]

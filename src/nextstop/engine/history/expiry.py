@@ -30,7 +30,7 @@ def expire_fixes(context: EngineContext, before_s: int) -> int:
             with context.database.write() as connection:
                 if generation is None:
                     return
-                changes = pending.of_user(connection, key)
+                changes = pending.of_users(connection, [key])[key]
                 is_mined = not any(x.device_key and (x.from_ms or 0) < before_ms for x in changes)
                 if is_mined and users.next_generation(connection, key, generation):
                     for device_key, texts in kept.items():
@@ -53,8 +53,7 @@ def _sources_of_stays(
     """By device and start, what brought each stay's fixes, so that undoing still reaches it."""
     origins, found = Origins(connection, user_key), {}
     for device_key in fixes.devices_of(connection, user_key):
-        mined = stays.mined_around(connection, device_key, 0, before_ms - 1, 0)
-        mined = mined[mined["start_ms"] < before_ms]
+        mined = stays.mined_before(connection, device_key, before_ms)
         own, brought = origins.of_device(device_key), defaultdict[int, set[str]](set)
         last_ms = int(mined["end_ms"].max(initial=-1))
         for part, numbers in fixes.chunks(connection, user_key, 0, last_ms + 1):

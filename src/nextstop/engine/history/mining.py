@@ -1,50 +1,28 @@
-"""Keeps stays in step with the fixes that they come from, and has the timeline follow.
+"""Keeps stays and timelines in step with the evidence, the edits and the catalogue.
 
-Work is read in one transaction, done outside any lock, and stored in a short write.
+A history is read in one transaction, `pipeline.run` works on it outside any lock, and the result is
+stored in a short write, unless a removal or another result came meanwhile.
 """
 
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
-from typing import NamedTuple
-
-import numpy as np
+from itertools import chain
 
 from nextstop.core.errors import StoreError
-from nextstop.core.history.histories import Change
+from nextstop.core.history.histories import Chunk, History
 from nextstop.core.progress import Progress, silent
-from nextstop.core.workers.parallel import Workers
+from nextstop.core.workers.parallel import Workers, run_parts
 from nextstop.engine.context import EngineContext
-from nextstop.engine.history import bulk_mining, deriving
-from nextstop.mining.stays import LOOK_BACK_MS, remine, restart_ms
+from nextstop.engine.history import deriving
+from nextstop.mining import pipeline
 from nextstop.store.accounts import users
-from nextstop.store.history import delayed_visits, fixes, pending, stays
-from nextstop.store.places import catalogue, vetting
-from nextstop.store.sql.database import Connection
+from nextstop.store.history import delayed_visits, fixes, histories, pending, stays, stops, visits
+from nextstop.store.places import catalogue, places, vetting
+from nextstop.store.sql.database import Connection, revision
 
 FEW_PLACES = 100
-
-
-class Track(NamedTuple):
-    """The fixes of one device that must be read again."""
-
-    chunks: Iterable[np.ndarray]
-    from_ms: int | None
-    old: np.ndarray
-    changed_until_ms: int
-
-
-class Task(NamedTuple):
-    user_key: int
-    generation: int
-    changes: list[Change]
-    tracks: dict[int, Track]
-
-
-class Mined(NamedTuple):
-    user_key: int
-    generation: int
-    changes: list[Change]
-    stays: dict[int, tuple[int, int, np.ndarray]]  # by device: from and until when, and the stays
+PART_USERS, PART_FIXES = 8, 200_000  # a part of many users' mining is full at either
 
 
 def mine_due(
@@ -86,8 +64,8 @@ def _mine_due(
         with context.database.write() as connection:
             delayed_visits.remove_over(connection)
     left = due
-    if len(due) > (bulk_mining.PART_USERS if workers is None else 0):
-        bulk_mining.mine(context, due, progress, workers)
+    if len(due) > (PART_USERS if workers is None else 0):
+        _mine_in_parts(context, due, progress, workers)
         with context.database.single_read() as connection:
             left = sorted(set(due).intersection(pending.due_users(connection, user)))
     for_each_user(left, partial(mine, context), progress)
@@ -104,19 +82,13 @@ def count_at_once(context: EngineContext, before: Mapping[int, set[delayed_visit
 
 def mine(context: EngineContext, user_key: int) -> None:
     """Follow every change that came before this call. Later ones may be left for the next."""
-    last_key = None
     while True:
-        with context.database.read() as connection:
-            changes = pending.of_user(connection, user_key)
-            if last_key is None:
-                last_key = changes[-1].key if changes else 0
-            if not any(change.device_key and change.key <= last_key for change in changes):
-                break
-            mined = _work(_read(connection, user_key, changes, last_key))
-        with context.database.write() as connection:
-            _store(connection, mined)
-    if changes:
-        deriving.follow(context, user_key)
+        as_of = context.database.revision()
+        if not (tasks := _tasks(context, [user_key])):
+            return
+        result = pipeline.run(tasks[0], partial(deriving.surroundings_of, context))
+        if _store(context, [result], as_of) and not result.needs_all_stops:
+            return
 
 
 def mark_all_changed(context: EngineContext) -> None:
@@ -147,46 +119,95 @@ def for_each_user(
         raise fault
 
 
-def _read(connection: Connection, user_key: int, changes: Sequence[Change], last_key: int) -> Task:
-    """Each device's earliest run of changes. The fixes are read as they are used."""
-    spans: dict[int, tuple[int, int]] = {}
-    taken = []
-    wanted = {change.device_key for change in changes if change.key <= last_key}
-    for change in sorted(changes, key=lambda change: change.from_ms or 0):
-        _, device_key, from_ms, until_ms = change
-        if device_key and device_key in wanted and from_ms is not None and until_ms is not None:
-            first_ms, last_ms = spans.get(device_key, (from_ms, until_ms))
-            if from_ms - last_ms <= pending.APART_MS:
-                spans[device_key] = first_ms, max(last_ms, until_ms)
-                taken.append(change)
-    tracks = {key: _track(connection, user_key, key, *span) for key, span in spans.items()}
-    return Task(user_key, users.generation_of(connection, user_key) or 0, taken, tracks)
+def held_fixes(connection: Connection, history: History) -> pipeline.Fixes:
+    start_ms = pipeline.fixes_needed_ms(history)
+    read = [] if start_ms is None else fixes.by_device(connection, history.user_key, start_ms)
+    return partial(pipeline.held, list(read))
 
 
-def _track(
-    connection: Connection, user_key: int, device_key: int, first_ms: int, last_ms: int
-) -> Track:
-    old = stays.mined_around(connection, device_key, first_ms, last_ms, stays.NEIGHBOURS)
-    if (from_ms := restart_ms(old, first_ms)) is None:
-        old = stays.mined_around(connection, device_key, first_ms, last_ms, None)
-        from_ms = restart_ms(old, first_ms)
-    start_ms = 0 if from_ms is None else from_ms - LOOK_BACK_MS
-    chunks = fixes.track_of(connection, user_key, device_key, start_ms)
-    return Track(chunks, from_ms, old[old["start_ms"] >= (from_ms or 0)], last_ms)
+def _mine_in_parts(
+    context: EngineContext, due: Sequence[int], progress: Progress, workers: Workers
+) -> None:
+    """With one set of queries for each part, which lets workers pay. Some may be left due."""
+    with context.database.read() as connection:
+        parts, as_of = _parts(due, fixes.counts(connection, due)), revision(connection)
+    if workers is None:
+        surroundings = partial(deriving.surroundings_of, context)
+        finished = (pipeline.run_all(surroundings, _tasks(context, part)) for part in parts)
+    else:
+        with context.world() as world:
+            listed = {world.users[x]: own.listed for x, own in world.personal.items() if own.listed}
+            copy, as_of = pipeline.CatalogueCopy(world.places, listed), world.revision
+        tasks = map(partial(_tasks_for_workers, context, as_of), parts)
+        finished = run_parts(pipeline.run_all, copy, tasks, workers)
+    done = 0
+    with closing(finished):
+        for results in finished:
+            _store(context, results, as_of)
+            with context.database.read() as connection:  # or each check would read more stand-ins
+                if not places.public_changed_since(connection, as_of):
+                    as_of = revision(connection)
+            progress("Mining stays", done := done + len(results), len(due))
 
 
-def _work(task: Task) -> Mined:
-    found = {}
-    for device_key, track in task.tracks.items():
-        fresh, until_ms = remine(*track)
-        if isinstance(track.chunks, Generator):
-            track.chunks.close()  # its query may not have been read to the end
-        found[device_key] = track.from_ms or 0, until_ms, fresh
-    return Mined(task.user_key, task.generation, task.changes, found)
+def _parts(due: Sequence[int], sizes: dict[int, int]) -> Iterator[list[int]]:
+    part, size = [], 0
+    for user_key in due:
+        part.append(user_key)
+        size += sizes.get(user_key, 0)
+        if len(part) == PART_USERS or size >= PART_FIXES:
+            yield part
+            part, size = [], 0
+    if part:
+        yield part
 
 
-def _store(connection: Connection, mined: Mined) -> None:
-    if users.next_generation(connection, mined.user_key, mined.generation):
-        for device_key, (from_ms, until_ms, fresh) in mined.stays.items():
-            stays.replace_mined(connection, mined.user_key, device_key, (from_ms, until_ms), fresh)
-        pending.remove(connection, mined.changes)
+def _tasks(context: EngineContext, user_keys: Sequence[int]) -> list[pipeline.Task]:
+    """For those who are due, with no more of their histories than their changes need."""
+    with context.database.read() as connection:
+        changes = {key: own for key, own in pending.of_users(connection, user_keys).items() if own}
+        for reach in pipeline.reaches(list(chain(*changes.values()))):
+            if all(map(pipeline.is_enough, found := histories.read(connection, changes, reach))):
+                break
+    return [pipeline.Task(x, partial(_fixes_as_read, context, x.user_key)) for x in found]
+
+
+def _fixes_as_read(
+    context: EngineContext, user_key: int, start_ms: int
+) -> Generator[Chunk, None, None]:
+    """So a long track is never held whole. A fix newer than the history is also still pending."""
+    with context.database.read() as connection:
+        yield from fixes.by_device(connection, user_key, start_ms)
+
+
+def _tasks_for_workers(
+    context: EngineContext, as_of: int, user_keys: Sequence[int]
+) -> list[pipeline.Task]:
+    """For those whose own places are still as in the workers' copy of that revision."""
+    with context.database.read() as connection:
+        found = histories.read(connection, pending.of_users(connection, user_keys), pipeline.WHOLE)
+        return [pipeline.Task(x, held_fixes(connection, x)) for x in found if x.pruned <= as_of]
+
+
+def _store(context: EngineContext, results: Sequence[pipeline.Result], as_of: int) -> set[int]:
+    """Returns whose were stored. `as_of` is the revision at which the catalogue was read."""
+    found = {x.user_key: (x.timeline, x.old_areas) for x in results if x.timeline}
+    plans, latest = deriving.plans_for(context, found) if found else {}, None
+    with context.database.write() as connection:
+        current = users.next_generations(connection, {x.user_key: x.generation for x in results})
+        if plans := {key: plan for key, plan in plans.items() if key in current}:
+            current -= plans.keys() - deriving.store_timelines(connection, plans, as_of)
+        results = [x for x in results if x.user_key in current]
+        stays.change_mined(connection, {key: x for own in results for key, x in own.stays.items()})
+        stops.put(connection, {own.user_key: own.blocks for own in results})
+        pending.remove(connection, [change for own in results for change in own.changes])
+        pending.add_regrouping(connection, [x.user_key for x in results if x.needs_all_stops])
+        for own in results:
+            if own.growth:
+                start_s = visits.start_of_last_before(connection, own.user_key, own.growth[0])
+                visits.set_end(connection, own.user_key, start_s, *own.growth)
+                users.changed(connection, [own.user_key])
+        if results and (last := results[-1]).timeline:
+            latest = last.user_key, users.revision_of(connection, last.user_key), last.timeline
+    context.last_derived = latest or context.last_derived
+    return current

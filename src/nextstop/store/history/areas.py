@@ -25,11 +25,6 @@ class Label(NamedTuple):
     is_base: bool = False  # it is where the user sleeps or works
 
 
-def of_user(connection: Connection, user_key: int) -> list[StoredArea]:
-    query = select(*areas.c[StoredArea._fields]).where(areas.c.user_key == user_key)
-    return list(map(StoredArea._make, connection.execute(query.order_by(areas.c.id))))
-
-
 def replace(
     connection: Connection, by_user: Mapping[int, tuple[Sequence[StoredArea], Sequence[StoredArea]]]
 ) -> None:

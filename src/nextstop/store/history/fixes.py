@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, select, update
 
 from nextstop.core.errors import TooManyDevicesError
+from nextstop.core.history.histories import Chunk
 from nextstop.core.limits import MAX_DEVICES
 from nextstop.core.local_time import HOUR_S, offset_at, zone_at
 from nextstop.core.tracks import HOUR_MS, PACKED, UNITS_PER_DEGREE, PackedFixes, unpacked
@@ -169,13 +170,10 @@ def packed(
         yield joined(rows)
 
 
-def track_of(
-    connection: Connection, user_key: int, device_key: int, start_ms: int = 0
-) -> Iterator[np.ndarray]:
-    """One device's fixes, in chunks."""
-    own = Origins(connection, user_key).of_device(device_key)
-    for part, numbers in chunks(connection, user_key, start_ms):
-        yield part[np.isin(numbers, own)]
+def by_device(connection: Connection, user_key: int, start_ms: int) -> Iterator[Chunk]:
+    """As `packed`, with what tells each device's fixes from the others'."""
+    origins = Origins(connection, user_key).by_device()
+    return ((chunk, origins) for chunk in packed(connection, user_key, start_ms))
 
 
 def devices_of(connection: Connection, user_key: int) -> dict[int, str]:

@@ -1,21 +1,13 @@
 """Which sources brought each fix, and which device each of them named."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from sqlalchemy import Connection, insert, select, update
 
 from nextstop.store.schema import fix_origins
 
 Claim = tuple[str, int]  # a source and a device's key
-
-
-def claims_in(text: str) -> frozenset[Claim]:
-    return frozenset(map(tuple, json.loads(text)))
-
-
-def of_device(origins: Mapping[int, frozenset[Claim]], device_key: int) -> list[int]:
-    return [n for n, claims in origins.items() if any(key == device_key for _, key in claims)]
 
 
 class Origins:
@@ -26,7 +18,7 @@ class Origins:
         query = select(fix_origins.c.number, fix_origins.c.claims)
         rows = connection.execute(query.where(fix_origins.c.user_key == user_key))
         self.claims: dict[int, frozenset[Claim]] = {
-            number: claims_in(claims) for number, claims in rows
+            number: frozenset(map(tuple, json.loads(claims))) for number, claims in rows
         }
         self._numbers = {claims: number for number, claims in self.claims.items()}
 
@@ -43,7 +35,10 @@ class Origins:
         return self.number_of(self.claims[first] | self.claims[second])
 
     def of_device(self, device_key: int) -> list[int]:
-        return of_device(self.claims, device_key)
+        return [n for n, own in self.claims.items() if any(key == device_key for _, key in own)]
+
+    def by_device(self) -> dict[int, list[int]]:
+        return {x: self.of_device(x) for x in {x for own in self.claims.values() for _, x in own}}
 
     def remove_source(self, source: str) -> dict[int, set[int]]:
         """For each origin that had the source, the devices that it no longer names."""

@@ -15,7 +15,6 @@ from nextstop.store.sql.bulk import insert_new
 _FIELDS = list(STAY.names or ())
 _COLUMNS = ["device_key", *_FIELDS, "kept", "sources"]
 _STAYS = select(*stays.c[tuple(_FIELDS)])
-NEIGHBOURS = 100  # of the stays on either side of a change, which show where mining can resume
 
 
 def between(connection: Connection, device_key: int, first_ms: int, last_ms: int) -> np.ndarray:
@@ -29,30 +28,10 @@ def any_after(connection: Connection, device_key: int, time_ms: int) -> bool:
     return connection.execute(later.limit(1)).first() is not None
 
 
-def mined_around(
-    connection: Connection, device_key: int, first_ms: int, last_ms: int, count: int | None
-) -> np.ndarray:
-    """The mined stays that start in the span, so many before it, and some after it."""
-    own, start = _STAYS.where(*_mined(device_key)), stays.c.start_ms
-    before = own.where(start < first_ms).order_by(start.desc()).limit(count)
-    within = own.where(start.between(first_ms, last_ms)).order_by(start)
-    after = own.where(start > last_ms).order_by(start).limit(2 * NEIGHBOURS)
-    parts = _array(connection, before)[::-1], _array(connection, within), _array(connection, after)
-    return np.concatenate(parts)
-
-
-def replace_mined(
-    connection: Connection,
-    user_key: int,
-    device_key: int,
-    span_ms: Sequence[int],
-    found: np.ndarray,
-) -> None:
-    """Those that start from the span's start and before its end."""
-    within = *_mined(device_key), stays.c.start_ms >= span_ms[0], stays.c.start_ms < span_ms[1]
-    old, new = set(_array(connection, _STAYS.where(*within)).tolist()), set(found.tolist())
-    change_mined(connection, {device_key: (list(old - new), sorted(new - old))})
-    _changed(connection, user_key, list(old ^ new))
+def mined_before(connection: Connection, device_key: int, time_ms: int) -> np.ndarray:
+    """Those that start before it, in order."""
+    query = _STAYS.where(*_mined(device_key), stays.c.start_ms < time_ms)
+    return _array(connection, query.order_by(stays.c.start_ms))
 
 
 def change_mined(
