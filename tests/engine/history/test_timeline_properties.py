@@ -257,7 +257,9 @@ class Life(RuleBasedStateMachine):
         same = [
             v for v in visits if v.place_id == wrong.place_id and "edit" not in v.sources and v.end
         ]
-        return not any(is_during(visit, wrong.time, wrong.end) for visit in same)
+        # A stay over four times as long, as of a tablet left at home, is another stop.
+        alike = (v for v in same if v.end - v.time <= 4 * (wrong.end - wrong.time))
+        return not any(is_during(visit, wrong.time, wrong.end) for visit in alike)
 
     @rule(start=moments, hours=st.sampled_from([0.5, 3, 30]))
     def delete_history(self, start, hours):
