@@ -276,8 +276,8 @@ devices = Table(
     UniqueConstraint("user_key", "name", name="one_device"),
 )
 
-# A user's fixes of one hour, packed (see `store.history.fixes`). A row for each fix would be many times
-# larger and slower, and fixes are only ever read by spans of time. An hour whose fixes have
+# A user's fixes of one hour, packed (see `store.history.fixes`). A row for each fix would be many
+# times larger and slower, and fixes are only ever read by spans of time. An hour whose fixes have
 # expired keeps an empty row, which says that the user was tracked then.
 fix_blocks = Table(
     "fix_blocks",
