@@ -41,13 +41,6 @@ class ExportedEdit(NamedTuple):
     place: Place | None = None  # in the stead of the edit's key, which means nothing here
 
 
-class DeletedMoment(NamedTuple):
-    """All that version 0.2 kept of a deleted or corrected visit."""
-
-    user: str
-    time_s: int
-
-
 class ExportedFeedback(NamedTuple):
     user: str
     place: Place
@@ -75,7 +68,7 @@ class KeptStay(NamedTuple):
 
 
 # From nextstop's own export, what cannot be derived from its fixes and visits.
-Exported = ExportedEdit | DeletedMoment | ListedPlace | KeptStay | AddedFriend | ExportedFeedback
+Exported = ExportedEdit | ListedPlace | KeptStay | AddedFriend | ExportedFeedback
 
 
 @dataclass

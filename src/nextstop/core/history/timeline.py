@@ -45,7 +45,7 @@ STOP = np.dtype(
 
 @dataclass(frozen=True)
 class EditRow:
-    """What a user said about a time, a spot or both. Version 0.2 kept no positions."""
+    """What a user said about a time, a spot or both."""
 
     kind: EditKind
     made_s: int

@@ -7,18 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from nextstop.core.geo import apart_m
 from nextstop.core.history.timeline import EditRow
 from nextstop.core.tracks import STAY
 from nextstop.engine.history import evidence
 from nextstop.engine.ingest.ownership import own_places
-from nextstop.formats.batch import DeletedMoment, Exported, ExportedEdit, ExportedFeedback, KeptStay
-from nextstop.mining.areas import RADIUS_M
+from nextstop.formats.batch import Exported, ExportedEdit, KeptStay
 from nextstop.mining.timeline import without_span
 from nextstop.store import sources
 from nextstop.store.accounts import users
-from nextstop.store.history import edits, fixes, recorded, stays
-from nextstop.store.history.released_edits import from_moments
+from nextstop.store.history import edits, fixes, stays
 from nextstop.store.sql.database import Connection
 
 
@@ -32,10 +29,6 @@ def restore_edits(
     for _, edit, place in said:
         stored = place and own_places(connection, user, [place], is_trusted)[0][place.id]
         rows.append(replace(edit, place_key=stored.key if stored else None))
-    if moments_s := [x.time_s for x in offered if isinstance(x, DeletedMoment)]:
-        told = recorded.of_user(connection, key).items()
-        brought = [visit for visit, its in told if source in sources.listed(its)]
-        rows += from_moments(moments_s, brought, 0)
     known = {_content(stored.edit): stored.key for stored in edits.of_user(connection, key)}
     latest = {_content(edit): edit for edit in rows}  # of an edit made twice, the later holds
     for edit in (edit for edit in rows if latest[_content(edit)] is edit):
@@ -44,18 +37,6 @@ def restore_edits(
         else:
             now_s = int(time.time())
             edits.add(connection, key, replace(edit, made_s=min(edit.made_s or now_s, now_s)), text)
-
-
-def feedback_among(offered: Sequence[Exported]) -> list[ExportedFeedback]:
-    edits = [x.edit for x in offered if isinstance(x, ExportedEdit)]
-    # Version 0.2, whose edits have no time, hid an area by dismissing its places.
-    spots = [(x.lat or 0, x.lon or 0) for x in edits if x.kind == "hidden_area" and not x.made_s]
-    return [
-        x
-        for x in offered
-        if isinstance(x, ExportedFeedback)
-        and not any(apart_m((x.place.lat, x.place.lon), at) <= RADIUS_M for at in spots)
-    ]
 
 
 def _content(edit: EditRow) -> EditRow:

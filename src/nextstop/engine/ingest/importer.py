@@ -26,11 +26,11 @@ from nextstop.engine.context import EngineContext
 from nextstop.engine.guide import feedback
 from nextstop.engine.history import evidence
 from nextstop.engine.history.evidence import Counts
-from nextstop.engine.ingest.exported_edits import feedback_among, restore_edits
+from nextstop.engine.ingest.exported_edits import restore_edits
 from nextstop.engine.ingest.ownership import own_places, update_fetched
 from nextstop.engine.ingest.place_keys import PlaceKeys, as_frame
 from nextstop.formats import Batch, KnownPlaces, Skipped
-from nextstop.formats.batch import AddedFriend, Exported, ListedPlace
+from nextstop.formats.batch import AddedFriend, Exported, ExportedFeedback, ListedPlace
 from nextstop.formats.values import each
 from nextstop.store.accounts import users
 from nextstop.store.friends import friendships
@@ -334,7 +334,7 @@ class Importer:
                     self._list_as_own(connection, user, listed)
                 restore_edits(connection, user, own, str(self._key), self._is_trusted)
                 self._restore_friends(connection, user, own)
-                if said := feedback_among(own):
+                if said := [x for x in own if isinstance(x, ExportedFeedback)]:
                     feedback.restore(connection, key, said, str(self._key))
 
     def _restore_friends(self, connection: Connection, user: str, own: list[Exported]) -> None:

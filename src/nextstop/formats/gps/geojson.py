@@ -2,18 +2,16 @@
 
 from typing import Any
 
-from nextstop.formats.batch import VARIANT_MARK
 from nextstop.formats.catalogues.features import LINES, place_in
 from nextstop.formats.catalogues.osm import feature_osm_id
-from nextstop.formats.collector import Collector, RawVisit
-from nextstop.formats.gps.own_export import place_named, read_exported
+from nextstop.formats.collector import Collector
+from nextstop.formats.gps.own_export import OwnExport
 from nextstop.formats.gps.trackers import position_of
 from nextstop.formats.skip_reasons import NO_TIME
 from nextstop.formats.tables.headers import SPELLINGS, header_keys
 from nextstop.formats.values import as_dict, as_list, as_text, first_of
 
 Record = dict[str, Any]
-Variants = dict[str, dict[tuple, int]]
 _TIMES = ("time", "timestamp", "datetime", "tst", "isotst", "recordedat", "timestampms")
 _TIME_LISTS = ("coordtimes", "times", "coordinateproperties")
 
@@ -25,22 +23,22 @@ def is_feature(key: str, record: Record) -> bool:
 class Features:
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
-        self._variants: Variants = {}
+        self._export = OwnExport(collector)
 
     def read(self, key: str, record: Record, line: int) -> None:
-        _read_feature(record, line, self._collector, self._variants)
+        _read_feature(record, line, self._collector, self._export)
 
     def finish(self) -> None:
         pass
 
 
-def _read_feature(feature: Record, line: int, collector: Collector, variants: Variants) -> None:
+def _read_feature(feature: Record, line: int, collector: Collector, export: OwnExport) -> None:
     geometry = as_dict(feature.get("geometry"))
     fields = header_keys(as_dict(feature.get("properties")))
     kind, shape = fields.get("kind"), geometry.get("type")
-    if kind not in (None, "fix", "visit"):
-        # The rest of an export is derived again, but for edits and stays without fixes.
-        read_exported(fields, *position_of(geometry.get("coordinates")), line, collector)
+    if kind not in (None, "fix"):
+        fields["time"] = first_of(fields, *_TIMES)
+        export.read(fields, *position_of(geometry.get("coordinates")), line)
         return
     if is_place(feature):
         place = place_in(feature)
@@ -54,31 +52,12 @@ def _read_feature(feature: Record, line: int, collector: Collector, variants: Va
 
     user = as_text(first_of(fields, "user", "userid"))
     time, coordinates = first_of(fields, *_TIMES), geometry.get("coordinates")
-    if kind == "visit":
-        place = place_named(fields, *position_of(coordinates))
-        visit = collector.read_visit(collector.user(user), place, time, fields.get("end"))
-        collector.add_visit(visit if isinstance(visit, str) else _as_told(visit, variants), line)
-        return
     device = first_of(fields, *SPELLINGS["device"], "tid")
     accuracy = first_of(fields, *SPELLINGS["accuracy"])
     points = [(coordinates, time)] if shape == "Point" else _timed_points(geometry, fields)
     for point, moment in points or [(None, None)]:
         fix = collector.read_fix(moment, *position_of(point), accuracy, device)
         collector.add_fix(fix, line, user)
-
-
-def _as_told(visit: RawVisit, variants: Variants) -> RawVisit:
-    """An export keeps each way in which a user's files told of one id, and so must its import."""
-    place = visit.place
-    if place.id is None or not place.private:
-        return visit
-    known = variants.setdefault(place.id, {})
-    number = known.setdefault((place.lat, place.lon, *place.details.values()), len(known))
-    return (
-        visit._replace(place=place._replace(id=f"{place.id}{VARIANT_MARK}{number}"))
-        if number
-        else visit
-    )
 
 
 def is_place(feature: Record) -> bool:

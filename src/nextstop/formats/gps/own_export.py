@@ -1,9 +1,10 @@
-"""The features of nextstop's own export that are neither fixes nor visits."""
+"""The features of nextstop's own export other than fixes, with those of version 0.2 converted."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any, get_args
 
-from nextstop.core.geo import Position, is_position
+from nextstop.core.geo import Position, apart_m, is_position
 from nextstop.core.history.timeline import LONGEST_VISIT_S, EditRow
 from nextstop.core.limits import MAX_ID_LENGTH, MAX_NAMES, MAX_TEXT_LENGTH
 from nextstop.core.local_time import zone_at
@@ -13,64 +14,104 @@ from nextstop.core.records.history import EditKind
 from nextstop.core.records.places import PLACE_DETAILS, Place
 from nextstop.core.text import web_address
 from nextstop.formats.batch import (
+    VARIANT_MARK,
     AddedFriend,
-    DeletedMoment,
     Exported,
     ExportedEdit,
     ExportedFeedback,
     KeptStay,
     ListedPlace,
 )
-from nextstop.formats.collector import Collector
+from nextstop.formats.collector import Collector, RawVisit
 from nextstop.formats.gps.fix import is_time
 from nextstop.formats.places import RawPlace
 from nextstop.formats.skip_reasons import NO_POSITION, NO_TIME
 from nextstop.formats.tables.headers import header_key, header_keys
-from nextstop.formats.values import as_dict, as_number, as_text, is_not_false
+from nextstop.formats.values import as_dict, as_number, as_text, first_of, is_not_false
 
 Record = dict[str, Any]
 UNKNOWN_EDIT = "the edit is incomplete or of an unknown kind"
 UNNAMED_DEVICE = "export"  # for the stays of version 0.2, which named none
 MAX_RADIUS_M = 2000.0
+AREA_RADIUS_M = 100.0  # in version 0.2
 _STAY_DETAILS = "fixes", "radius_m", "detour_m", "before_ms", "after_ms", "drift_m", "trend"
 
 
-def read_exported(
-    fields: Record, lat: float | None, lon: float | None, line: int, collector: Collector
-) -> None:
-    """`fields` are keyed by `header_keys`. Features that are derived again are passed over."""
-    if (stated := as_text(fields.get("user"))) is None:
-        return
-    kind, user, at = fields.get("kind"), collector.user(stated)[:MAX_ID_LENGTH], _position(lat, lon)
-    found: list[Exported | str] = []
-    if kind == "edit":
-        found = [_edit(user, fields, at, collector)]
-    elif kind == "kept stay":
-        found = [_kept_stay(user, fields, at, collector)]
-    elif kind == "listed place":
-        place = _place(fields | {"lat": lat, "lon": lon})
-        found = [ListedPlace(user, place) if place else NO_POSITION]
-    elif kind in ("friend", "former friend"):
-        found = [_friend(user, stated, as_text(fields.get("friend")), kind != "friend")]
-    elif kind in ("feedback", "dismissed"):
-        said = fields.get("feedback") if kind == "feedback" else "dismiss"
-        found = [_feedback(user, said, fields | {"lat": lat, "lon": lon}, collector)]
-    elif kind == "deleted visit":
-        time_ms = _time_ms(fields.get("time"), at, collector)
-        found = [NO_TIME if time_ms is None else DeletedMoment(user, time_ms // 1000)]
-    elif kind == "area" and at and not fields.get("derived"):  # version 0.2 held its edits here
-        if name := _text(fields.get("givenname")):
-            found.append(ExportedEdit(user, EditRow("named_area", 0, None, None, *at, name=name)))
-        if fields.get("hidden") is True:
-            found.append(ExportedEdit(user, EditRow("hidden_area", 0, None, None, *at)))
-    for each in found:
-        if isinstance(each, str):
-            collector.skip(each, line)
-        else:
-            collector.edits.append(each)
+class OwnExport:
+    def __init__(self, collector: Collector) -> None:
+        self._collector = collector
+        # By id, each way in which the user's files told of a place: its number, and its fields.
+        self._variants: dict[str | None, dict[tuple, tuple[int, Record]]] = {}
+        self._visits: dict[tuple[str, int], tuple[int, int, Record]] = {}  # by user and middle
+        self._hidden: list[Position] = []
+
+    def read(self, fields: Record, lat: float | None, lon: float | None, line: int) -> None:
+        """`fields` are keyed by `header_keys`. Features that are derived again are passed over."""
+        fields = fields | {"lat": lat, "lon": lon}
+        if fields["kind"] == "visit":
+            self._collector.add_visit(self._visit(fields), line)
+        elif (stated := as_text(fields.get("user"))) is not None:
+            for each in self._exported(stated, fields, _position(lat, lon)):
+                if isinstance(each, str):
+                    self._collector.skip(each, line)
+                else:
+                    self._collector.edits.append(each)
+
+    def _visit(self, fields: Record) -> RawVisit | str:
+        user = self._collector.user(as_text(first_of(fields, "user", "userid")))
+        place = _place_named(fields, fields["lat"], fields["lon"])
+        visit = self._collector.read_visit(user, place, fields.get("time"), fields.get("end"))
+        if isinstance(visit, str):
+            return visit
+        known = self._variants.setdefault(place.id, {})
+        told = place.lat, place.lon, *place.details.values()
+        number, first = known.setdefault(told, (len(known), fields))
+        start_s, end_s = visit.time_s, visit.end_s or visit.time_s
+        self._visits[user, (start_s + end_s) // 2] = start_s, end_s, first
+        if number and place.id and place.private:
+            return visit._replace(place=place._replace(id=f"{place.id}{VARIANT_MARK}{number}"))
+        return visit
+
+    def _exported(
+        self, stated: str, fields: Record, at: Position | None
+    ) -> Iterator[Exported | str]:
+        collector, kind = self._collector, fields["kind"]
+        user = collector.user(stated)[:MAX_ID_LENGTH]
+        if kind == "edit":
+            yield _edit(user, fields, at, collector)
+        elif kind == "kept stay":
+            yield _kept_stay(user, fields, at, collector)
+        elif kind == "listed place":
+            yield ListedPlace(user, place) if (place := _place(fields)) else NO_POSITION
+        elif kind in ("friend", "former friend"):
+            yield _friend(user, stated, as_text(fields.get("friend")), kind != "friend")
+        elif kind == "feedback":
+            yield _feedback(user, fields.get("feedback"), fields, collector)
+        # Version 0.2 told of its edits in these three ways, in this order and after its visits.
+        elif kind == "area" and at and not fields.get("derived"):
+            if name := _text(fields.get("givenname")):
+                yield ExportedEdit(user, EditRow("named_area", 0, None, None, *at, name=name))
+            if fields.get("hidden") is True:
+                self._hidden.append(at)
+                yield ExportedEdit(user, EditRow("hidden_area", 0, None, None, *at))
+        elif kind == "dismissed":  # it also dismissed a hidden area's places
+            if not (at and any(apart_m(at, x) <= AREA_RADIUS_M for x in self._hidden)):
+                yield _feedback(user, "dismiss", fields, collector)
+        elif kind == "deleted visit":
+            time_ms = _time_ms(fields.get("time"), at, collector)
+            yield NO_TIME if time_ms is None else self._edit_at(user, time_ms // 1000)
+
+    def _edit_at(self, user: str, time_s: int) -> ExportedEdit:
+        """Only the middle of an edited visit was kept, and a corrected one became a visit."""
+        if (visit := self._visits.get((user, time_s))) and (place := _place(visit[2])):
+            return ExportedEdit(user, EditRow("corrected_visit", 0, *visit[:2]), place)
+        own = (x for (whose, _), x in self._visits.items() if whose == user)
+        if any(start_s <= time_s < end_s for start_s, end_s, _ in own):
+            return ExportedEdit(user, EditRow("deleted_check_in", 0, time_s, time_s))
+        return ExportedEdit(user, EditRow("deleted_visit", 0, time_s, time_s))
 
 
-def place_named(fields: Record, lat: float | None, lon: float | None) -> RawPlace:
+def _place_named(fields: Record, lat: float | None, lon: float | None) -> RawPlace:
     details = {detail: _text(fields.get(header_key(detail))) for detail in PLACE_DETAILS}
     details["website"] = web_address(details["website"] or "")
     private = is_not_false(fields.get("private")) or is_residential(details["category"])
@@ -121,7 +162,7 @@ def _feedback(user: str, kind: Any, fields: Record, collector: Collector) -> Exp
 def _place(value: object) -> Place | None:
     fields = header_keys(as_dict(value))
     at = _position(as_number(fields.get("lat")), as_number(fields.get("lon")))
-    raw = place_named(fields, *(at or (None, None)))
+    raw = _place_named(fields, *(at or (None, None)))
     if at is None or not raw.id or len(raw.id) > MAX_ID_LENGTH:
         return None
     details: dict[str, Any] = dict(raw.details)

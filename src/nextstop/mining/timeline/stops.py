@@ -170,7 +170,7 @@ def cut_out(visits: Iterable[RecordedVisit], deleted: Sequence[Span]) -> list[Re
 
 
 def _deleted_moments(edits: Iterable[EditRow]) -> set[int]:
-    """Of a deleted visit, version 0.2 kept only the middle."""
+    """The middles of deleted visits of which no more is known, and which a file may bring again."""
     deletions = (e for e in edits if e.kind in ("deleted_visit", "deleted_check_in"))
     return {e.start_s or 0 for e in deletions if e.lat is None and e.start_s == e.end_s}
 
