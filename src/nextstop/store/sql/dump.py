@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import (
+    JSON,
     Connection,
     LargeBinary,
     MetaData,
@@ -40,6 +41,9 @@ def tables(connection: Connection) -> list[Table]:
     found = MetaData()
     if version := version_of(connection):
         found.reflect(connection, only=_names_at(version))
+    for column in (column for table in found.tables.values() for column in table.c):
+        if isinstance(column.type, JSON):
+            column.type.none_as_null = True  # or NULL would be restored as JSON's null
     return found.sorted_tables
 
 
