@@ -18,10 +18,10 @@ from hypothesis import HealthCheck, Phase, settings, strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 import nextstop
-from nextstop.engine.history import bulk_mining, mining
+from nextstop.engine.history import mining
 from nextstop.engine.ingest import overpass
 from nextstop.formats import RawFix
-from nextstop.store.history import pending
+from nextstop.mining import pipeline
 from nextstop.store.sql.database import Database
 from tests.support.catalogues import exported, feedback
 from tests.support.lives import (
@@ -257,7 +257,9 @@ class Life(RuleBasedStateMachine):
         same = [
             v for v in visits if v.place_id == wrong.place_id and "edit" not in v.sources and v.end
         ]
-        return not any(is_during(visit, wrong.time, wrong.end) for visit in same)
+        # A stay over four times as long, as of a tablet left at home, is another stop.
+        alike = (v for v in same if v.end - v.time <= 4 * (wrong.end - wrong.time))
+        return not any(is_during(visit, wrong.time, wrong.end) for visit in alike)
 
     @rule(start=moments, hours=st.sampled_from([0.5, 3, 30]))
     def delete_history(self, start, hours):
@@ -330,9 +332,8 @@ class Life(RuleBasedStateMachine):
             assert story(copy) == wanted
         with (  # as when many users are mined together
             self.new_engine() as shuffled,
-            patch.object(bulk_mining, "PART_USERS", 0),
-            patch.object(pending, "with_large_changes", lambda x: set(pending.due_users(x))),
-            patch.object(mining, "_work", None),
+            patch.object(mining, "PART_USERS", 0),
+            patch.object(pipeline, "RESTARTS_S", ()),  # and whole histories are read
         ):
             steps = [again for again, _ in self.brought]
             if edits:

@@ -107,7 +107,7 @@ def test_a_batch_does_not_hold_up_another_users_answer(api, monkeypatch):
 
 
 def test_many_users_visits_are_all_checked_first_and_can_be_sent_again(api, monkeypatch):
-    monkeypatch.setattr(visits_module, "USERS_PER_TRANSACTION", 1)
+    monkeypatch.setattr(recording, "USERS_PER_TRANSACTION", 1)
     own = ok(api.ada.post("/v1/users/ada/places", json={"name": "Den", "lat": 40, "lon": -74}))[
         "id"
     ]
@@ -130,7 +130,7 @@ def test_many_users_visits_are_all_checked_first_and_can_be_sent_again(api, monk
         return store(connection, user, *more)
 
     with monkeypatch.context() as patch:
-        patch.setattr(visits_module, "_store", failing_for_bob)
+        patch.setattr(recording, "_store", failing_for_bob)
         assert api.operator.post(TELL, json=batch).status_code == 503
     pauses = []
     monkeypatch.setattr(Database, "let_others_write", lambda _: pauses.append(1))
