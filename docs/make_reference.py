@@ -30,7 +30,7 @@ INTERNAL = {
         "remove_visits",
         "set_personal",
     },
-    "Crowd": {"state", "restored", "reserve", "rows_before"},
+    "Crowd": {"state", "restored", "reserve", "rows_before", "arrays"},
 }
 
 

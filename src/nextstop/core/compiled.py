@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, register_jitable
 
@@ -55,6 +56,17 @@ def subroutine(function: F) -> F:
 def vectorised_subroutine(function: F) -> F:
     """A `subroutine` whose sums may be taken in any order, so that its loop runs on vectors."""
     return cast(F, register_jitable(error_model="numpy", fastmath=True, _nrt=False)(function))
+
+
+@subroutine
+def first_from(keys: np.ndarray, key: int) -> int:
+    """In sorted keys, the position of the first that is at least this one."""
+    low, size = 0, len(keys)
+    while size:
+        half = size >> 1
+        is_below = keys[np.uint64(low + half)] < key
+        low, size = (low + half + 1, size - half - 1) if is_below else (low, half)
+    return low
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -2,16 +2,17 @@
 
 Each person counts once at a place, by their first visit, and only from when three people have
 been there. It is read as of a daily boundary, so no answer moves when someone else arrives.
+Every ranker reads it with the scans at the end of this file, and `is_crowd` is the rule of three.
 """
 
 import time
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from nextstop.core.compiled import compiled, subroutine
+from nextstop.core.compiled import compiled, first_from, prefetch, subroutine
 from nextstop.core.indexes.arrays import State, pair_order, stable_order
-from nextstop.core.indexes.visit_index import VisitIndex, count_until
+from nextstop.core.indexes.visit_index import VisitIndex
 from nextstop.core.local_time import DAY_S, HOUR_S
 
 MIN_PEOPLE = 3
@@ -36,6 +37,7 @@ FIRST_VISIT = np.dtype(
     ],
     align=True,
 )
+WHOLE_LIST = 2**31
 _INDEXES = "by_place", "by_origin", "by_user", "everyone"
 
 
@@ -47,6 +49,22 @@ def boundary_before(time_s: int) -> int:
 def cutoff_s(now_s: int) -> int:
     """A question asked at `now_s` knows the crowd's visits from before this moment."""
     return boundary_before(min(now_s, int(time.time())))
+
+
+class Lists(NamedTuple):
+    """A `VisitIndex` of the crowd's visits."""
+
+    spans: np.ndarray
+    pool: np.ndarray
+
+
+class CrowdArrays(NamedTuple):
+    """A `Crowd` as compiled code reads it."""
+
+    visits: np.ndarray
+    by_place: Lists
+    by_user: Lists
+    by_origin: Lists
 
 
 class Crowd:
@@ -107,11 +125,17 @@ class Crowd:
             >>> nextstop.evaluate("checkins.csv", models=[Busiest])["Busiest"]["mrr"] > 0
             True
         """
-        until_s, index = cutoff_s(now_s), self.by_place
-        counts = _counts(index.spans, index.pool, self.visits, places, until_s)
-        if user >= 0 and len(own := self.by_user.until(self.visits, user, until_s, 0)):
-            counts -= np.isin(places, self.visits["place"][own])
-        return np.where(counts >= MIN_PEOPLE, counts, 0)
+        rows = self.rows_before(cutoff_s(now_s))
+        return _others(self.arrays(), int(user), rows, np.asarray(places, np.int64))
+
+    def arrays(self) -> CrowdArrays:
+        places, users, origins = self.by_place, self.by_user, self.by_origin
+        return CrowdArrays(
+            self.visits,
+            Lists(places.spans, places.pool),
+            Lists(users.spans, users.pool),
+            Lists(origins.spans, origins.pool),
+        )
 
     def rows_before(self, until_s: int) -> int:
         """`visits` are in time order, so those that count at a cutoff are the rows below this."""
@@ -177,24 +201,74 @@ def _first_visits(
                 third_s[visit.place] = hour_s
         elif first.returned_s == NEVER_S and hour_s - first.visited_s >= RETURN_S:
             first.returned_s = hour_s
-        if people[visit.place] >= MIN_PEOPLE:
+        if is_crowd(people[visit.place]):
             last_place[visit.user], last_s[visit.user] = visit.place, hour_s
     return third_s
 
 
 @compiled
-def _counts(
-    spans: np.ndarray, pool: np.ndarray, visits: np.ndarray, places: np.ndarray, until_s: int
-) -> np.ndarray:
-    counts = np.empty(len(places), np.int64)
-    for i in range(len(places)):
-        counts[i] = count_before(spans, pool, visits, places[i], until_s)
+def _others(crowd: CrowdArrays, user: int, rows: int, places: np.ndarray) -> np.ndarray:
+    is_own, counts = np.zeros(len(crowd.by_place.spans), np.bool_), np.empty(len(places), np.int64)
+    mark_own(crowd, user, rows, is_own, True)
+    _count_others(crowd.by_place, rows, is_own, places, counts)
     return counts
 
 
 @subroutine
-def count_before(
-    spans: np.ndarray, pool: np.ndarray, visits: np.ndarray, key: int, until_s: int
-) -> int:
-    """How many of a list's visits count at a cutoff."""
-    return count_until(spans, pool, visits, key, until_s, 0)
+def _count_others(
+    lists: Lists, rows: int, is_own: np.ndarray, places: np.ndarray, counts: np.ndarray
+) -> None:
+    for i in range(len(places)):
+        others = count_of(lists, places[i], rows) - is_own[places[i]]
+        counts[i] = others if is_crowd(others) else 0
+
+
+@subroutine
+def is_crowd(people: Any) -> Any:
+    """Whether so many other people may be told of. It takes a number or an array, in Python too."""
+    return people >= MIN_PEOPLE
+
+
+@subroutine
+def has_crowd(crowd: CrowdArrays, place: int, user: int, rows: int) -> bool:
+    """`is_crowd` for a place's visitors besides the user, without counting them all."""
+    span, pool = crowd.by_place.spans[place], crowd.by_place.pool
+    if span.count > MIN_PEOPLE and pool[span.start + MIN_PEOPLE] < rows:
+        return True  # even if the user is one of them
+    others = 0
+    for j in range(span.start, span.start + min(span.count, MIN_PEOPLE)):
+        others += pool[j] < rows and crowd.visits[pool[j]].user != user
+    return bool(is_crowd(others))
+
+
+@subroutine
+def count_of(lists: Lists, key: int, rows: int) -> int:
+    """How many of a list's visits count. `rows` is from `Crowd.rows_before`, so none is read."""
+    start, count = lists.spans[key].start, int(lists.spans[key].count)
+    if count == 0 or lists.pool[start + count - 1] < rows:
+        return count  # serving nearly always asks about the present
+    return first_from(lists.pool[start : start + count], rows)
+
+
+@subroutine
+def latest(visits: np.ndarray, lists: Lists, key: int, rows: int, most: int) -> tuple[int, int]:
+    """The part of the pool that has the last few of those. It starts loading their visits."""
+    first = lists.spans[key].start
+    end = first + count_of(lists, key, rows)
+    for j in range(max(first, end - most), end):
+        prefetch(visits, lists.pool[j])
+    return max(first, end - most), end
+
+
+@subroutine
+def own_part(crowd: CrowdArrays, user: int, rows: int) -> tuple[int, int]:
+    """Of `by_user.pool`. It may hold a visit that the user has since taken back."""
+    return latest(crowd.visits, crowd.by_user, user, rows, WHOLE_LIST) if user >= 0 else (0, 0)
+
+
+@subroutine
+def mark_own(crowd: CrowdArrays, user: int, rows: int, marks: np.ndarray, value: bool) -> None:
+    """Set the mark of each place where the crowd counts the user."""
+    start, end = own_part(crowd, user, rows)
+    for j in range(start, end):
+        marks[crowd.visits[crowd.by_user.pool[j]].place] = value

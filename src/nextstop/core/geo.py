@@ -1,6 +1,7 @@
 """Distances on the globe. Positions are degrees, latitude first."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,6 +47,12 @@ def unit_vector(lat: float, lon: float) -> tuple[float, float, float]:
     """`unit_vectors` for one position, at a twentieth of its cost."""
     phi, lam = math.radians(lat), math.radians(lon)
     return math.cos(phi) * math.cos(lam), math.cos(phi) * math.sin(lam), math.sin(phi)
+
+
+def are_within(spots: np.ndarray, centre: Sequence[float], radius_m: float) -> np.ndarray:
+    """For unit vectors: `spots` has them as the fields `x`, `y` and `z`."""
+    cosines = spots["x"] * centre[0] + spots["y"] * centre[1] + spots["z"] * centre[2]
+    return np.asarray(cosines >= math.cos(radius_m / EARTH_RADIUS_M))
 
 
 def positions_of(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,12 +3,11 @@
 Each function gives what to add to the candidates' logits, so 0.7 doubles a place's odds.
 """
 
-import math
 from collections import Counter
 
 import numpy as np
 
-from nextstop.core.geo import EARTH_RADIUS_M
+from nextstop.core.geo import are_within
 from nextstop.core.places.kinds import KINDS
 from nextstop.core.world import Personal
 from nextstop.models.discovery.candidates import Search
@@ -22,7 +21,7 @@ NAMELESS, CHAIN, DESCRIBED, APPEAL = -2.0, -0.7, 0.25, 0.7
 MIN_BRANCHES = 2
 ENOUGH_KNOWN = 20  # candidates that the crowd has been to
 SHOPPING = KINDS.index("shopping")
-SAME_TOWN_COSINE = math.cos(30_000 / EARTH_RADIUS_M)  # within 30 km
+SAME_TOWN_M = 30_000
 TRAVELLING_TOPICS = 2
 
 
@@ -80,18 +79,13 @@ def for_travelling(search: Search, places: np.ndarray, values: np.ndarray) -> np
     added, profile, table = np.zeros(len(places)), search.profile, search.world.places.table
     if not len(profile.here) or not len(profile.pursuits):
         return added
-    (x, y, z), own = (profile.here[axis][0] for axis in "xyz"), profile.places
-
-    def is_in_town(spots: np.ndarray) -> np.ndarray:
-        return np.asarray(spots["x"] * x + spots["y"] * y + spots["z"] * z >= SAME_TOWN_COSINE)
-
-    at_hand = set(own["topic"][is_in_town(own)].tolist())
+    here, own = [profile.here[axis][0] for axis in "xyz"], profile.places
+    at_hand = set(own["topic"][are_within(own, here, SAME_TOWN_M)].tolist())
     if not (missed := [topic for topic in profile.pursuits.tolist() if topic not in at_hand]):
         return added
     topics, top = search.place_index.topics[table["category"][places]], np.sort(values)[::-1]
-    offered = (
-        np.flatnonzero((topics == topic) & is_in_town(table.take(places))) for topic in missed
-    )
+    is_in_town = are_within(table.take(places), here, SAME_TOWN_M)
+    offered = (np.flatnonzero((topics == topic) & is_in_town) for topic in missed)
     for rank, rows in enumerate([rows for rows in offered if len(rows)][:TRAVELLING_TOPICS]):
         best = rows[values[rows].argmax()]
         added[best] = max(top[min(2 * rank + 1, len(top) - 1)] - values[best], 0)

@@ -8,10 +8,10 @@ import numpy as np
 from nextstop.core.compiled import compiled
 from nextstop.core.world import World
 from nextstop.models.discovery.collaborative import CrowdView, evidence_for, view_of
-from nextstop.models.discovery.kernels import apart_km2
 from nextstop.models.discovery.place_index import PlaceIndex
 from nextstop.models.discovery.profile import Profile, profile_of
 from nextstop.models.discovery.topics import NO_KIND
+from nextstop.models.kernels import apart_km2
 from nextstop.models.query import Query
 
 NEAREST = 105  # of all the kinds asked for, shared among the user's centres
@@ -86,9 +86,7 @@ def candidates(
             )
             for x in grids
         ]
-        lists = world.crowd(query.now_s).everyone
-        lately = lists.until(crowd.visits, 0, crowd.until_s, 0)[-LATEST_VISITS * scale :]
-        popular = crowd.visits["place"][lately]
+        popular = crowd.arrays.visits["place"][: crowd.rows][-LATEST_VISITS * scale :]
     certain = np.array(list(dict.fromkeys(np.concatenate([query.extra, *sure]).tolist())), np.int32)
     found = evidence_for(crowd, profile.places, np.concatenate([certain, popular]), index.slots)
     is_known = np.zeros(len(table), bool)

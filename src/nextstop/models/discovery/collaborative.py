@@ -5,13 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.compiled import allocating_subroutine, compiled, prefetch, subroutine
-from nextstop.core.crowd import MIN_PEOPLE, cutoff_s
+from nextstop.core.compiled import allocating_subroutine, compiled, subroutine
+from nextstop.core.crowd import (
+    CrowdArrays,
+    count_of,
+    cutoff_s,
+    has_crowd,
+    is_crowd,
+    latest,
+    own_part,
+)
 from nextstop.core.indexes.visit_index import count_until
 from nextstop.core.local_time import DAY_S
 from nextstop.core.world import World
-from nextstop.models.discovery.kernels import Record, first_from, largest
 from nextstop.models.discovery.place_index import Day
+from nextstop.models.kernels import Record, largest
 from nextstop.models.query import Query
 
 VISITORS_READ, PLACES_READ, DEPARTURES_READ = 100, 90, 50  # the latest of each list
@@ -22,7 +30,7 @@ LATELY_DAYS = 25.0
 EVIDENCE = np.dtype(
     [
         ("place", "i4"),
-        ("visitors", "f4"),  # other people, or 0 if they are fewer than three
+        ("visitors", "f4"),  # other people, or 0 if they are no crowd
         ("trend", "f4"),  # those who first came in the last 60 days
         ("peers", "f4"),  # of the people most like the user, how many have been
         ("user_cf", "f4"),
@@ -34,39 +42,21 @@ EVIDENCE = np.dtype(
 
 
 class CrowdView(NamedTuple):
-    """The crowd as one user may see it at one moment, in the plain arrays of compiled code."""
+    """The crowd as one user may see it at one moment."""
 
-    visits: np.ndarray
-    place_spans: np.ndarray
-    place_pool: np.ndarray
-    user_spans: np.ndarray
-    user_pool: np.ndarray
-    origin_spans: np.ndarray
-    origin_pool: np.ndarray
+    arrays: CrowdArrays
     popularity: np.ndarray
     user: int
     until_s: int
-    rows: int  # those of `visits` that count
+    rows: int  # the visits that count
     latest_s: int  # trends count back from the crowd's last visit
 
 
 def view_of(world: World, query: Query, day: Day) -> CrowdView:
     crowd, until_s = world.crowd(query.now_s), cutoff_s(query.now_s)
     rows = crowd.rows_before(until_s)
-    return CrowdView(
-        crowd.visits,
-        crowd.by_place.spans,
-        crowd.by_place.pool,
-        crowd.by_user.spans,
-        crowd.by_user.pool,
-        crowd.by_origin.spans,
-        crowd.by_origin.pool,
-        day.popularity,
-        query.user,
-        until_s,
-        rows,
-        crowd.visits["time_s"].item(rows - 1) if rows else 0,
-    )
+    latest_s = crowd.visits["time_s"].item(rows - 1) if rows else 0
+    return CrowdView(crowd.arrays(), day.popularity, query.user, until_s, rows, latest_s)
 
 
 def evidence_for(
@@ -82,42 +72,27 @@ def evidence_for(
     ]
 
 
-@subroutine
-def _latest(spans: np.ndarray, pool: np.ndarray, key: int, rows: int, most: int) -> tuple[int, int]:
-    """The part of the pool that has the last few of a list's visits that count."""
-    start = spans[key].start
-    end = start + spans[key].count
-    if end > start and pool[end - 1] >= rows:
-        end = start + first_from(pool[start:end], rows)
-    return max(start, end - most), end
-
-
 @allocating_subroutine
 def _alike(crowd: CrowdView, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Everyone who shares a place with the user, how much they share, and its cosine."""
-    visits, spans, pool = crowd.visits, crowd.place_spans, crowd.place_pool
-    shared = np.zeros(len(crowd.user_spans), np.float32)
+    (visits, by_place, by_user, _), rows = crowd.arrays, crowd.rows
+    shared = np.zeros(len(by_user.spans), np.float32)
     users, count = np.empty(len(seeds) * VISITORS_READ + 1, np.int64), 0
     for seed in seeds:
-        start, end = _latest(spans, pool, seed.place, crowd.rows, VISITORS_READ)
-        others = 0
-        for j in range(start, min(end, start + MIN_PEOPLE + 1)):
-            others += visits[pool[j]].user != crowd.user
-        if others < MIN_PEOPLE or seed.interest == 0:
+        if seed.interest == 0 or not has_crowd(crowd.arrays, seed.place, crowd.user, rows):
             continue
+        start, end = latest(visits, by_place, seed.place, rows, VISITORS_READ)
+        weight = seed.interest / math.sqrt(count_of(by_place, seed.place, rows)) + 1e-9
         for j in range(start, end):
-            prefetch(visits, pool[j])
-        weight = seed.interest / math.sqrt(end - spans[seed.place].start) + 1e-9
-        for j in range(start, end):
-            user = visits[pool[j]].user
+            user = visits[by_place.pool[j]].user
             if user != crowd.user:
                 users[count] = user
                 count += shared[user] == 0
                 shared[user] += weight
     overlap, likeness = np.empty(count), np.empty(count)
     for i in range(count):
-        start, end = _latest(crowd.user_spans, crowd.user_pool, users[i], crowd.rows, 2**31)
-        overlap[i], likeness[i] = shared[users[i]], shared[users[i]] / math.sqrt(end - start + 3)
+        overlap[i] = shared[users[i]]
+        likeness[i] = shared[users[i]] / math.sqrt(count_of(by_user, users[i], rows) + 3)
     return users[:count], overlap, likeness
 
 
@@ -130,17 +105,14 @@ def _gather(
     slots: np.ndarray,
     found: np.ndarray,
 ) -> int:
-    visits, size = crowd.visits, 0
+    (visits, _, by_user, by_origin), size = crowd.arrays, 0
     for place in others:
         size = _enter(place, slots, found, size)
     users, overlap, likeness = _alike(crowd, seeds)
-    spans, pool = crowd.user_spans, crowd.user_pool
     for i in largest(likeness, peers):
-        start, end = _latest(spans, pool, users[i], crowd.rows, PLACES_READ)
+        start, end = latest(visits, by_user, users[i], crowd.rows, PLACES_READ)
         for j in range(start, end):
-            prefetch(visits, pool[j])
-        for j in range(start, end):
-            visit = visits[pool[j]]
+            visit = visits[by_user.pool[j]]
             size = _enter(visit.place, slots, found, size)
             entry = found[slots[visit.place] - 1]
             age = (crowd.latest_s - visit.visited_s) * (1 / DAY_S / LATELY_DAYS)
@@ -149,39 +121,36 @@ def _gather(
             entry.item_cf += overlap[i]
             entry.recent_cf += likeness[i] / (1 + age * age)
     for seed in seeds:
-        start, end = _latest(
-            crowd.origin_spans, crowd.origin_pool, seed.place, crowd.rows, DEPARTURES_READ
-        )
-        for j in range(start, end if end - start >= MIN_PEOPLE else start):
-            visit = visits[crowd.origin_pool[j]]
+        start, end = latest(visits, by_origin, seed.place, crowd.rows, DEPARTURES_READ)
+        for j in range(start, end if is_crowd(end - start) else start):
+            visit = visits[by_origin.pool[j]]
             if visit.user != crowd.user:
                 size = _enter(visit.place, slots, found, size)
                 share = seed.presence / ((end - start + 3) * (1 + visit.gap_h / 24))
                 found[slots[visit.place] - 1].moves += share
-    if crowd.user >= 0:  # the crowd may hold a visit that the user has since taken back
-        start, end = _latest(spans, pool, crowd.user, crowd.rows, 2**31)
-        for j in range(start, end):
-            slot = slots[visits[pool[j]].place]
-            if slot:
-                found[slot - 1].visitors -= 1
+    start, end = own_part(crowd.arrays, crowd.user, crowd.rows)
+    for j in range(start, end):
+        slot = slots[visits[by_user.pool[j]].place]
+        if slot:
+            found[slot - 1].visitors -= 1
     for entry in found[:size]:
         if entry.place < len(slots):
             slots[entry.place], known = 0, crowd.popularity[entry.place]
             if known.visitors == 0:
                 _work_out(crowd, entry.place, known)
             entry.visitors, entry.trend = entry.visitors + known.visitors, known.trend
-        if entry.visitors < MIN_PEOPLE:
-            _clear(entry)
-        else:
+        if is_crowd(entry.visitors):
             entry.item_cf /= math.sqrt(entry.visitors)
+        else:
+            _clear(entry)
     return size
 
 
 @subroutine
 def _work_out(crowd: CrowdView, place: int, known: Record) -> None:
     """Fills in a place's POPULARITY."""
-    visits, spans, pool = crowd.visits, crowd.place_spans, crowd.place_pool
-    start, end = _latest(spans, pool, place, crowd.rows, TREND_VISITORS)
+    visits, (spans, pool) = crowd.arrays.visits, crowd.arrays.by_place
+    start, end = latest(visits, crowd.arrays.by_place, place, crowd.rows, TREND_VISITORS)
     known.visitors = end - spans[place].start if end > start else -1
     if end == start:
         return

@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nextstop.core.compiled import compiled, subroutine
+from nextstop.core.compiled import compiled, first_from, subroutine
 from nextstop.core.geo import METRES_PER_DEGREE
-from nextstop.models.discovery.kernels import Record, apart_km2, first_from
+from nextstop.models.kernels import Record, apart_km2
 
 CELL_DEG = 0.004
 ROWS, COLUMNS = 45_001, 90_000

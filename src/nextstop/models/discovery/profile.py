@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.compiled import compiled
+from nextstop.core.compiled import compiled, first_from
 from nextstop.core.geo import unit_vector
 from nextstop.core.local_time import DAY_S
 from nextstop.core.places.catalogue import PLACE
 from nextstop.core.places.kinds import DESTINATIONS
 from nextstop.core.world import NOTHING_SAID, World
 from nextstop.models.discovery.grid import CELLS
-from nextstop.models.discovery.kernels import apart_km2, first_from, largest, numbered
 from nextstop.models.discovery.place_index import PlaceIndex
+from nextstop.models.kernels import apart_km2, largest, numbered
 from nextstop.models.query import Query
 
 MAX_HISTORY = 2000  # visits

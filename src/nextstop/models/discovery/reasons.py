@@ -6,12 +6,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from nextstop.core.compiled import compiled
-from nextstop.core.crowd import MIN_PEOPLE
+from nextstop.core.crowd import is_crowd
 from nextstop.core.places.kinds import label_of
 from nextstop.core.world import NOTHING_SAID, World
-from nextstop.models.discovery.kernels import apart_km2, numbered
 from nextstop.models.discovery.place_index import PlaceIndex
 from nextstop.models.discovery.topics import NO_TOPIC
+from nextstop.models.kernels import apart_km2, numbered
 from nextstop.models.query import Query
 from nextstop.models.serving.counts import VISITORS
 from nextstop.models.serving.filters import Filters, allowed
@@ -70,10 +70,10 @@ class GuideReasons(Reasons):
             reasons.append(f"You have been to {places} places like it")
         elif visits > 1:
             reasons.append(f"You have been {visits} times to a place like it")
-        if (visitors := counts[VISITORS]) >= MIN_PEOPLE:
+        if visitors := counts[VISITORS]:
             peers = self._peers.get(place, 0)
             which = "all" if peers == visitors else f"at least {peers}"
-            shared = f", and {which} of them share a place with you" if peers >= MIN_PEOPLE else ""
+            shared = f", and {which} of them share a place with you" if is_crowd(peers) else ""
             reasons.append(f"{visitors} people have been here{shared if self._last >= 0 else ''}")
         return reasons
 

@@ -7,8 +7,8 @@ import numpy as np
 from nextstop.core.compiled import compiled, subroutine, vectorised_subroutine
 from nextstop.core.places.kinds import DESTINATIONS
 from nextstop.models.discovery.candidates import Search
-from nextstop.models.discovery.kernels import EARTH_RADIUS_KM, Record, apart_km2
 from nextstop.models.discovery.topics import NO_KIND, NO_TOPIC
+from nextstop.models.kernels import Record, apart_km2, offset_km
 
 # Each of these is given as a logarithm, and again as a share of the candidates' largest.
 _CROWD = "visitors", "peers", "user_cf", "item_cf", "recent_cf", "moves"
@@ -127,13 +127,8 @@ def _most(values: np.ndarray) -> np.float32:
 
 @subroutine
 def _from(origin: Record, spot: Record) -> tuple[np.float32, ...]:
-    """In kilometres from one of the user's places, which single precision can hold."""
-    x, y, z = spot.x - origin.x, spot.y - origin.y, spot.z - origin.z
-    return (
-        np.float32(x * EARTH_RADIUS_KM),
-        np.float32(y * EARTH_RADIUS_KM),
-        np.float32(z * EARTH_RADIUS_KM),
-    )
+    x, y, z = offset_km(origin, spot)
+    return np.float32(x), np.float32(y), np.float32(z)
 
 
 @vectorised_subroutine

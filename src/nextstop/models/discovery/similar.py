@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nextstop.core.crowd import MIN_PEOPLE
+from nextstop.core.crowd import is_crowd
 from nextstop.core.geo import distance_m
 from nextstop.core.world import World
 from nextstop.models.discovery.candidates import candidates, search_of
@@ -39,7 +39,7 @@ def similar(
         found = found[allowed(world, query, found["place"], filters)]
         rows, spots = found["place"], table[found["place"]]
         in_both.update(zip(rows.tolist(), found["peers"].tolist(), strict=True))
-        shared = np.where(found["peers"] >= MIN_PEOPLE, found["item_cf"], 0)
+        shared = np.where(is_crowd(found["peers"]), found["item_cf"], 0)
         name = catalogue.names[place]
         values = (
             SAME_TOPIC * (index.topics[spots["category"]] == index.topics[category])
@@ -57,7 +57,7 @@ def similar(
             said.append(f"The same sort of place: {other.label}")
         elif other.kind:
             said.append(f"The same kind of place: {other.kind}")
-        if in_both[row] >= MIN_PEOPLE:
+        if is_crowd(in_both[row]):
             said.append(f"At least {in_both[row]:.0f} people have been to both")
         away = format_distance(float(distance_m(*at, other.lat, other.lon)))
         return [*said, f"{away} from {given.name or 'it'}"]

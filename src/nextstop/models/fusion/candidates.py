@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.compiled import compiled, prefetch, subroutine
-from nextstop.core.crowd import MIN_PEOPLE
+from nextstop.core.crowd import has_crowd
 from nextstop.models.fusion import sources
-from nextstop.models.fusion.kernels import Record, apart_km, crowd_size, mark_own, part
+from nextstop.models.fusion.kernels import part
 from nextstop.models.fusion.query_batch import QueryBatch, RaggedArray
+from nextstop.models.kernels import Record, apart_km
 
 CANDIDATE = np.dtype(
     [
@@ -52,12 +53,11 @@ class Pool(NamedTuple):
     slot_of: np.ndarray  # by place: its slot plus one, or 0
     places: np.ndarray
     votes: np.ndarray  # [slot, source]
-    is_shared: np.ndarray  # by slot: whether three other people have been there
+    is_shared: np.ndarray  # by slot: what `has_crowd` says of it
     offered: np.ndarray
     weights: np.ndarray
     likeness: np.ndarray  # by user
     peers: np.ndarray
-    in_crowd: np.ndarray  # by place: whether the crowd counts the user there
 
 
 def candidates_for(
@@ -72,9 +72,8 @@ def candidates_for(
         np.empty(size, bool),
         np.empty(sources.MAX_OFFERS, np.int32),
         np.empty(sources.MAX_OFFERS),
-        np.zeros(len(batch.user_spans), np.float32),
+        np.zeros(len(batch.crowd.by_user.spans), np.float32),
         np.empty(sources.MAX_OFFERS, np.int32),
-        np.zeros(len(batch.places), bool),
     )
     most = len(batch.history.items) + len(batch.nearest.items) + len(batch.extra.items)
     most += len(batch.queries) * round(1 / MIN_SHARE_OF_NEW)
@@ -175,13 +174,12 @@ def _gather(
     """Fill the pool, the user's own places first. Returns their number and the pool's size."""
     places, weights = pool.offered, pool.weights
     last = batch.visits[history[-1]].place
-    mark_own(batch, query, pool.in_crowd, True)
     count = sources.own(batch, history, places, weights)
     size = known = _merge(batch, query, pool, 0, sources.OWN, count)
     count = sources.nearby(batch, query, nearest, places, weights)
     size = _merge(batch, query, pool, size, sources.NEARBY, count)
     for source in (sources.AFTER_LAST, sources.BEFORE_LAST):
-        if crowd_size(batch, query, pool.in_crowd, last):
+        if has_crowd(batch.crowd, last, query.user, query.crowd_rows):
             count = sources.linked(
                 batch, query, last, source == sources.AFTER_LAST, places, weights
             )
@@ -190,12 +188,11 @@ def _gather(
     size = _merge(batch, query, pool, size, sources.TRENDING, count)
     seeds = pool.places[: min(known, sources.SEED_PLACES)]
     count, met = sources.similar_places(
-        batch, query, pool.in_crowd, seeds, places, weights, pool.likeness, pool.peers
+        batch, query, seeds, places, weights, pool.likeness, pool.peers
     )
     size = _merge(batch, query, pool, size, sources.SIMILAR_PLACES, count)
     count = sources.similar_users(batch, query, pool.peers[:met], pool.likeness, places, weights)
     size = _merge(batch, query, pool, size, sources.SIMILAR_USERS, count)
-    mark_own(batch, query, pool.in_crowd, False)
     return known, size
 
 
@@ -203,19 +200,17 @@ def _gather(
 def _merge(batch: QueryBatch, query: Record, pool: Pool, size: int, source: int, count: int) -> int:
     """Add a source's offers, the last first, so that the user's latest places lead.
 
-    The crowd's offers count only for places that three other people have visited.
+    The crowd's offers count only for places that have a crowd.
     """
     slot_of, votes, offered, weights = pool.slot_of, pool.votes, pool.offered, pool.weights
-    spans, rows, is_shared = batch.place_spans, batch.place_pool, pool.is_shared
-    in_crowd, known_rows, is_from_crowd = pool.in_crowd, query.crowd_rows, source > sources.NEARBY
+    crowd, is_shared, is_from_crowd = batch.crowd, pool.is_shared, source > sources.NEARBY
     for j in range(count):
-        prefetch(spans, offered[j])
+        prefetch(crowd.by_place.spans, offered[j])
     for j in range(count - 1, -1, -1):
         place = offered[j]
         slot = slot_of[place] - 1
         if slot < 0:
-            needed, span = MIN_PEOPLE + in_crowd[place], spans[place]
-            is_shared[size] = span.count >= needed and rows[span.start + needed - 1] < known_rows
+            is_shared[size] = has_crowd(crowd, place, query.user, query.crowd_rows)
             if is_from_crowd and not is_shared[size]:
                 continue
             prefetch(batch.places, place)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.crowd import cutoff_s
+from nextstop.core.crowd import CrowdArrays, cutoff_s
 from nextstop.core.geo import unit_vector, unit_vectors
 from nextstop.core.local_time import DAY_S, is_day_off, offset_at
 from nextstop.core.world import World
@@ -20,7 +20,7 @@ QUERY_ROW = np.dtype(
         ("user", "i8"),
         ("now_s", "i8"),
         ("cutoff_s", "i8"),  # the crowd is known up to this moment
-        ("crowd_rows", "i8"),  # which is the rows of `crowd` below this
+        ("crowd_rows", "i8"),  # which is the rows of its visits below this
         ("when_s", "i8"),  # `at` if it is given, or else `now`
         ("when_offset_s", "i8"),
         ("when_day_off", "?"),
@@ -47,15 +47,7 @@ class RaggedArray(NamedTuple):
 class QueryBatch(NamedTuple):
     visits: np.ndarray
     places: np.ndarray
-    crowd: np.ndarray  # `Crowd.visits`, which these lists index
-    user_spans: np.ndarray
-    user_pool: np.ndarray
-    place_spans: np.ndarray
-    place_pool: np.ndarray
-    origin_spans: np.ndarray
-    origin_pool: np.ndarray
-    all_spans: np.ndarray
-    all_pool: np.ndarray
+    crowd: CrowdArrays
     category_count: int
     queries: np.ndarray
     history: RaggedArray  # visit rows, never empty
@@ -85,15 +77,7 @@ def query_batch_of(
     return QueryBatch(
         world.visits,
         catalogue.table,
-        crowd.visits,
-        crowd.by_user.spans,
-        crowd.by_user.pool,
-        crowd.by_place.spans,
-        crowd.by_place.pool,
-        crowd.by_origin.spans,
-        crowd.by_origin.pool,
-        crowd.everyone.spans,
-        crowd.everyone.pool,
+        crowd.arrays(),
         len(catalogue.categories),
         np.array(rows, QUERY_ROW),
         ragged_array_of([query.history[-MAX_HISTORY:] for query in queries]),

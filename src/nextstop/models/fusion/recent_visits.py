@@ -4,8 +4,9 @@ import numpy as np
 
 from nextstop.core.compiled import allocating_subroutine
 from nextstop.core.local_time import DAY_S, HOUR_S
-from nextstop.models.fusion.kernels import EARTH_RADIUS_KM, fading, local_hour, part
+from nextstop.models.fusion.kernels import fading, local_hour, part
 from nextstop.models.fusion.query_batch import QueryBatch, RaggedArray
+from nextstop.models.kernels import offset_km
 
 RECENT_VISIT = np.dtype(
     [
@@ -55,8 +56,6 @@ def lay_out(
             step.age_days = (last_s - visit.time_s) / DAY_S
             step.weight = fading(step.age_days, 60.0)
             step.gap_h, previous_s = (visit.time_s - previous_s) / HOUR_S, visit.time_s
-            step.dx = (place.x - query.x) * EARTH_RADIUS_KM
-            step.dy = (place.y - query.y) * EARTH_RADIUS_KM
-            step.dz = (place.z - query.z) * EARTH_RADIUS_KM
+            step.dx, step.dy, step.dz = offset_km(query, place)
         for slot in range(len(own)):
             slot_of[own[slot].place] = 0

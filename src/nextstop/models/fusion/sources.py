@@ -8,8 +8,10 @@ import math
 import numpy as np
 
 from nextstop.core.compiled import prefetch, subroutine
-from nextstop.models.fusion.kernels import Record, apart_km, crowd_size, fading, known
+from nextstop.core.crowd import count_of, has_crowd, latest
+from nextstop.models.fusion.kernels import fading
 from nextstop.models.fusion.query_batch import QueryBatch
+from nextstop.models.kernels import Record, apart_km
 
 NAMES = (
     "own",
@@ -70,14 +72,11 @@ def linked(
     weights: np.ndarray,
 ) -> int:
     """The new places that other people went on to from the place, or whence they first came."""
-    spans = batch.origin_spans if onward else batch.place_spans
-    pool = batch.origin_pool if onward else batch.place_pool
-    count = known(spans, pool, place, query)
+    visits, lists = batch.crowd.visits, batch.crowd.by_origin if onward else batch.crowd.by_place
+    start, end = latest(visits, lists, place, query.crowd_rows, LAST_PLACE_VISITS)
     found, total = 0, 1.0
-    for j in range(max(0, count - LAST_PLACE_VISITS), count):
-        prefetch(batch.crowd, pool[spans[place].start + j])
-    for j in range(max(0, count - LAST_PLACE_VISITS), count):
-        visit = batch.crowd[pool[spans[place].start + j]]
+    for j in range(start, end):
+        visit = visits[lists.pool[j]]
         if visit.user != query.user and visit.came_from >= 0:
             places[found] = visit.place if onward else visit.came_from
             weights[found] = 0.1 + fading(1.0 * visit.gap_h, 24.0)
@@ -91,10 +90,9 @@ def linked(
 @subroutine
 def trending(batch: QueryBatch, query: Record, places: np.ndarray, weights: np.ndarray) -> int:
     """Where other people have lately gone for the first time."""
-    count = known(batch.all_spans, batch.all_pool, 0, query)
     found = 0
-    for j in range(max(0, count - TRENDING_VISITS), count):
-        visit = batch.crowd[batch.all_pool[batch.all_spans[0].start + j]]
+    for row in range(max(0, query.crowd_rows - TRENDING_VISITS), query.crowd_rows):
+        visit = batch.crowd.visits[row]
         if visit.user != query.user:
             places[found], weights[found] = visit.place, 1 / TRENDING_VISITS
             found += 1
@@ -105,7 +103,6 @@ def trending(batch: QueryBatch, query: Record, places: np.ndarray, weights: np.n
 def similar_places(
     batch: QueryBatch,
     query: Record,
-    in_crowd: np.ndarray,
     seeds: np.ndarray,
     places: np.ndarray,
     weights: np.ndarray,
@@ -116,15 +113,15 @@ def similar_places(
 
     It also lists the people it meets in `peers`, adds to their `likeness`, and counts them.
     """
-    visits, spans, pool = batch.crowd, batch.place_spans, batch.place_pool
+    visits, lists = batch.crowd.visits, batch.crowd.by_place
     found = met = 0
     for rank in range(len(seeds)):
-        start, count = spans[seeds[rank]].start, crowd_size(batch, query, in_crowd, seeds[rank])
-        rarity = 1 / math.sqrt(count + 1)
-        for j in range(max(0, count - VISITS_PER_SEED), count):
-            prefetch(visits, pool[start + j])
-        for j in range(max(0, count - VISITS_PER_SEED), count):
-            visit = visits[pool[start + j]]
+        if not has_crowd(batch.crowd, seeds[rank], query.user, query.crowd_rows):
+            continue
+        start, end = latest(visits, lists, seeds[rank], query.crowd_rows, VISITS_PER_SEED)
+        rarity = 1 / math.sqrt(count_of(lists, seeds[rank], query.crowd_rows) + 1)
+        for j in range(start, end):
+            visit = visits[lists.pool[j]]
             if visit.user == query.user:
                 continue
             if likeness[visit.user] == 0:
@@ -132,7 +129,7 @@ def similar_places(
                 met += 1
             likeness[visit.user] += rarity
             for onward in range(2):
-                row = pool[start + j]
+                row = lists.pool[j]
                 for _ in range(2):
                     row = visits[row].following if onward else visits[row].previous
                     if row < 0 or row >= query.crowd_rows:
@@ -152,18 +149,16 @@ def similar_users(
     weights: np.ndarray,
 ) -> int:
     """The latest places of those who share the user's; more of them from the more alike."""
-    visits, spans, pool = batch.crowd, batch.user_spans, batch.user_pool
+    visits, lists = batch.crowd.visits, batch.crowd.by_user
     total, found = 1e-6, 0
     for peer in peers:
         total += likeness[peer] ** 3
     for peer in peers:
         wanted = min(100, int(SIMILAR_USERS_VISITS * likeness[peer] ** 3 / total))
         if wanted >= 3:
-            count = known(spans, pool, peer, query)
-            for j in range(max(0, count - wanted), count):
-                prefetch(visits, pool[spans[peer].start + j])
-            for j in range(max(0, count - wanted), count):
-                places[found] = visits[pool[spans[peer].start + j]].place
+            start, end = latest(visits, lists, peer, query.crowd_rows, wanted)
+            for j in range(start, end):
+                places[found] = visits[lists.pool[j]].place
                 weights[found] = likeness[peer] / 300
                 found += 1
         likeness[peer] = 0

@@ -3,8 +3,7 @@
 import numpy as np
 
 from nextstop.core.compiled import compiled, subroutine
-from nextstop.core.crowd import MIN_PEOPLE, cutoff_s
-from nextstop.core.indexes.visit_index import count_until
+from nextstop.core.crowd import count_of, cutoff_s, is_crowd, latest, own_part
 from nextstop.core.local_time import DAY_S
 from nextstop.core.places.catalogue import NO_CATEGORY
 from nextstop.core.world import World
@@ -21,30 +20,17 @@ def last_day(query: Query) -> int:
 
 
 def counts_for(world: World, query: Query, places: np.ndarray) -> list[list[int]]:
-    """A row for each of the distinct places."""
+    """A row for each of the distinct places. Other people are counted only if they are a crowd."""
     crowd, counts = world.crowd(query.now_s), np.zeros((len(places), 7), np.int64)
-    by_place, by_user, by_origin = crowd.by_place, crowd.by_user, crowd.by_origin
-    _count(
-        places.astype(np.int64),
-        (world.visits, world.places.table, query.history, last_day(query)),
-        (crowd.visits, query.user, cutoff_s(query.now_s)),
-        (
-            by_place.spans,
-            by_user.spans,
-            by_origin.spans,
-            by_place.pool,
-            by_user.pool,
-            by_origin.pool,
-        ),
-        counts,
-    )
+    own = world.visits, world.places.table, query.history, last_day(query)
+    others = crowd.arrays(), query.user, crowd.rows_before(cutoff_s(query.now_s))
+    _count(places.astype(np.int64), own, others, counts)
     return list(counts.tolist())
 
 
 @compiled
-def _count(places: np.ndarray, own: tuple, others: tuple, lists: tuple, counts: np.ndarray) -> None:
-    (visits, table, history, latest_day), (crowd, user, until_s) = own, others
-    place_spans, user_spans, origin_spans, place_pool, user_pool, origin_pool = lists
+def _count(places: np.ndarray, own: tuple, others: tuple, counts: np.ndarray) -> None:
+    (visits, table, history, latest_day), (crowd, user, rows) = own, others
     slots = np.full(4 * len(places) + 1, -1, np.int32)
     for i in range(len(places)):
         slots[_slot(slots, places, places[i])] = i
@@ -65,23 +51,25 @@ def _count(places: np.ndarray, own: tuple, others: tuple, lists: tuple, counts: 
     for j in range(len(history)):
         categories[j] = table[visits[history[j]].place].category
     for i in range(len(places)):
-        counts[i, VISITORS] = count_until(place_spans, place_pool, crowd, places[i], until_s, 0)
+        counts[i, VISITORS] = count_of(crowd.by_place, places[i], rows)
         category = table[places[i]].category
         for j in range(len(categories) if category != NO_CATEGORY else 0):
             counts[i, ALIKE] += categories[j] == category
-    for j in range(count_until(user_spans, user_pool, crowd, user, until_s, 0) if user >= 0 else 0):
-        i = slots[_slot(slots, places, crowd[user_pool[user_spans[user].start + j]].place)]
+    start, end = own_part(crowd, user, rows)
+    for j in range(start, end):
+        i = slots[_slot(slots, places, crowd.visits[crowd.by_user.pool[j]].place)]
         if i >= 0:
             counts[i, VISITORS] -= 1
-    most = count_until(origin_spans, origin_pool, crowd, last, until_s, 0) if last >= 0 else 0
-    for j in range(max(most - RECENT_DEPARTURES, 0), most):
-        onward = crowd[origin_pool[origin_spans[last].start + j]]
+    lists = crowd.by_origin
+    start, end = latest(crowd.visits, lists, last, rows, RECENT_DEPARTURES) if last >= 0 else (0, 0)
+    for j in range(start, end):
+        onward = crowd.visits[lists.pool[j]]
         i = slots[_slot(slots, places, onward.place)]
         if i >= 0 and onward.user != user:
             counts[i, MOVERS] += 1
     for i in range(len(places)):
-        if counts[i, VISITORS] < MIN_PEOPLE:
-            counts[i, VISITORS] = counts[i, MOVERS] = 0
+        counts[i, VISITORS] *= is_crowd(counts[i, VISITORS])
+        counts[i, MOVERS] *= is_crowd(counts[i, MOVERS])
 
 
 @subroutine

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.geo import EARTH_RADIUS_M, distance_m, unit_vector
+from nextstop.core.geo import are_within, distance_m, unit_vector
 from nextstop.core.local_time import DAY_S
 from nextstop.core.world import World
 from nextstop.models.base import Model
@@ -17,7 +17,6 @@ from nextstop.models.simple.popular import visitors
 
 WIDENINGS = 100, 500, 2500, 12_500  # nearest places
 FAR_M = 300_000
-_FAR_COSINE = math.cos(FAR_M / EARTH_RADIUS_M)
 RECENT_S = 3 * DAY_S  # an older visit does not say where the user is
 
 
@@ -114,8 +113,7 @@ def is_tied_to_position(world: World, query: Query) -> bool:
 def _is_far(world: World, query: Query, places: np.ndarray) -> np.ndarray | None:
     if not is_tied_to_position(world, query) or not (position := query.position(world)):
         return None
-    (x, y, z), spots = unit_vector(*position), world.places.table.take(places)
-    return np.asarray(spots["x"] * x + spots["y"] * y + spots["z"] * z < _FAR_COSINE)
+    return ~are_within(world.places.table.take(places), unit_vector(*position), FAR_M)
 
 
 def far_places_last(world: World, query: Query, scores: Scores) -> Scores:

@@ -4,7 +4,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from nextstop.core.crowd import MIN_PEOPLE
 from nextstop.core.local_time import DAY_S, EPOCH_WEEKDAY, WEEKDAYS, date_of, offset_at
 from nextstop.core.world import NOTHING_SAID, World
 from nextstop.mining.areas import needs_no_preposition
@@ -71,7 +70,7 @@ class Reasons:
 
     def _new(self, place: int, counts: list[int]) -> list[str]:
         reasons = []
-        if counts[MOVERS] >= MIN_PEOPLE:
+        if counts[MOVERS]:
             reasons.append(f"{counts[MOVERS]} people first came here after {self._last_name}")
         if counts[VISITORS]:
             reasons.append(f"{counts[VISITORS]} people have been here")

@@ -2,18 +2,12 @@
 
 import numpy as np
 
-from nextstop.core.compiled import allocating_subroutine, prefetch
+from nextstop.core.compiled import allocating_subroutine, subroutine
+from nextstop.core.crowd import CrowdArrays, count_of, is_crowd, latest, mark_own
 from nextstop.core.local_time import DAY_S
-from nextstop.models.fusion.kernels import (
-    bell,
-    crowd_size,
-    fading,
-    hours_apart,
-    hours_until,
-    local_hour,
-    mark_own,
-)
+from nextstop.models.fusion.kernels import bell, fading, hours_apart, hours_until, local_hour
 from nextstop.models.fusion.query_batch import QueryBatch, RaggedArray
+from nextstop.models.kernels import Record
 
 NAMES = (
     "visitors",
@@ -37,9 +31,9 @@ QUARTERS = 96  # of an hour in a day. First visits are on the hour, and offsets 
 def fill(
     batch: QueryBatch, recent_visits: RaggedArray, candidates: RaggedArray, signals: np.ndarray
 ) -> None:
-    visits, spans, pool = batch.crowd, batch.place_spans, batch.place_pool
-    in_crowd = np.zeros(len(batch.places), np.bool_)
-    by_quarter, counts = np.empty((QUARTERS, 2)), np.empty(len(candidates.items), np.int64)
+    visits, pool = batch.crowd.visits, batch.crowd.by_place.pool
+    is_own = np.zeros(len(batch.places), np.bool_)
+    by_quarter, parts = np.empty((QUARTERS, 2)), np.zeros((len(candidates.items), 3), np.int64)
     for i in range(len(batch.queries)):
         query = batch.queries[i]
         hour = local_hour(query.when_s, query.when_offset_s)
@@ -50,19 +44,14 @@ def fill(
             then = (quarter / 4 + 0.5) % 24
             by_quarter[quarter, 0] = bell(hours_apart(then, hour), 2.0)
             by_quarter[quarter, 1] = fading(hours_until(hour, then), 4.0)
-        mark_own(batch, query, in_crowd, True)
-        for row in range(candidates.bounds[i], candidates.bounds[i + 1]):
-            place = candidates.items[row].place
-            counts[row] = count = crowd_size(batch, query, in_crowd, place)
-            for j in range(max(0, count - RECENT_VISITS), count):
-                prefetch(visits, pool[spans[place].start + j])
-        for row in range(candidates.bounds[i], candidates.bounds[i + 1]):
-            place = candidates.items[row].place
-            count, start = counts[row], spans[place].start
+        first, last = candidates.bounds[i], candidates.bounds[i + 1]
+        _find_visitors(batch.crowd, query, candidates.items[first:last], is_own, parts[first:last])
+        for row in range(first, last):
+            others, start, end = parts[row, 0], parts[row, 1], parts[row, 2]
             seen = days = weeks = returned = at_hour = coming = day_type = weekday = 0.0
             newest, oldest = NEVER, 0.0
-            for j in range(max(0, count - RECENT_VISITS), count):
-                visit = visits[np.uint32(pool[np.uint64(start + j)])]
+            for j in range(start, end):
+                visit = visits[np.uint32(pool[np.uint64(j)])]
                 if visit.user == query.user:
                     continue
                 # Unsigned, which spares each division and each index a test of its sign.
@@ -81,7 +70,7 @@ def fill(
                 day_type += visit.day_off == query.when_day_off
                 weekday += of_week // np.uint64(QUARTERS) == day_of_week
             values = (
-                (count - in_crowd[place] if count else 0) + 0.5,
+                others + 0.5,
                 seen / (oldest + 3),
                 newest + 0.5,
                 days,
@@ -91,8 +80,23 @@ def fill(
                 (coming + 0.14) / (seen + 1),
                 (day_type + 0.5) / (seen + 1),
                 (weekday + 0.14) / (seen + 1),
-                1.0 * batch.places[place].private,
+                1.0 * batch.places[candidates.items[row].place].private,
             )
             for k in range(len(values)):
                 signals[row, k] = values[k]
-        mark_own(batch, query, in_crowd, False)
+
+
+@subroutine
+def _find_visitors(
+    crowd: CrowdArrays, query: Record, items: np.ndarray, is_own: np.ndarray, parts: np.ndarray
+) -> None:
+    """For each candidate with a crowd: its size, and the part of the pool to read."""
+    lists, rows = crowd.by_place, query.crowd_rows
+    mark_own(crowd, query.user, rows, is_own, True)
+    for i in range(len(items)):
+        place = items[i].place
+        others = count_of(lists, place, rows) - is_own[place]
+        if is_crowd(others):
+            parts[i, 0] = others
+            parts[i, 1], parts[i, 2] = latest(crowd.visits, lists, place, rows, RECENT_VISITS)
+    mark_own(crowd, query.user, rows, is_own, False)

@@ -5,8 +5,6 @@ import numpy as np
 from nextstop.core.compiled import allocating_subroutine, subroutine, vectorised_subroutine
 from nextstop.core.local_time import HOUR_S
 from nextstop.models.fusion.kernels import (
-    EARTH_RADIUS_KM,
-    apart_km,
     bell,
     fading,
     hours_apart,
@@ -14,6 +12,7 @@ from nextstop.models.fusion.kernels import (
     part,
 )
 from nextstop.models.fusion.query_batch import QueryBatch, RaggedArray
+from nextstop.models.kernels import apart_km, offset_km
 
 NAMES = (
     "km_away",
@@ -58,9 +57,7 @@ def fill(
         for row in range(candidates.bounds[i], candidates.bounds[i + 1]):
             own = candidates.items[row].place
             place = batch.places[own]
-            dx = (place.x - query.x) * EARTH_RADIUS_KM
-            dy = (place.y - query.y) * EARTH_RADIUS_KM
-            dz = (place.z - query.z) * EARTH_RADIUS_KM
+            dx, dy, dz = offset_km(query, place)
             at = np.float32(dx), np.float32(dy), np.float32(dz)
             block, quarter, town, timely, towards = _around(columns, places[: len(recent)], own, at)
             away_km, n = apart_km(place, query), len(recent)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from nextstop.core.compiled import allocating_subroutine
-from nextstop.models.fusion.kernels import apart_km, bell, fading, part
+from nextstop.models.fusion.kernels import bell, fading, part
 from nextstop.models.fusion.query_batch import QueryBatch, RaggedArray
+from nextstop.models.kernels import apart_km
 
 NAMES = ("routine_due_here", "routine_due_nearby")
 

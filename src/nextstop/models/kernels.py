@@ -1,5 +1,6 @@
-"""Small compiled pieces that the guide's parts share."""
+"""Small compiled pieces that `fusion` and the guide share."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,26 @@ Record = Any  # one item of a structured array, whose fields compiled code reads
 
 
 @subroutine
+def apart_km(a: Record, b: Record) -> float:
+    """The chord between two points, which within a region is the distance."""
+    return EARTH_RADIUS_KM * math.sqrt(_chord2(a, b))
+
+
+@subroutine
 def apart_km2(a: Record, b: Record) -> float:
-    """The square of the chord, which within a region is the distance."""
-    return float(((a.x - b.x) ** 2 + (a.y - b.y) ** 2 + (a.z - b.z) ** 2) * EARTH_RADIUS_KM**2)
+    return _chord2(a, b) * EARTH_RADIUS_KM**2
+
+
+@subroutine
+def _chord2(a: Record, b: Record) -> float:
+    return float((a.x - b.x) ** 2 + (a.y - b.y) ** 2 + (a.z - b.z) ** 2)
+
+
+@subroutine
+def offset_km(origin: Record, spot: Record) -> tuple[float, float, float]:
+    """Along each axis. From a nearby origin, single precision can hold them."""
+    x, y, z = spot.x - origin.x, spot.y - origin.y, spot.z - origin.z
+    return x * EARTH_RADIUS_KM, y * EARTH_RADIUS_KM, z * EARTH_RADIUS_KM
 
 
 @allocating_subroutine
@@ -47,14 +65,3 @@ def numbered(keys: np.ndarray) -> tuple[np.ndarray, int]:
         else:
             numbers[i] = numbers[firsts[slot]]
     return numbers, count
-
-
-@subroutine
-def first_from(keys: np.ndarray, key: int) -> int:
-    """In sorted keys, the position of the first that is at least this one."""
-    low, size = 0, len(keys)
-    while size:
-        half = size >> 1
-        is_below = keys[np.uint64(low + half)] < key
-        low, size = (low + half + 1, size - half - 1) if is_below else (low, half)
-    return low
