@@ -165,21 +165,22 @@ def test_erasure_reaches_memory_without_a_reload(town):
                 assert [x.score for x in own] == pytest.approx([x.score for x in wanted], abs=0.01)
 
 
-def test_a_fusion_model_of_the_live_crowd_is_retired_and_its_settings_kept(
-    town, monkeypatch, caplog
-):
+@pytest.mark.parametrize("again", ["train", "retrain"])
+def test_a_model_of_older_signals_gives_way_and_its_settings_are_kept(town, monkeypatch, again):
     use(town, "fusion", monkeypatch)
     trained = town._context.model_store.current()
     facts, arrays = trained.model.state()
-    del facts["private_crowd"]
+    facts["signals"] = ["all_visits", *facts["signals"]]  # as version 0.2 had
     trained.model.state = lambda: (facts, arrays)
     town._context.model_store.put(Trained("fusion", trained.model, trained.report))
+    monkeypatch.setattr("nextstop.engine.models.training._is_worse", lambda *_: False)
     with nextstop.open(town.home) as upgraded:
         status = upgraded.status()
         assert status["model"] == "built-in" and upgraded.recommend("bob")
-        assert "retired" in status["training"]["summary"] and "retired" in caplog.text
-        report = upgraded.train()
+        assert "other signals" in status["model_problem"]
+        report = getattr(upgraded, again)()
         assert (report.model, report.settings) == ("fusion", QUICK["fusion"])
+        assert upgraded.status()["model_problem"] is None
 
 
 def test_only_a_users_own_routes_wait_for_the_boundary(engine, tmp_path):

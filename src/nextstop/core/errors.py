@@ -53,9 +53,5 @@ class ModelError(NextstopError):
     """A model is unknown, damaged or cannot be trained on this data."""
 
 
-class RetiredModelError(ModelError):
-    """A stored model would answer badly in this version, and must be trained again."""
-
-
 class NoPyTorchError(ModelError):
     """The work needs PyTorch, which only the `train` extra installs."""

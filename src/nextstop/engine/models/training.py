@@ -76,7 +76,9 @@ def train(
 
     The default model must beat its rivals to be kept. Any other was asked for by name, and is.
     """
-    asked = _with_kept_settings(context, asked)
+    if not asked.settings and context.model_store.current() is None:  # as after an upgrade
+        last = _last_request(context)
+        asked = asked._replace(settings=last.settings) if last.name == asked.name else asked
     started = time.perf_counter()
     model, group = create_to_fit(asked.name, asked.settings), joined()
     guard = ErasureGuard(context.database, None)
@@ -95,11 +97,7 @@ def train(
 def retrain(context: EngineContext) -> TrainReport | None:
     """Train again as was last asked, and keep the result only if it is no worse."""
     started, version = time.perf_counter(), context.model_store.version()
-    current = context.model_store.current() or Trained(BUILT_IN, create(BUILT_IN), {})
-    last = current.report
-    asked = Request(
-        last.get("asked_for", DEFAULT_MODEL), last.get("settings", {}), last.get("seed", 0)
-    )
+    current, asked = context.model_in_use(), _last_request(context)
     model = create_to_fit(asked.name, asked.settings)
     guard = ErasureGuard(context.database, None)
     revision, data = (
@@ -120,14 +118,14 @@ def retrain(context: EngineContext) -> TrainReport | None:
     return TrainReport(**trained.report) if stored else None
 
 
-def _with_kept_settings(context: EngineContext, asked: Request) -> Request:
-    """Those of a model that an upgrade has retired, unless others are given."""
+def _last_request(context: EngineContext) -> Request:
+    """What the stored model was trained with, if that can still be asked for."""
     with suppress(ModelError):  # training is how a damaged model is replaced
-        current = context.model_store.current()
-        last = current.report if current else {}
-        if last.get("retired") and last["asked_for"] == asked.name and not asked.settings:
-            return asked._replace(settings=last["settings"])
-    return asked
+        last = context.model_store.report()
+        name, settings = last.get("asked_for", DEFAULT_MODEL), last.get("settings", {})
+        create(name, settings)
+        return Request(name, settings, last.get("seed", 0))
+    return Request(DEFAULT_MODEL, {}, 0)
 
 
 class _Choice(NamedTuple):

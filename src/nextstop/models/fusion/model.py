@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.errors import ModelError, RetiredModelError
+from nextstop.core.errors import ModelError
 from nextstop.core.places.kinds import KINDS
 from nextstop.core.world import World
 from nextstop.models import pytorch
@@ -179,7 +179,6 @@ class Fusion(Model):
         facts, arrays = self.janicp.state() if self.janicp else ({}, {})
         own = {
             "signals": signals.names_of(self.groups),
-            "private_crowd": True,
             "categories": self.categories.ids.names,
             "mixes": {board: mix.tolist() for board, mix in self.mixes.items()},
         }
@@ -189,12 +188,6 @@ class Fusion(Model):
 
     def restore(self, state: State) -> None:
         facts, arrays = state
-        if not facts.get("private_crowd"):
-            raise RetiredModelError(
-                "The stored fusion model learned from a live crowd, which is now private, so it is "
-                "retired and the built-in one answers. `nextstop train`, or a running server, "
-                "trains it again with the same settings."
-            )
         if facts["signals"] != signals.names_of(self.groups):
             raise ModelError("The model was trained on other signals. Run `nextstop train` again.")
         self.categories = Vocabulary(facts["categories"])

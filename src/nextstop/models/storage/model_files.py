@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,10 +12,10 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from nextstop.core.errors import ModelError, NoPyTorchError, RetiredModelError
+from nextstop.core.errors import ModelError, NoPyTorchError
 from nextstop.models.base import Model, State
 from nextstop.models.neural.embeddings import StoredEmbeddings
-from nextstop.models.registry import BUILT_IN, DEFAULT_MODEL, NEURAL, create
+from nextstop.models.registry import DEFAULT_MODEL, NEURAL, create
 
 FORMAT = 1
 FILES = ("weights.safetensors", "model.json")
@@ -49,10 +48,7 @@ def load(folder: Path) -> Trained:
         files = read_files(folder)
         manifest = checked_manifest(files, folder)
         model = create(manifest["name"], manifest["config"])
-        try:
-            model.restore((manifest["facts"], safetensors.numpy.load(files["weights.safetensors"])))
-        except RetiredModelError as error:
-            return _retired(manifest["report"], str(error))
+        model.restore((manifest["facts"], safetensors.numpy.load(files["weights.safetensors"])))
         return Trained(manifest["name"], model, manifest["report"])
 
 
@@ -85,14 +81,6 @@ def _fusion_with_stored_janicp(config: dict[str, Any], state: State) -> Model:
     model.restore(state)
     model.janicp = StoredEmbeddings(janicp_state(state))
     return model
-
-
-def _retired(report: dict[str, Any], why: str) -> Trained:
-    """The built-in model stands in. With no visits learnt, a server soon trains anew."""
-    logging.getLogger("nextstop").warning("%s", why)
-    learnt = {"visits": 0, "latest_visit_s": 0, "validation_mrr": {}, "validation_targets": 0}
-    told = {"model": BUILT_IN, "summary": why, "retired": True}
-    return Trained(BUILT_IN, create(BUILT_IN), report | learnt | told)
 
 
 def checked_manifest(files: Files, where: Path) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from filelock import FileLock
 
@@ -134,6 +134,11 @@ class ModelStore:
             return files
 
         return self._read(checked)
+
+    def report(self) -> dict[str, Any]:
+        """What `train` reported of the stored model, even if it no longer loads."""
+        files = self.files()
+        return model_files.checked_manifest(files, self._root)["report"] if files else {}
 
     def put_files(self, files: Files) -> None:
         with self._changing():
