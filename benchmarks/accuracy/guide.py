@@ -25,8 +25,9 @@ from nextstop.core.world import World
 from nextstop.engine.models.research import load_experiment
 from nextstop.evaluation import first_visits
 from nextstop.models.discovery import network, signals
-from nextstop.models.discovery.candidates import candidates
-from nextstop.models.discovery.guide import REACH_M, Wanted, search_for
+from nextstop.models.discovery.candidates import REACH_M, candidates
+from nextstop.models.discovery.guide import Wanted, search_for
+from nextstop.models.discovery.model import BuiltInGuide
 from nextstop.models.query import NO_PLACES, Query, query_at
 
 SCORED = {
@@ -181,7 +182,8 @@ def measure(given: argparse.Namespace) -> Iterator[list[object]]:
         safetensors.numpy.save_file(trained(list(drawn.values())), network.FILE)
     for name, file in SCORED.items():
         world = load_experiment([next(given.data.rglob(file))]).world
-        rankers = first_visits.rankers(trained([x for its, x in drawn.items() if its != name]))
+        model = BuiltInGuide(trained([x for its, x in drawn.items() if its != name]))
+        rankers = first_visits.rankers() | {"discover": first_visits.guided_by(model)}
         if find_spec("implicit"):
             rankers["ALS"] = tuned_als(world)
         moments_s = first_visits.moments_of(world, given.part)

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from nextstop.evaluation.split import by_time
+from nextstop.models.discovery.guide import Guide, Wanted
 from nextstop.models.metrics import replay
 from nextstop.models.query import BOARDS, queries_before
-from nextstop.models.registry import MODELS, create
+from nextstop.models.registry import GUIDE, MODELS, create
 from nextstop.models.serving.filters import Filters
 from nextstop.models.serving.ranking import allowed_scores
 from nextstop.models.storage import model_files
@@ -26,6 +27,7 @@ SMALL = {
     "negatives": 64,
 }
 IMPERSONAL = {"popular", "nearby-popular"}
+HABITLESS = {*IMPERSONAL, GUIDE}  # they favour none of the user's own places
 
 
 def fitted(name, world):
@@ -109,7 +111,7 @@ def test_unknown_user_with_visits(name, model, world):
     add(world, [("newcomer", "p39", LAST_S + day * DAY) for day in range(1, 6)])
     places = best(model, world, query(world, "newcomer", LAST_S + 5 * DAY))
     assert len(set(places)) == 10
-    assert name in IMPERSONAL or "p39" in places[:3]
+    assert name in HABITLESS or "p39" in places[:3]
 
 
 def test_unknown_place(name, model, world):
@@ -117,7 +119,7 @@ def test_unknown_place(name, model, world):
     assert best(model, world, query(world, "u0", LAST_S), category="Novel") == ["opening"]
     add(world, [("u0", "opening", LAST_S + day * DAY) for day in range(1, 30)])
     places = best(model, world, query(world, "u0", LAST_S + 29 * DAY))
-    assert name in IMPERSONAL or "opening" in places[:5]
+    assert name in HABITLESS or "opening" in places[:5]
 
 
 def test_empty_history(model, world):
@@ -140,9 +142,21 @@ def test_no_stranger_sees_a_private_place(model, world):
             assert "p0" not in best(model, world, asked, 100, **filters)
 
 
+def test_as_the_guides_ranker_it_shows_only_what_the_filters_allow(model, world):
+    world.put_places([replace(x, category="Pub", private=x.id == "p0") for x in PLACES])
+    filters = Filters(only="new", unwanted=[world.places.ids.find("p9")])
+    guide = Guide(world, query(world, "u1", LAST_S), filters, Wanted(), model)
+    left_out = {x.id for x in PLACES} - set(named(world, guide.best(100)))
+    assert left_out == {"p0", "p9", "p3", "p4", "p5", "hub"}
+
+
 def test_learns_a_planted_pattern(name, model, world):
     if name in IMPERSONAL:
         assert best(model, world, query(world, "u5", LAST_S))[0] == "hub"
+    elif model.discovers:
+        add(world, [("newcomer", "p0", LAST_S)])
+        asked = query(world, "newcomer", LAST_S + DAY)
+        assert best(model, world, asked, only="new")[0] == "hub"
     else:
         ranks = replay(model, world, by_time(world).test, "time-not-given").ranks
         assert np.mean(ranks <= 5) >= 0.9  # chance is 5 in 41

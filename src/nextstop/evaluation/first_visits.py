@@ -10,13 +10,14 @@ from nextstop.core.local_time import DAY_S
 from nextstop.core.places.kinds import DESTINATIONS
 from nextstop.core.progress import Progress, silent
 from nextstop.core.world import Personal, World
-from nextstop.evaluation.split import Part
-from nextstop.models.discovery import network
+from nextstop.evaluation.guard import Guard, Guarded
+from nextstop.evaluation.split import Part, Split
+from nextstop.models.base import Model
 from nextstop.models.discovery.guide import Guide, Wanted
 from nextstop.models.discovery.place_index import PlaceIndex
 from nextstop.models.discovery.topics import NO_KIND
 from nextstop.models.query import Query, query_at
-from nextstop.models.registry import BUILT_IN, create
+from nextstop.models.registry import BUILT_IN, GUIDE, create
 from nextstop.models.serving.filters import Filters, allowed
 from nextstop.models.serving.ranking import FilteredQuery, best
 from nextstop.models.simple.item_cf import taste
@@ -61,11 +62,28 @@ def targets_after(world: World, moment_s: int) -> dict[int, np.ndarray]:
     return dict(zip(users.tolist(), np.split(rows, starts)[1:], strict=True))
 
 
-def rankers(weights: network.Weights | None = None) -> dict[str, Ranker]:
-    model = create(BUILT_IN)
+def guided_by(model: Model) -> Ranker:
+    return lambda world, query: (
+        Guide(world, query, _filters(world, query), Wanted(), model).best(LENGTH).places
+    )
 
-    def guide(world: World, query: Query) -> np.ndarray:
-        return Guide(world, query, _filters(world, query), Wanted(), weights).best(LENGTH).places
+
+def guarded_rankers(
+    world: World, models: Mapping[str, Model], moments_s: list[int], progress: Progress = silent
+) -> dict[str, Ranker]:
+    """Fits each model on the visits before the first moment, and keeps the future from it."""
+    rows = world.in_time_order()
+    known, none = rows[world.visits["time_s"][rows] <= min(moments_s, default=0)], rows[:0]
+    if not len(known):
+        raise InputError("There are no visits before the first moment for a model to learn from.")
+    guard = Guard(world, Split(known, none, none, {}, none))
+    for model in models.values():
+        guard.fit(model, "valid", 0, progress)  # which holds out the latest of the train part
+    return {label: guided_by(Guarded(model, guard)) for label, model in models.items()}
+
+
+def rankers() -> dict[str, Ranker]:
+    model = create(BUILT_IN)
 
     def next_new(world: World, query: Query) -> np.ndarray:
         return best(model, world, FilteredQuery(query, _filters(world, query), LENGTH)).places
@@ -80,7 +98,7 @@ def rankers(weights: network.Weights | None = None) -> dict[str, Ranker]:
         return best_destinations(world, query, taste(world, query))
 
     return {
-        "discover": guide,
+        "discover": guided_by(create(GUIDE)),
         "recommend-new": next_new,
         "most-visitors": most_visitors,
         "item-cf": item_cf,
@@ -113,14 +131,13 @@ def compare(
         raise InputError(
             "Nobody here made a first visit to a public destination late enough to score."
         )
-    results = {}
-    for label, ranker in entries.items():
-        lists: list[np.ndarray] = []
-        for query, _ in asked:
-            progress(f"Asking {label}", len(lists), len(asked))
-            lists.append(ranker(world, query))
-        results[label] = _measures(world, asked, lists)
-    return results
+    lists: dict[str, list[np.ndarray]] = {label: [] for label in entries}
+    # They go through time together, so that none can pass the future to another.
+    for done, (query, _) in enumerate(asked):
+        progress("Asking", done, len(asked))
+        for label, ranker in entries.items():
+            lists[label].append(ranker(world, query))
+    return {label: _measures(world, asked, own) for label, own in lists.items()}
 
 
 def _measures(

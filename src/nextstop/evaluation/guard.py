@@ -48,15 +48,21 @@ class Guard:
 
     def replay(self, queries: Sequence[Query]) -> Iterator[tuple[list[int], list[Query]]]:
         """Grow the world from moment to moment, giving the numbers and queries asked at each."""
-        rows = self._source.in_time_order()
-        everyone, visits = self._source.everyone, self._source.visits
-        known = [len(everyone.until(visits, 0, q.now_s, q.before_row)) for q in queries]
+        known = list(map(self._known_at, queries))
         self.world.clear_visits()
         in_order = sorted(range(len(queries)), key=known.__getitem__)
         for count, group in groupby(in_order, known.__getitem__):
-            self._add(rows[len(self.world.visits) : count])
+            self._show(count)
             numbers = list(group)
             yield numbers, [self._renumbered(queries[number]) for number in numbers]
+
+    def show(self, query: Query) -> Query:
+        """Move the world to one query's moment. Returns the query to ask there."""
+        self._show(self._known_at(query))
+        return self._renumbered(query)
+
+    def own_rows(self, places: np.ndarray) -> np.ndarray:
+        return np.asarray(self._own_places[places], np.int32)
 
     def in_source(self, scores: Scores) -> Scores:
         """A guarded model's answer, with its places as rows of the source."""
@@ -69,7 +75,18 @@ class Guard:
         return [self._renumbered(query) for query in queries]
 
     def _renumbered(self, query: Query) -> Query:
-        return query_at(self.world, query.user, query.now_s, at_s=query.at_s)
+        own = query_at(self.world, query.user, query.now_s, at_s=query.at_s, near=query.near)
+        return own._replace(extra=np.sort(self.own_rows(query.extra))) if len(query.extra) else own
+
+    def _known_at(self, query: Query) -> int:
+        source = self._source
+        return len(source.everyone.until(source.visits, 0, query.now_s, query.before_row))
+
+    def _show(self, count: int) -> None:
+        """Hold just the source's first visits in time order."""
+        if count < len(self.world.visits):
+            self.world.clear_visits()
+        self._add(self._source.in_time_order()[len(self.world.visits) : count])
 
     def _training_data(
         self,
@@ -95,6 +112,26 @@ class Guard:
             new = self._source.visits[rows]
             places = self._own_places[new["place"]]
             self.world.add_visits(new["user"], places, new["time_s"], new["offset_s"])
+
+
+class Guarded(Model):
+    """Is asked in the source, and passes each query to a model that sees only the guard's world."""
+
+    def __init__(self, model: Model, guard: Guard) -> None:
+        self._model, self._guard = model, guard
+        vars(self)["reads_only_crowd"] = model.reads_only_crowd  # over the class's
+
+    def can_answer(self, world: World, query: Query) -> bool:
+        return self._model.can_answer(self._guard.world, self._guard.show(query))
+
+    def score(self, world: World, queries: Sequence[Query]) -> list[Scores]:
+        guard = self._guard
+        return [
+            guard.in_source(self._model.score(guard.world, [guard.show(x)])[0]) for x in queries
+        ]
+
+    def unknown_places(self, world: World, places: np.ndarray) -> np.ndarray | None:
+        return self._model.unknown_places(self._guard.world, self._guard.own_rows(places))
 
 
 def _places_in_blind_order(world: World, train: np.ndarray) -> np.ndarray:

@@ -72,6 +72,8 @@ class Model(ABC):
         reads_only_crowd: Whether it knows other people through nothing but `World.crowd`. If not,
             a served answer ignores its scores for the places that the user has not visited and
             that fewer than three others have. They take the ranks that `counting` gives them.
+        discovers: Whether it ranks new places for `discover`, and not the next visit. Training it
+            then replaces the built-in guide, and leaves the model behind `recommend` as it is.
         config: The settings. A subclass gives the defaults, as an instance of its own `Config`.
         remark: A sentence about the last fit, which `train` shows to the user.
 
@@ -90,6 +92,7 @@ class Model(ABC):
 
     uses_target_time: ClassVar[bool] = False
     reads_only_crowd: ClassVar[bool] = False
+    discovers: ClassVar[bool] = False
     config: Config = Config()
     remark = ""
 

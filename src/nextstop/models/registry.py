@@ -20,9 +20,11 @@ from nextstop.models.base import Model
 
 DEFAULT_MODEL = "fusion"
 BUILT_IN = "built-in"
+GUIDE = "guide"
 MODELS = {
     "fusion": "nextstop.models.fusion.model:Fusion",
     BUILT_IN: "nextstop.models.fusion.model:BuiltIn",
+    GUIDE: "nextstop.models.discovery.model:BuiltInGuide",
     "popular": "nextstop.models.simple.popular:Popular",
     "nearby-popular": "nextstop.models.simple.popular:NearbyPopular",
     "counting": "nextstop.models.simple.counting:Counting",

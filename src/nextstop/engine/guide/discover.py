@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from typing import cast
 
 import numpy as np
@@ -17,8 +17,10 @@ from nextstop.core.records.guide import PlannedStop, Recommendation
 from nextstop.core.world import World
 from nextstop.engine.friends.company import friends_places, group_with
 from nextstop.engine.friends.views import FriendViews
+from nextstop.engine.guide.fallback import or_built_in_guide
 from nextstop.engine.guide.questions import filters_of, query_of, seconds
 from nextstop.engine.guide.recommend import add_reasons, explained
+from nextstop.models.base import Model
 from nextstop.models.discovery import outing
 from nextstop.models.discovery.group import towards
 from nextstop.models.discovery.guide import Company, Guide, Wanted
@@ -65,7 +67,10 @@ class PlanRequest:
     confined: bool = False
 
 
-def discover(world: World, request: DiscoverRequest, views: FriendViews) -> list[Recommendation]:
+def discover(
+    world: World, request: DiscoverRequest, views: FriendViews, model: Model | None = None
+) -> list[Recommendation]:
+    """`model` is the guide in use, or None for the built-in one."""
     query = query_of(world, request.user, request.now, request.at, request.near)
     page = checks.page(request.n, request.offset)
     filters = filters_of(world, query, request.user, request.radius_km, request.exclude)
@@ -80,8 +85,12 @@ def discover(world: World, request: DiscoverRequest, views: FriendViews) -> list
         if filters.radius_m and (position := query.position(world)):
             around = towards(position, around, filters.radius_m)
         company = company._replace(around=around)
-    guide = Guide(world, query, replace(filters, only="new"), wanted, company=company)
-    return explained_by(guide, guide.best(page.stop).take(page), query.at_s)
+
+    def answer(ranker: Model) -> list[Recommendation]:
+        guide = Guide(world, query, replace(filters, only="new"), wanted, ranker, company)
+        return explained_by(guide, guide.best(page.stop).take(page), query.at_s)
+
+    return or_built_in_guide(model, answer)
 
 
 def explained_by(guide: Guide, scores: Scores, at_s: int | None) -> list[Recommendation]:
@@ -104,7 +113,9 @@ def _company(
     )
 
 
-def plan(world: World, request: PlanRequest, views: FriendViews) -> list[PlannedStop]:
+def plan(
+    world: World, request: PlanRequest, views: FriendViews, model: Model | None = None
+) -> list[PlannedStop]:
     if not (kinds := _checked_kinds(request.kinds, MAX_STOPS)):
         raise InputError("kinds must name the kind of each stop, such as food.", "kinds")
     query = query_of(world, request.user, request.now, None, request.near)
@@ -116,13 +127,18 @@ def plan(world: World, request: PlanRequest, views: FriendViews) -> list[Planned
     if company.group and query.near is None:
         origin = company.group.centre
 
-    @cache
-    def guide_for(kind: Kind, near: Position | None, radius_m: float | None) -> Guide:
+    def guide_for(
+        ranker: Model, kind: Kind, near: Position | None, radius_m: float | None
+    ) -> Guide:
         within = replace(filters, radius_m=radius_m)
-        return Guide(world, query._replace(near=near), within, Wanted([kind]), company=company)
+        return Guide(world, query._replace(near=near), within, Wanted([kind]), ranker, company)
+
+    def legs(ranker: Model) -> list[outing.Leg]:
+        guides = cache(partial(guide_for, ranker))
+        return outing.outing(guides, kinds, query.at_s or query.now_s, origin)
 
     stops: list[PlannedStop] = []
-    for leg in outing.outing(guide_for, kinds, query.at_s or query.now_s, origin):
+    for leg in or_built_in_guide(model, legs):
         scores = Scores(np.array([leg.place]), np.array([leg.value]))
         (place,) = explained_by(leg.guide, scores, leg.arrival_s)
         if place.distance_m is not None and (stops or query.near is None):

@@ -14,6 +14,7 @@ from nextstop.core.records.history import Stay, TimeSpent, Visit, VisitArea
 from nextstop.core.world import World
 from nextstop.engine.context import EngineContext
 from nextstop.engine.guide.discover import explained_by
+from nextstop.engine.guide.fallback import or_built_in_guide
 from nextstop.engine.guide.questions import filters_of
 from nextstop.engine.habits.outlook import Outlook
 from nextstop.engine.history import deriving, mining
@@ -33,6 +34,7 @@ from nextstop.mining.timeline import (
     stays_of_person,
     with_kept_stops,
 )
+from nextstop.models.base import Model
 from nextstop.models.discovery.guide import Guide, Wanted
 from nextstop.models.query import query_at
 from nextstop.store.accounts import users
@@ -164,14 +166,18 @@ class Habits:
     def forecast(self, user: str, now_s: int, days: int, n: int) -> list[Arrival]:
         if (outlook := self._outlook(user, now_s)) is None:
             return []
-        guides: dict[tuple[World, int, int], Guide] = {}
+        guides: dict[tuple[World, int, int, bool], Guide] = {}
+        in_use = self._context.model_in_use().guide
 
         def places_near(label: int, arrival_s: int) -> list[Recommendation]:
-            with self._context.world() as world:
+            def answer(model: Model) -> list[Recommendation]:
                 # A guide holds the world's arrays, and the world may change between two arrivals.
-                if (key := (world, world.revision, label)) not in guides:
-                    guides[key] = _guide_near(world, user, now_s, outlook.timeline, label)
+                if (key := (world, world.revision, label, model is in_use)) not in guides:
+                    guides[key] = _guide_near(world, user, now_s, outlook.timeline, label, model)
                 return explained_by(guides[key], guides[key].best(n, arrival_s), arrival_s)
+
+            with self._context.world() as world:
+                return or_built_in_guide(in_use, answer)
 
         return outlook.arrivals(days, places_near)
 
@@ -210,8 +216,10 @@ class Habits:
             return fixes.tracked_hours(connection, version[0])
 
 
-def _guide_near(world: World, user: str, now_s: int, found: UserTimeline, label: int) -> Guide:
+def _guide_near(
+    world: World, user: str, now_s: int, found: UserTimeline, label: int, model: Model
+) -> Guide:
     area = found.areas[label]
     query = query_at(world, world.users.find(user), now_s, near=(area.lat, area.lon))
     filters = filters_of(world, query, user, NEARBY_KM, list(found.identities(label)))
-    return Guide(world, query, filters, Wanted())
+    return Guide(world, query, filters, Wanted(), model)

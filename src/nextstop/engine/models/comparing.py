@@ -20,8 +20,10 @@ from nextstop.models.base import Model
 from nextstop.models.registry import (
     BUILT_IN,
     DEFAULT_MODEL,
+    GUIDE,
     available,
     checked_class,
+    create,
     create_to_fit,
     load_class,
     name_of,
@@ -85,7 +87,9 @@ def chosen_models(asked: Sequence[str | type[Model]] | None) -> dict[str, str | 
     for given in asked or default_models():
         if not isinstance(given, str):
             checked_class(given, getattr(given, "__name__", repr(given)))
-        for model in [x for x in available() if x != BUILT_IN] if given == "all" else [given]:
+        for model in (
+            [x for x in available() if x not in (BUILT_IN, GUIDE)] if given == "all" else [given]
+        ):
             if chosen.setdefault(name_of(model), model) != model:
                 raise InputError(f"Two different models are called {name_of(model)}. Rename one.")
     return chosen
@@ -109,6 +113,18 @@ def entries_of(
         entries[label] = Entry(source, by_label.get(label, {}))
         create_to_fit(source, entries[label].settings)
     return entries
+
+
+def guides_of(
+    models: Sequence[str | type[Model]] | None, settings: Mapping[Any, Mapping[str, Any]] | None
+) -> dict[str, Model]:
+    """Untrained, by label, to be scored beside the built-in guide."""
+    entries = entries_of(models, [GUIDE], settings or {})
+    guides = {label: create(x.name, x.settings) for label, x in entries.items() if x.name != GUIDE}
+    for label, model in guides.items():
+        if not model.discovers:
+            raise InputError(f"{label} cannot serve discover: it must set `discovers = True`.")
+    return guides
 
 
 def seeds_from(first: int, count: int) -> range:

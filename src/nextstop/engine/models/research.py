@@ -19,6 +19,7 @@ from nextstop.engine.models.comparing import (
     File,
     default_models,
     entries_of,
+    guides_of,
     seeds_from,
 )
 from nextstop.engine.models.stored_evaluation import first_visits_in
@@ -141,7 +142,12 @@ def evaluate(
 
 
 def evaluate_discovery(
-    *files: File, part: Part = "test", progress: Progress = silent, **options: Any
+    *files: File,
+    models: Sequence[str | type[Model]] | None = None,
+    settings: Mapping[Any, Mapping[str, Any]] | None = None,
+    part: Part = "test",
+    progress: Progress = silent,
+    **options: Any,
 ) -> dict[str, dict[str, Any]]:
     """Say how many of the next month's first visits to destinations `discover` would have listed.
 
@@ -150,6 +156,9 @@ def evaluate_discovery(
 
     Args:
         *files: Files of check-ins or GPS, and any catalogues of places that they refer to.
+        models: [Guides of your own](your-own-model.md#a-guide-of-your-own) to fit and score too,
+            named as for `evaluate`.
+        settings: Changes to each one's defaults, keyed by the model.
         part: The moments at which to ask, `"valid"` or `"test"`.
         progress: Called with the name of the current step, how much is done, and the total.
         **options: How to read the files: any field of `ImportOptions`.
@@ -172,12 +181,15 @@ def evaluate_discovery(
             "Name a file to evaluate on. `Engine.evaluate_discovery` takes stored data."
         )
     paths, reading = list(map(Path, files)), ImportOptions.of(options)
+    guides = guides_of(models, settings)
     with suppress(_NeedsMining):
         world = load_experiment(paths, reading, progress, refuse_gps=True).world
-        return first_visits_in(world, None, part, progress)
+        return first_visits_in(world, None, part, progress, guides)
     with TemporaryDirectory(prefix="nextstop-") as folder, open_engine(folder) as engine:
         engine.import_files(paths, progress=progress, **options)
-        return engine.evaluate_discovery(reading.user, part=part, progress=progress)
+        return engine.evaluate_discovery(
+            reading.user, models=models, settings=settings, part=part, progress=progress
+        )
 
 
 def reproduce(

@@ -1,5 +1,6 @@
 """How often the models would have been right on the stored timelines."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,6 +13,7 @@ from nextstop.engine.models.comparing import Comparison
 from nextstop.evaluation import first_visits
 from nextstop.evaluation.experiment import Experiment
 from nextstop.evaluation.split import Part, Split, by_time, for_user
+from nextstop.models.base import Model
 
 FORECAST = "forecast"  # the key of the forecast's backtest, beside the models' results
 MIN_VISITS = 10
@@ -28,7 +30,11 @@ def compare_on(
 
 
 def first_visits_in(
-    world: World, user: str | None, part: Part, progress: Progress
+    world: World,
+    user: str | None,
+    part: Part,
+    progress: Progress,
+    guides: Mapping[str, Model] | None = None,
 ) -> dict[str, dict[str, Any]]:
     if part not in get_args(Part):
         raise InputError('part must be "valid" or "test".', "part")
@@ -40,7 +46,12 @@ def first_visits_in(
         x: own._replace(liked=(), disliked=(), saved=()) for x, own in world.personal.items()
     }
     moments_s = first_visits.moments_of(world, part, row)
-    return first_visits.compare(world, first_visits.rankers(), moments_s, row, progress)
+    rankers = first_visits.rankers()
+    if guides:
+        if taken := rankers.keys() & guides.keys():
+            raise InputError(f"The results keep the name {min(taken)}. Rename the model.")
+        rankers |= first_visits.guarded_rankers(world, guides, moments_s, progress)
+    return first_visits.compare(world, rankers, moments_s, row, progress)
 
 
 def _split(world: World, user: str | None) -> Split:

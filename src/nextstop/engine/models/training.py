@@ -41,7 +41,8 @@ class TrainReport:
         asked_for: The model that was asked for. `fusion` can give way to `built-in` or `counting`.
         settings: The changes to that model's default settings.
         validation_mrr: The mean reciprocal rank on held-out visits, from 0 to 1, of the model
-            asked for and of its rivals, by name. It is empty if there were too few to try `fusion`.
+            asked for and of its rivals, by name. It is empty for a guide, or if there were too few
+            to try `fusion`.
         validation_targets: How many held-out visits there were to score.
         visits: How many visits were learnt from, the held-out ones included.
         latest_visit_s: The time of the latest of them, in seconds since 1970 UTC.
@@ -90,7 +91,8 @@ def train(
     if group.rank == 0:
         context.model_store.put(trained)
         _scrub_if_erased(context, revision, guard)
-        _note_run(context, "replaced", asked, choice, data, started)
+        if not model.discovers:
+            _note_run(context, "replaced", asked, choice, data, started)
     return TrainReport(**trained.report)
 
 
@@ -150,6 +152,8 @@ def _fit_and_choose(name: str, model: Model, data: TrainingData) -> _Choice:
         summary = f"Now using {BUILT_IN}: there are too few visits yet to test a trained model on."
         return _Choice(BUILT_IN, create(BUILT_IN), {}, summary)
     model.fit(data)
+    if model.discovers:  # the next visit is not its question
+        return _Choice(name, model, {}, f"Now using {name} for discover. {model.remark}".rstrip())
     data.progress("Comparing with other models", 0, None)
     mrr = data.group.from_leader(
         lambda: {

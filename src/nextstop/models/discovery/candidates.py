@@ -14,6 +14,7 @@ from nextstop.models.discovery.topics import NO_KIND
 from nextstop.models.kernels import apart_km2
 from nextstop.models.query import Query
 
+REACH_M = 50_000.0
 NEAREST = 105  # of all the kinds asked for, shared among the user's centres
 OF_FAVOURITES, HIGHLIGHTS = 40, 28
 POPULAR_READ = 700  # near all the centres together

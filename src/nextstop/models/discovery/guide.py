@@ -9,18 +9,18 @@ import numpy as np
 from nextstop.core.geo import Position
 from nextstop.core.places.kinds import DESTINATIONS, KINDS, Kind, category_key
 from nextstop.core.world import Personal, World
-from nextstop.models.discovery import adjustments, network, usual_hours
-from nextstop.models.discovery.candidates import Search, candidates, search_of
+from nextstop.models.base import Model
+from nextstop.models.discovery import adjustments, usual_hours
+from nextstop.models.discovery.candidates import REACH_M, Search, candidates, search_of
 from nextstop.models.discovery.friends import FriendsPlaces
 from nextstop.models.discovery.group import Group
-from nextstop.models.discovery.signals import signals_of
+from nextstop.models.discovery.model import BuiltInGuide, own_candidates, reranked
 from nextstop.models.discovery.topics import NO_KIND, codes_of
 from nextstop.models.discovery.variety import varied
 from nextstop.models.query import Query, Scores
 from nextstop.models.serving.filters import Filters, allowed
 from nextstop.models.serving.ranking import far_places_last, first_of
 
-REACH_M = 50_000.0
 ANYWHERE_M = 2.1e7
 WIDENINGS = 1, 5, 25  # times the usual number of candidates
 KNOWN_OPEN = 0.5
@@ -55,7 +55,10 @@ class Scored(NamedTuple):
 
 
 class Guide:
-    """One user's question. It can be answered for several times of day at the cost of one."""
+    """One user's question. It can be answered for several times of day at the cost of one.
+
+    `model` ranks the candidates. The filters, feedback, hours and variety are the same for any.
+    """
 
     def __init__(
         self,
@@ -63,17 +66,23 @@ class Guide:
         query: Query,
         filters: Filters,
         wanted: Wanted,
-        weights: network.Weights | None = None,
+        model: Model | None = None,
         company: Company = ALONE,
     ) -> None:
         self.world, self._filters, self._wanted, self.company = world, filters, wanted, company
-        self._weights = weights or network.built_in()
         extra = world.personal.get(query.user, Personal()).saved
         self.query = query._replace(extra=np.array(extra, np.int32))
         self._categories = _categories_named(world, wanted.categories)
         searched = self.query._replace(near=company.around or query.near)
         self.search = _with_company(search_for(world, searched, wanted, self._categories), company)
         self._rounds: dict[tuple[int, float], Scored] = {}
+        self._built_in = model if type(model) is BuiltInGuide else BuiltInGuide()
+        self._other = None
+        if model and model is not self._built_in and model.can_answer(world, self.search.query):
+            self._other, asked = model, self.search.query
+            own = own_candidates(model, self.search, replace(filters, open_at_s=None))
+            asked = asked._replace(extra=np.append(asked.extra, own).astype(np.int32))
+            self.search = self.search._replace(query=asked)
 
     def best(self, length: int, at_s: int | None = None, for_s: int = 0) -> Scores:
         """Best first, of those that are not shut at `at_s`, by default the time of the query."""
@@ -110,8 +119,7 @@ class Guide:
         listed = np.array(self._filters.listed, np.int32)
         listed = listed[table["category"][listed] > 0]
         found = candidates(search, listed, reach_m, scale, self._filters.only != "new")
-        values = network.logits(self._weights, signals_of(search, found))
-        values += adjustments.for_listing(search, found)
+        values = self._built_in.logits(search, found)
         places, filters = found["place"], replace(self._filters, open_at_s=None)
         if self.query.near is not None:
             filters = replace(filters, radius_m=reach_m)
@@ -120,6 +128,8 @@ class Guide:
         if self._wanted.categories:
             keep &= np.isin(table["category"][places], self._categories)
         found, places, values = found.compress(keep), places[keep], values[keep]
+        if self._other and len(places):
+            values = reranked(self._other, search, places, values)
         values += adjustments.for_feedback(search, places) + adjustments.for_tact(search, places)
         if self.company.friends:
             values += self.company.friends.logits(places)

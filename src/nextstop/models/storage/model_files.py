@@ -1,13 +1,18 @@
-"""Models on disk: a folder of JSON and safetensors."""
+"""Models on disk: a folder of JSON and safetensors.
+
+A guide that was put in use shares the files of the model, so that one swap, backup or erasure
+takes in both.
+"""
 
 import hashlib
 import json
+import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -15,10 +20,11 @@ import safetensors.numpy
 from nextstop.core.errors import ModelError, NoPyTorchError
 from nextstop.models.base import Model, State
 from nextstop.models.neural.embeddings import StoredEmbeddings
-from nextstop.models.registry import DEFAULT_MODEL, NEURAL, create
+from nextstop.models.registry import BUILT_IN, DEFAULT_MODEL, GUIDE, NEURAL, create
 
 FORMAT = 1
 FILES = ("weights.safetensors", "model.json")
+OF_GUIDE = "guide:"  # before the names of its arrays
 # What the engine reads back from a report, if it is there.
 REPORT_TYPES = {
     "asked_for": str,
@@ -28,6 +34,7 @@ REPORT_TYPES = {
     "latest_visit_s": int,
 }
 Files = Mapping[str, bytes]  # the content of each of FILES
+log = logging.getLogger("nextstop")
 
 
 @dataclass(frozen=True)
@@ -37,40 +44,84 @@ class Trained:
     name: str
     model: Model
     report: dict[str, Any]
+    guide: Model | None = None  # what serves `discover` beside it, if not the built-in guide
+
+
+class _Stored(NamedTuple):
+    """One model as data, which takes none of its code to read or to write again."""
+
+    name: str
+    config: dict[str, Any]
+    report: dict[str, Any]
+    state: State
+
+    @classmethod
+    def of(cls, trained: Trained) -> "_Stored":
+        model = trained.model
+        return cls(trained.name, model.config.model_dump(), trained.report, model.state())
+
+    def restored(self) -> Model:
+        model = create(self.name, self.config)
+        model.restore(self.state)
+        return model
 
 
 def save(trained: Trained, folder: Path) -> None:
-    write_files(as_files(trained), folder)
+    write_files(_packed(_Stored.of(trained), None), folder)
 
 
 def load(folder: Path) -> Trained:
+    """A guide that will not load leaves the model in use."""
     with reading(folder):
-        files = read_files(folder)
-        manifest = checked_manifest(files, folder)
-        model = create(manifest["name"], manifest["config"])
-        model.restore((manifest["facts"], safetensors.numpy.load(files["weights.safetensors"])))
-        return Trained(manifest["name"], model, manifest["report"])
+        stored, guide = _unpacked(read_files(folder), folder)
+        trained = Trained(stored.name, stored.restored(), stored.report)
+    try:
+        with reading(folder):
+            return replace(trained, guide=guide.restored() if guide else None)
+    except ModelError as error:
+        log.error("The stored guide cannot be used, so the built-in one answers. %s", error)
+        return trained
+
+
+def replaced(folder: Path, trained: Trained) -> Files:
+    """The folder's files with a new model or a new guide, and the other as it was."""
+    stored, guide = _Stored(BUILT_IN, {}, {}, ({}, {})), None
+    with suppress(ModelError), reading(folder):  # there may be none, or damaged ones
+        stored, guide = _unpacked(read_files(folder), folder)
+    if not trained.model.discovers:
+        return _packed(_Stored.of(trained), guide)
+    return _packed(stored, None if trained.name == GUIDE else _Stored.of(trained))
 
 
 def amended(folder: Path, change: Callable[[Model], None]) -> Files:
-    """The model's files after a change to what it holds, for which ours need no PyTorch."""
+    """The files after a change to what the model and the guide hold."""
+    stored, guide = _unpacked(read_files(folder), folder)
     try:
-        trained = load(folder)
+        with reading(folder):
+            guide = _amended(guide, change) if guide else None
     except NoPyTorchError:
-        files = read_files(folder)
-        manifest = checked_manifest(files, folder)
-        name, config = manifest["name"], manifest["config"]
-        state = manifest["facts"], safetensors.numpy.load(files["weights.safetensors"])
-        if name in NEURAL:
-            model: Model = StoredEmbeddings(state)
-        elif name == DEFAULT_MODEL:
-            model = _fusion_with_stored_janicp(config, state)
+        raise
+    except ModelError as error:
+        log.error(
+            "The stored guide was deleted, since it may hold an erased user's data. %s", error
+        )
+        guide = None
+    return _packed(_amended(stored, change), guide)
+
+
+def _amended(stored: _Stored, change: Callable[[Model], None]) -> _Stored:
+    """Our own models need no PyTorch for this."""
+    try:
+        model = stored.restored()
+    except NoPyTorchError:
+        if stored.name in NEURAL:
+            model = StoredEmbeddings(stored.state)
+        elif stored.name == DEFAULT_MODEL:
+            model = _fusion_with_stored_janicp(stored.config, stored.state)
         else:  # only another package's own code knows where its model keeps ids
             raise
-        change(model)
-        return _files(name, config, manifest["report"], model.state())
-    change(trained.model)
-    return as_files(trained)
+    change(model)
+    return stored._replace(state=model.state())
 
 
 def _fusion_with_stored_janicp(config: dict[str, Any], state: State) -> Model:
@@ -113,24 +164,35 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def as_files(trained: Trained) -> Files:
-    model = trained.model
-    return _files(trained.name, model.config.model_dump(), trained.report, model.state())
+def _packed(stored: _Stored, guide: _Stored | None) -> Files:
+    def described(part: _Stored) -> dict[str, Any]:
+        return {
+            "name": part.name,
+            "config": part.config,
+            "report": part.report,
+            "facts": part.state[0],
+        }
 
-
-def _files(name: str, config: dict[str, Any], report: dict[str, Any], state: State) -> Files:
-    facts, arrays = state
+    manifest, arrays = {"format": FORMAT, **described(stored)}, stored.state[1]
+    if guide:
+        manifest["guide"] = described(guide)
+        arrays = arrays | {OF_GUIDE + name: array for name, array in guide.state[1].items()}
     weights = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()})
-    manifest = {
-        "format": FORMAT,
-        "name": name,
-        "config": config,
-        "report": report,
-        "facts": facts,
-        "weights_sha256": hashlib.sha256(weights).hexdigest(),
-    }
+    manifest["weights_sha256"] = hashlib.sha256(weights).hexdigest()
     manifest["manifest_sha256"] = _checksum(manifest)
     return {"weights.safetensors": weights, "model.json": json.dumps(manifest).encode()}
+
+
+def _unpacked(files: Files, where: Path) -> tuple[_Stored, _Stored | None]:
+    def part(said: dict[str, Any], arrays: dict[str, np.ndarray]) -> _Stored:
+        return _Stored(said["name"], said["config"], said["report"], (said["facts"], arrays))
+
+    manifest = checked_manifest(files, where)
+    arrays = safetensors.numpy.load(files["weights.safetensors"])
+    if "guide" not in manifest:
+        return part(manifest, arrays), None
+    guides = {k.removeprefix(OF_GUIDE): arrays.pop(k) for k in [*arrays] if k.startswith(OF_GUIDE)}
+    return part(manifest, arrays), part(manifest["guide"], guides)
 
 
 @contextmanager

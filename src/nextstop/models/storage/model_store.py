@@ -118,11 +118,11 @@ class ModelStore:
         return None
 
     def put(self, trained: Trained, unless: Callable[[], bool] = lambda: False) -> bool:
-        """Swap the model in. `unless` is asked at the last moment, with other writers held off."""
+        """Swap a model or a guide in. `unless` is asked last, with other writers held off."""
         with self._changing():
             if unless():
                 return False
-            self._swap(model_files.as_files(trained))
+            self._swap(model_files.replaced(self._root / (self.version() or UNREADABLE), trained))
             return True
 
     def files(self) -> Files | None:

@@ -1,0 +1,71 @@
+"""The guide's own ranker as a model, and how another model takes its place."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nextstop.core.world import World
+from nextstop.models.base import Model
+from nextstop.models.discovery import adjustments, network
+from nextstop.models.discovery.candidates import REACH_M, Search, candidates, search_of
+from nextstop.models.discovery.signals import signals_of
+from nextstop.models.discovery.topics import NO_KIND
+from nextstop.models.query import NO_PLACES, Query, Scores
+from nextstop.models.serving.filters import Filters, allowed
+from nextstop.models.serving.ranking import told_by_few
+
+OWN_CANDIDATES = 100  # that another model may add to the guide's
+
+
+class BuiltInGuide(Model):
+    """Scores first visits in the next month. It has no ids, so it needs no local training."""
+
+    discovers = reads_only_crowd = True
+
+    def __init__(self, weights: network.Weights | None = None) -> None:
+        self._weights = weights or network.built_in()
+
+    def score(self, world: World, queries: Sequence[Query]) -> list[Scores]:
+        answers = []
+        for query in queries:
+            search = search_of(world, query, np.arange(NO_KIND + 1), np.zeros(0, np.int64))
+            found = candidates(search, NO_PLACES, REACH_M, visited_too=True)
+            answers.append(Scores(found["place"], self.logits(search, found)))
+        return answers
+
+    def logits(self, search: Search, found: np.ndarray) -> np.ndarray:
+        values = network.logits(self._weights, signals_of(search, found))
+        return np.asarray(values + adjustments.for_listing(search, found))
+
+
+def own_candidates(model: Model, search: Search, filters: Filters) -> np.ndarray:
+    """The model's best places among those that are wanted."""
+    world, query = search.world, search.query
+    scores = model.score(world, [query])[0]
+    scores = scores.take(allowed(world, query, scores.places, filters))
+    scores = scores.take(search.wants(scores.places) & _may_rank(model, search, scores.places))
+    order = np.lexsort((scores.places, -scores.values.astype(float)))
+    return np.asarray(scores.places[order[:OWN_CANDIDATES]])
+
+
+def reranked(model: Model, search: Search, places: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """The guide's logits, dealt out again in the model's order.
+
+    So feedback, hours and variety weigh the same whatever the scale of its scores. A place that
+    it may not rank keeps its logit, and one that it leaves out comes after those that it scores.
+    """
+    scores = model.score(search.world, [search.query._replace(extra=places.copy())])[0]
+    given = dict(zip(scores.places.tolist(), scores.values.tolist(), strict=True))
+    rows, dealt = np.flatnonzero(_may_rank(model, search, places)), logits.copy()
+    values = np.array([given.get(place, -np.inf) for place in places[rows].tolist()], float)
+    dealt[rows[np.lexsort((-logits[rows], -values))]] = np.sort(logits[rows])[::-1]
+    return dealt
+
+
+def _may_rank(model: Model, search: Search, places: np.ndarray) -> np.ndarray:
+    may = np.ones(len(places), bool)
+    if (unknown := model.unknown_places(search.world, places)) is not None:
+        may &= ~unknown
+    if not model.reads_only_crowd:
+        may &= ~told_by_few(search.world, search.query, places)
+    return may
