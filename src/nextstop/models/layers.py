@@ -1,6 +1,7 @@
 """A dense layer for the small networks that answer questions.
 
 BLAS would share a product of this size among threads, and waking them costs more than it does.
+Even on one thread, whole answers take longer with NumPy: see `benchmarks/speed/layers.py`.
 """
 
 import numpy as np
