@@ -6,6 +6,7 @@ Every ranker reads it with the scans at the end of this file, and `is_crowd` is 
 """
 
 import time
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -79,6 +80,8 @@ class Crowd:
         everyone: The index of all of `visits`, under the one key 0.
     """
 
+    _last_cutoff = -NEVER_S, 0  # with its rows, which one answer asks for several times
+
     def __init__(self, source: np.ndarray, users: int, places: int) -> None:
         order, is_new = pair_order(source["user"], source["place"])
         pair_of = np.empty(len(source), np.int32)
@@ -126,26 +129,25 @@ class Crowd:
             True
         """
         rows = self.rows_before(cutoff_s(now_s))
-        return _others(self.arrays(), int(user), rows, np.asarray(places, np.int64))
+        return _others(self.arrays, int(user), rows, np.asarray(places, np.int64))
 
+    @cached_property
     def arrays(self) -> CrowdArrays:
-        places, users, origins = self.by_place, self.by_user, self.by_origin
-        return CrowdArrays(
-            self.visits,
-            Lists(places.spans, places.pool),
-            Lists(users.spans, users.pool),
-            Lists(origins.spans, origins.pool),
-        )
+        indexes = self.by_place, self.by_user, self.by_origin
+        return CrowdArrays(self.visits, *(Lists(x.spans, x.pool) for x in indexes))
 
     def rows_before(self, until_s: int) -> int:
         """`visits` are in time order, so those that count at a cutoff are the rows below this."""
-        known = self.everyone.until(self.visits, 0, until_s, 0)
-        return int(known[-1]) + 1 if len(known) else 0
+        if (last := self._last_cutoff)[0] != until_s:
+            known = self.everyone.until(self.visits, 0, until_s, 0)
+            self._last_cutoff = last = until_s, len(known)
+        return last[1]
 
     def reserve(self, users: int, places: int) -> None:
         self.by_user.reserve(users)
         self.by_place.reserve(places)
         self.by_origin.reserve(places)
+        vars(self).pop("arrays", None)
 
     def state(self) -> State:
         indexes = {name: getattr(self, name).state(may_grow=False) for name in _INDEXES}

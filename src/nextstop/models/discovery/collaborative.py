@@ -56,7 +56,7 @@ def view_of(world: World, query: Query, day: Day) -> CrowdView:
     crowd, until_s = world.crowd(query.now_s), cutoff_s(query.now_s)
     rows = crowd.rows_before(until_s)
     latest_s = crowd.visits["time_s"].item(rows - 1) if rows else 0
-    return CrowdView(crowd.arrays(), day.popularity, query.user, until_s, rows, latest_s)
+    return CrowdView(crowd.arrays, day.popularity, query.user, until_s, rows, latest_s)
 
 
 def evidence_for(

@@ -77,7 +77,7 @@ def query_batch_of(
     return QueryBatch(
         world.visits,
         catalogue.table,
-        crowd.arrays(),
+        crowd.arrays,
         len(catalogue.categories),
         np.array(rows, QUERY_ROW),
         ragged_array_of([query.history[-MAX_HISTORY:] for query in queries]),

@@ -23,7 +23,7 @@ def counts_for(world: World, query: Query, places: np.ndarray) -> list[list[int]
     """A row for each of the distinct places. Other people are counted only if they are a crowd."""
     crowd, counts = world.crowd(query.now_s), np.zeros((len(places), 7), np.int64)
     own = world.visits, world.places.table, query.history, last_day(query)
-    others = crowd.arrays(), query.user, crowd.rows_before(cutoff_s(query.now_s))
+    others = crowd.arrays, query.user, crowd.rows_before(cutoff_s(query.now_s))
     _count(places.astype(np.int64), own, others, counts)
     return list(counts.tolist())
 
