@@ -8,7 +8,6 @@ HOME is a data folder with check-ins. The two take turns, and the time is the th
 import sys
 import time
 from contextlib import ExitStack
-from functools import cache
 from statistics import median
 from unittest.mock import patch
 
@@ -35,16 +34,10 @@ def fusion_forward(
     return (trust[0] * np.log(items["prior"] + 1e-5) + hidden @ head).astype(float), heads[-1]
 
 
-def guide_logits(weights: network.Weights, signals: np.ndarray) -> np.ndarray:
-    x = (signals - weights["mean"]) * weights["scale"]
-    for name in "02":
-        x = layer(x, transposed(f"{name}.weight"), weights[f"{name}.bias"])
-    return (x @ weights["4.weight"][0]).astype(float)
-
-
-@cache
-def transposed(name: str) -> np.ndarray:
-    return network.built_in()[name].T.copy()
+def guide_logits(layers: network.Layers, signals: np.ndarray) -> np.ndarray:
+    (first, second), (mean, scale, first_bias, second_bias, last) = layers
+    hidden = layer(layer((signals - mean) * scale, first, first_bias), second, second_bias)
+    return (hidden @ last).astype(float)
 
 
 def layer(x: np.ndarray, matrix: np.ndarray, bias: np.ndarray) -> np.ndarray:

@@ -95,7 +95,7 @@ def discover(
 
 def explained_by(guide: Guide, scores: Scores, at_s: int | None) -> list[Recommendation]:
     world, query = guide.world, guide.query._replace(at_s=at_s)
-    reasons = GuideReasons(world, query, scores.places, guide.peers())
+    reasons = GuideReasons(world, query, scores.places, guide.peers(scores.places))
     items = explained(world, query, scores, reasons)
     if group := guide.company.group:
         add_reasons(items, group.reasons(world, scores.places))

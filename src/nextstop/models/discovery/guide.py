@@ -88,13 +88,13 @@ class Guide:
         """Best first, of those that are not shut at `at_s`, by default the time of the query."""
         return first_of((self._ordered(x, length, at_s, for_s) for x in self._ever_wider()), length)
 
-    def peers(self) -> dict[int, int]:
-        """For each place that `best` has weighed, how many of the user's closest peers went."""
+    def peers(self, places: np.ndarray) -> dict[int, int]:
+        """For places that `best` gave, how many of the user's closest peers went."""
         peers: dict[int, int] = {}
         for found, _ in self._rounds.values():
-            peers.update(
-                zip(found["place"].tolist(), found["peers"].astype(int).tolist(), strict=True)
-            )
+            rows = (found["place"] == places[:, None]).any(axis=0).nonzero()
+            counts = map(int, found["peers"][rows].tolist())
+            peers.update(zip(found["place"][rows].tolist(), counts, strict=True))
         return peers
 
     def _ever_wider(self) -> Iterator[Scored]:

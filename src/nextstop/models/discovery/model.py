@@ -23,7 +23,7 @@ class BuiltInGuide(Model):
     discovers = reads_only_crowd = True
 
     def __init__(self, weights: network.Weights | None = None) -> None:
-        self._weights = weights or network.built_in()
+        self._layers = network.layers_of(weights) if weights else network.built_in()
 
     def score(self, world: World, queries: Sequence[Query]) -> list[Scores]:
         answers = []
@@ -34,7 +34,7 @@ class BuiltInGuide(Model):
         return answers
 
     def logits(self, search: Search, found: np.ndarray) -> np.ndarray:
-        values = network.logits(self._weights, signals_of(search, found))
+        values = network.logits(self._layers, signals_of(search, found))
         return np.asarray(values + adjustments.for_listing(search, found))
 
 

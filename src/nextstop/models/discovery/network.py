@@ -11,18 +11,23 @@ from nextstop.models.layers import dense, dot
 
 FILE = Path(__file__).with_name("weights.safetensors")
 Weights = dict[str, np.ndarray]
+Layers = tuple[tuple[np.ndarray, ...], ...]  # the matrices and the vectors, as they are multiplied
 
 
 @cache
-def built_in() -> Weights:
-    return safetensors.numpy.load_file(FILE)
+def built_in() -> Layers:
+    return layers_of(safetensors.numpy.load_file(FILE))
 
 
-def logits(weights: Weights, signals: np.ndarray) -> np.ndarray:
-    """The log of how likely a first visit is in the next month, up to a constant for each list."""
+def layers_of(weights: Weights) -> Layers:
     matrices = weights["0.weight"].T.copy(), weights["2.weight"].T.copy()
     vectors = weights["mean"], weights["scale"], weights["0.bias"], weights["2.bias"]
-    return _forward(signals.T, matrices, (*vectors, weights["4.weight"][0]))
+    return matrices, (*vectors, weights["4.weight"][0])
+
+
+def logits(layers: Layers, signals: np.ndarray) -> np.ndarray:
+    """The log of how likely a first visit is in the next month, up to a constant for each list."""
+    return _forward(signals.T, *layers)
 
 
 @compiled
