@@ -6,7 +6,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-COMMIT = "2804686"
+COMMIT = "07bec09"
 ROOT = Path(__file__).parents[1]
 
 

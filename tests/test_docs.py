@@ -26,7 +26,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 COMMAND = re.compile(r"^(|.*(?:bin/|-m |=\S+ |exec nextstop ))nextstop (.*(?:\n +\[.*)*)", re.M)
 NOT_RUN = re.compile(
-    r"\[|FILE|^serve|://|--workers|--home old"
+    r"\[|FILE|^serve|^mcp|://|--workers|--home old"
 )  # a synopsis, or it needs other processes
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 

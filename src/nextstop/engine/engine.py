@@ -18,7 +18,7 @@ from nextstop.core.local_time import DAY_S
 from nextstop.core.places.kind_rules import check_own_rules
 from nextstop.core.progress import Progress, silent
 from nextstop.core.records.accounts import Issued, Token
-from nextstop.core.records.guide import Answer
+from nextstop.core.records.guide import Answer, Only
 from nextstop.core.records.habits import ForecastScore
 from nextstop.core.records.ingest import ImportReport
 from nextstop.core.workers import parallel
@@ -43,7 +43,6 @@ from nextstop.formats import (
 from nextstop.models.base import Model
 from nextstop.models.query import Board
 from nextstop.models.registry import DEFAULT_MODEL
-from nextstop.models.serving.filters import Only
 from nextstop.operations.caller import OPERATOR, Caller
 from nextstop.operations.doors import Operations
 from nextstop.operations.ingest import PathLike
@@ -284,10 +283,11 @@ class Engine(Operations):
         It fits on the older visits, makes its choices on the latest tenth, and then learns from
         those too. `fusion` starts from the built-in weights. If it does no better there, or there
         are too few visits to tell, the built-in model is put in use instead, or `counting` if that
-        beats both. Under `torchrun`, all ranks call this.
+        beats both. A model that `discovers` replaces only the guide behind `discover`. Under
+        `torchrun`, all ranks call this.
 
         Args:
-            model: A registered name, `"module:Class"` or `"file.py:Class"`. None means `fusion`.
+            model: A registered name. None means `fusion`.
             seed: The seed for everything random, from 0 to 4,294,967,295.
             settings: Changes to the model's default settings, by name.
             workers: Who shares the building of `fusion`'s signals, as for `mine`.
@@ -401,6 +401,8 @@ class Engine(Operations):
         self,
         user: str | None = None,
         *,
+        models: Sequence[str | type[Model]] | None = None,
+        settings: Mapping[Any, Mapping[str, Any]] | None = None,
         part: Literal["valid", "test"] = "test",
         progress: Progress = silent,
     ) -> dict[str, dict[str, Any]]:
@@ -408,6 +410,8 @@ class Engine(Operations):
 
         Args:
             user: The user's id, or None for all users together.
+            models: Guides of your own to fit and score too, as for `nextstop.evaluate_discovery`.
+            settings: Changes to each one's defaults, keyed by the model.
             part: The moments at which to ask, `"valid"` or `"test"`.
             progress: Told how the work is going. See `Progress`.
 
@@ -422,11 +426,14 @@ class Engine(Operations):
             >>> list(engine.evaluate_discovery())
             ['discover', 'recommend-new', 'most-visitors', 'item-cf']
         """
-        from nextstop.engine.models import stored_evaluation
+        from nextstop.engine.models import comparing, stored_evaluation
 
+        guides = comparing.guides_of(models, settings)
         user = None if user is None else checks.identifier("user", user)
         mining.mine_due(self._context, user, progress)
-        return stored_evaluation.first_visits_in(self._context.snapshot(), user, part, progress)
+        return stored_evaluation.first_visits_in(
+            self._context.snapshot(), user, part, progress, guides
+        )
 
     def prepare(self, users: int = 200, *, search: bool = True) -> None:
         """Load the data and the model now, so that the first answers are quick.

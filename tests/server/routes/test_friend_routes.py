@@ -4,7 +4,7 @@ ADA, BOB = "/v1/users/ada", "/v1/users/bob"
 
 
 def test_from_an_invitation_to_the_end_of_a_friendship(api):
-    ok(api.operator.post(f"{BOB}/visits", json=[visit("bar")]))
+    ok(api.operator.post("/v1/visits", json=[visit("bar") | {"user": "bob"}]))
     made, spare = (ok(api.ada.post(f"{ADA}/invitations")) for _ in range(2))
     assert made["link"] == f"http://testserver/#friend={made['code']}"
     assert refusal(api.bob.delete(f"{BOB}/invitations/{spare['id']}")) == (404, "invitation_id")

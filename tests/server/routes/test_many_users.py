@@ -5,7 +5,7 @@ import pytest
 
 from nextstop.core.errors import StoreError
 from nextstop.engine.guide import lists
-from nextstop.engine.history import visits as visits_module
+from nextstop.engine.history import recording, visits as visits_module
 from nextstop.operations.caller import OPERATOR
 from nextstop.operations.table import OPERATIONS
 from nextstop.server.tasks.recommend_queue import MAX_TOGETHER

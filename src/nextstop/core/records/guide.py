@@ -56,6 +56,7 @@ class PlannedStop:
 
 
 Only = Literal["new", "known"]
+Fallback = Literal["new_user", "model_failed"]  # why `counting` stood in
 FeedbackKind = Literal["like", "dislike", "save", "dismiss"]
 # `hide` keeps a place from friends. That is a matter of privacy, and so is not listed as feedback.
 StoredKind = Literal[FeedbackKind, "hide"]
@@ -81,4 +82,4 @@ class Answer(list[Recommendation]):
     """The places, with the name of the model that gave them, and why if that was a stand-in."""
 
     model = "counting"
-    fallback: Literal["new_user", "model_failed"] | None = None
+    fallback: Fallback | None = None

@@ -6,7 +6,6 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import WithJsonSchema
 
-from nextstop.core.geo import Position
 from nextstop.core.records.places import LabelledDetails
 
 UserEditKind = Literal[
@@ -187,7 +186,7 @@ class Fix:
 
 # In the API's schema a plain array, which more tools understand than a tuple's `prefixItems`.
 LatLon = Annotated[
-    Position,
+    tuple[float, float],
     WithJsonSchema({"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}),
 ]
 

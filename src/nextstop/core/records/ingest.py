@@ -9,7 +9,6 @@ from typing import Literal, Self
 import numpy as np
 
 from nextstop.core.errors import InputError
-from nextstop.core.geo import Position
 
 
 @dataclass(frozen=True)
@@ -129,6 +128,7 @@ class Job:
         places_added: As in `ImportReport`.
         places_updated: As in `ImportReport`.
         places_merged: As in `ImportReport`.
+        is_over: Whether it is done or has failed.
     """
 
     id: str
@@ -180,7 +180,7 @@ class Box:
         return iter(vars(self).values())
 
     @classmethod
-    def around(cls, position: Position) -> Self:
+    def around(cls, position: tuple[float, float]) -> Self:
         """The four cells of a fixed grid that meet nearest to the position.
 
         Everyone within a cell of about 11 km gets the same box, so it tells no more than that.

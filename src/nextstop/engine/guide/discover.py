@@ -1,9 +1,9 @@
 """From a caller's question to the guide's answer: discoveries, similar places and plans."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from typing import cast
 
 import numpy as np
@@ -11,14 +11,17 @@ import numpy as np
 from nextstop.core import checks
 from nextstop.core.errors import InputError
 from nextstop.core.geo import Position
+from nextstop.core.limits import MAX_CATEGORIES, MAX_STOPS
 from nextstop.core.local_time import local_datetime, offset_at
 from nextstop.core.places.kinds import KINDS, Kind
 from nextstop.core.records.guide import PlannedStop, Recommendation
 from nextstop.core.world import World
 from nextstop.engine.friends.company import friends_places, group_with
 from nextstop.engine.friends.views import FriendViews
+from nextstop.engine.guide.fallback import or_built_in_guide
 from nextstop.engine.guide.questions import filters_of, query_of, seconds
 from nextstop.engine.guide.recommend import add_reasons, explained
+from nextstop.models.base import Model
 from nextstop.models.discovery import outing
 from nextstop.models.discovery.group import towards
 from nextstop.models.discovery.guide import Company, Guide, Wanted
@@ -27,45 +30,13 @@ from nextstop.models.discovery.similar import similar as most_similar
 from nextstop.models.query import NO_PLACES, Query, Scores
 from nextstop.models.serving.filters import Filters
 from nextstop.models.serving.reasons import format_distance
-
-MAX_CATEGORIES = 100
-MAX_STOPS = 8
+from nextstop.operations.table import Request
 
 
-@dataclass(frozen=True)
-class DiscoverRequest:
-    """The arguments of `Engine.discover`, which the command and the route take too."""
-
-    user: str
-    n: int = 10
-    now: datetime | None = None
-    at: datetime | None = None
-    near: Position | None = None
-    radius_km: float | None = None
-    kinds: Sequence[str] | None = None
-    categories: Sequence[str] | None = None
-    open_only: bool = False
-    exclude: Sequence[str] = ()
-    offset: int = 0
-    with_users: Sequence[str] = ()
-    confined: bool = False
-
-
-@dataclass(frozen=True)
-class PlanRequest:
-    """The arguments of `Engine.plan`."""
-
-    user: str
-    kinds: Sequence[str]
-    start: datetime | None = None
-    near: Position | None = None
-    now: datetime | None = None
-    exclude: Sequence[str] = ()
-    with_users: Sequence[str] = ()
-    confined: bool = False
-
-
-def discover(world: World, request: DiscoverRequest, views: FriendViews) -> list[Recommendation]:
+def discover(
+    world: World, request: Request, views: FriendViews, model: Model | None = None
+) -> list[Recommendation]:
+    """`model` is the guide in use, or None for the built-in one."""
     query = query_of(world, request.user, request.now, request.at, request.near)
     page = checks.page(request.n, request.offset)
     filters = filters_of(world, query, request.user, request.radius_km, request.exclude)
@@ -80,13 +51,17 @@ def discover(world: World, request: DiscoverRequest, views: FriendViews) -> list
         if filters.radius_m and (position := query.position(world)):
             around = towards(position, around, filters.radius_m)
         company = company._replace(around=around)
-    guide = Guide(world, query, replace(filters, only="new"), wanted, company=company)
-    return explained_by(guide, guide.best(page.stop).take(page), query.at_s)
+
+    def answer(ranker: Model) -> list[Recommendation]:
+        guide = Guide(world, query, replace(filters, only="new"), wanted, ranker, company)
+        return explained_by(guide, guide.best(page.stop).take(page), query.at_s)
+
+    return or_built_in_guide(model, answer)
 
 
 def explained_by(guide: Guide, scores: Scores, at_s: int | None) -> list[Recommendation]:
     world, query = guide.world, guide.query._replace(at_s=at_s)
-    reasons = GuideReasons(world, query, scores.places, guide.peers())
+    reasons = GuideReasons(world, query, scores.places, guide.peers(scores.places))
     items = explained(world, query, scores, reasons)
     if group := guide.company.group:
         add_reasons(items, group.reasons(world, scores.places))
@@ -95,16 +70,16 @@ def explained_by(guide: Guide, scores: Scores, at_s: int | None) -> list[Recomme
     return items
 
 
-def _company(
-    views: FriendViews, world: World, query: Query, request: DiscoverRequest | PlanRequest
-) -> Company:
+def _company(views: FriendViews, world: World, query: Query, request: Request) -> Company:
     return Company(
         friends_places(views, world, query, request.confined),
         group_with(views, world, query, request.user, request.with_users),
     )
 
 
-def plan(world: World, request: PlanRequest, views: FriendViews) -> list[PlannedStop]:
+def plan(
+    world: World, request: Request, views: FriendViews, model: Model | None = None
+) -> list[PlannedStop]:
     if not (kinds := _checked_kinds(request.kinds, MAX_STOPS)):
         raise InputError("kinds must name the kind of each stop, such as food.", "kinds")
     query = query_of(world, request.user, request.now, None, request.near)
@@ -116,13 +91,18 @@ def plan(world: World, request: PlanRequest, views: FriendViews) -> list[Planned
     if company.group and query.near is None:
         origin = company.group.centre
 
-    @cache
-    def guide_for(kind: Kind, near: Position | None, radius_m: float | None) -> Guide:
+    def guide_for(
+        ranker: Model, kind: Kind, near: Position | None, radius_m: float | None
+    ) -> Guide:
         within = replace(filters, radius_m=radius_m)
-        return Guide(world, query._replace(near=near), within, Wanted([kind]), company=company)
+        return Guide(world, query._replace(near=near), within, Wanted([kind]), ranker, company)
+
+    def legs(ranker: Model) -> list[outing.Leg]:
+        guides = cache(partial(guide_for, ranker))
+        return outing.outing(guides, kinds, query.at_s or query.now_s, origin)
 
     stops: list[PlannedStop] = []
-    for leg in outing.outing(guide_for, kinds, query.at_s or query.now_s, origin):
+    for leg in or_built_in_guide(model, legs):
         scores = Scores(np.array([leg.place]), np.array([leg.value]))
         (place,) = explained_by(leg.guide, scores, leg.arrival_s)
         if place.distance_m is not None and (stops or query.near is None):

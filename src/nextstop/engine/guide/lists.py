@@ -28,13 +28,13 @@ def recommend_many(context: Context, requests: Sequence[Request]) -> list[Answer
 @performs(GuideOperations.discover)
 def discoveries(context: Context, caller: Caller, request: Request) -> list[Recommendation]:
     with _world_for(context, [request.user]) as world:
-        return discover.discover(world, request, context.friend_views)
+        return discover.discover(world, request, context.friend_views, context.model_in_use().guide)
 
 
 @performs(GuideOperations.plan)
 def plan(context: Context, caller: Caller, request: Request) -> list[PlannedStop]:
     with _world_for(context, [request.user]) as world:
-        return discover.plan(world, request, context.friend_views)
+        return discover.plan(world, request, context.friend_views, context.model_in_use().guide)
 
 
 @performs(GuideOperations.similar)

@@ -41,7 +41,8 @@ class TrainReport:
         asked_for: The model that was asked for. `fusion` can give way to `built-in` or `counting`.
         settings: The changes to that model's default settings.
         validation_mrr: The mean reciprocal rank on held-out visits, from 0 to 1, of the model
-            asked for and of its rivals, by name. It is empty if there were too few to try `fusion`.
+            asked for and of its rivals, by name. It is empty for a guide, or if there were too few
+            to try `fusion`.
         validation_targets: How many held-out visits there were to score.
         visits: How many visits were learnt from, the held-out ones included.
         latest_visit_s: The time of the latest of them, in seconds since 1970 UTC.
@@ -76,7 +77,9 @@ def train(
 
     The default model must beat its rivals to be kept. Any other was asked for by name, and is.
     """
-    asked = _with_kept_settings(context, asked)
+    if not asked.settings and context.model_store.current() is None:  # as after an upgrade
+        last = _last_request(context)
+        asked = asked._replace(settings=last.settings) if last.name == asked.name else asked
     started = time.perf_counter()
     model, group = create_to_fit(asked.name, asked.settings), joined()
     guard = ErasureGuard(context.database, None)
@@ -88,18 +91,15 @@ def train(
     if group.rank == 0:
         context.model_store.put(trained)
         _scrub_if_erased(context, revision, guard)
-        _note_run(context, "replaced", asked, choice, data, started)
+        if not model.discovers:
+            _note_run(context, "replaced", asked, choice, data, started)
     return TrainReport(**trained.report)
 
 
 def retrain(context: EngineContext) -> TrainReport | None:
     """Train again as was last asked, and keep the result only if it is no worse."""
     started, version = time.perf_counter(), context.model_store.version()
-    current = context.model_store.current() or Trained(BUILT_IN, create(BUILT_IN), {})
-    last = current.report
-    asked = Request(
-        last.get("asked_for", DEFAULT_MODEL), last.get("settings", {}), last.get("seed", 0)
-    )
+    current, asked = context.model_in_use(), _last_request(context)
     model = create_to_fit(asked.name, asked.settings)
     guard = ErasureGuard(context.database, None)
     revision, data = (
@@ -120,14 +120,14 @@ def retrain(context: EngineContext) -> TrainReport | None:
     return TrainReport(**trained.report) if stored else None
 
 
-def _with_kept_settings(context: EngineContext, asked: Request) -> Request:
-    """Those of a model that an upgrade has retired, unless others are given."""
+def _last_request(context: EngineContext) -> Request:
+    """What the stored model was trained with, if that can still be asked for."""
     with suppress(ModelError):  # training is how a damaged model is replaced
-        current = context.model_store.current()
-        last = current.report if current else {}
-        if last.get("retired") and last["asked_for"] == asked.name and not asked.settings:
-            return asked._replace(settings=last["settings"])
-    return asked
+        last = context.model_store.report()
+        name, settings = last.get("asked_for", DEFAULT_MODEL), last.get("settings", {})
+        create(name, settings)
+        return Request(name, settings, last.get("seed", 0))
+    return Request(DEFAULT_MODEL, {}, 0)
 
 
 class _Choice(NamedTuple):
@@ -152,6 +152,8 @@ def _fit_and_choose(name: str, model: Model, data: TrainingData) -> _Choice:
         summary = f"Now using {BUILT_IN}: there are too few visits yet to test a trained model on."
         return _Choice(BUILT_IN, create(BUILT_IN), {}, summary)
     model.fit(data)
+    if model.discovers:  # the next visit is not its question
+        return _Choice(name, model, {}, f"Now using {name} for discover. {model.remark}".rstrip())
     data.progress("Comparing with other models", 0, None)
     mrr = data.group.from_leader(
         lambda: {

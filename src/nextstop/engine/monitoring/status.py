@@ -22,7 +22,7 @@ def status(context: Context, caller: Caller, request: Request) -> dict[str, Any]
         "home": str(context.home),
         **stored,
         "model": trained.name if trained else BUILT_IN,
-        "training": trained.report if trained else None,
+        "training": trained.report or None if trained else None,
         "model_problem": context.model_store.problem,
     }
 

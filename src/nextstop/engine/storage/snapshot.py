@@ -144,7 +144,7 @@ class Snapshot:
             revision=state["revision"],
             last_visit=state["last_visit"],
             rows=world["size"] + len(world["places"]["table"]),
-            has_holds=bool(world["holds"]),
+            has_holds=bool(world["delays"]),
             made_s=made_s,
         )
         with new_file(self._path, replace=True) as file:

@@ -8,12 +8,13 @@ import numpy as np
 from nextstop.core.compiled import compiled
 from nextstop.core.world import World
 from nextstop.models.discovery.collaborative import CrowdView, evidence_for, view_of
-from nextstop.models.discovery.kernels import apart_km2
 from nextstop.models.discovery.place_index import PlaceIndex
 from nextstop.models.discovery.profile import Profile, profile_of
 from nextstop.models.discovery.topics import NO_KIND
+from nextstop.models.kernels import apart_km2
 from nextstop.models.query import Query
 
+REACH_M = 50_000.0
 NEAREST = 105  # of all the kinds asked for, shared among the user's centres
 OF_FAVOURITES, HIGHLIGHTS = 40, 28
 POPULAR_READ = 700  # near all the centres together
@@ -86,9 +87,7 @@ def candidates(
             )
             for x in grids
         ]
-        lists = world.crowd(query.now_s).everyone
-        lately = lists.until(crowd.visits, 0, crowd.until_s, 0)[-LATEST_VISITS * scale :]
-        popular = crowd.visits["place"][lately]
+        popular = crowd.arrays.visits["place"][: crowd.rows][-LATEST_VISITS * scale :]
     certain = np.array(list(dict.fromkeys(np.concatenate([query.extra, *sure]).tolist())), np.int32)
     found = evidence_for(crowd, profile.places, np.concatenate([certain, popular]), index.slots)
     is_known = np.zeros(len(table), bool)

@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from nextstop.core.compiled import compiled
 from nextstop.core.geo import distance_m
+from nextstop.core.records.guide import Only
 from nextstop.core.world import World
 from nextstop.models.query import Query
 
-Only = Literal["new", "known"]
 _VISITED, _LISTED, _UNWANTED = 1, 2, 4
 _NONE = np.zeros(0, np.int64)
 

@@ -11,7 +11,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from filelock import FileLock
 
@@ -119,11 +119,11 @@ class ModelStore:
         return None
 
     def put(self, trained: Trained, unless: Callable[[], bool] = lambda: False) -> bool:
-        """Swap the model in. `unless` is asked at the last moment, with other writers held off."""
+        """Swap a model or a guide in. `unless` is asked last, with other writers held off."""
         with self._changing():
             if unless():
                 return False
-            self._swap(model_files.as_files(trained))
+            self._swap(model_files.replaced(self._root / (self.version() or UNREADABLE), trained))
             return True
 
     def files(self) -> Files | None:
@@ -135,6 +135,11 @@ class ModelStore:
             return files
 
         return self._read(checked)
+
+    def report(self) -> dict[str, Any]:
+        """What `train` reported of the stored model, even if it no longer loads."""
+        files = self.files()
+        return model_files.checked_manifest(files, self._root)["report"] if files else {}
 
     def put_files(self, files: Files) -> None:
         with self._changing():

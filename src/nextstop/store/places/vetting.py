@@ -13,7 +13,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
 
-from nextstop.core.crowd import MIN_PEOPLE, boundary_before
+from nextstop.core.crowd import boundary_before, is_crowd
 from nextstop.core.geo import apart_m
 from nextstop.core.history.timeline import Evidence
 from nextstop.core.local_time import DAY_S
@@ -101,7 +101,7 @@ def judge(connection: Connection, place_keys: Sequence[int]) -> int:
     is_past = seen[:, 2] < boundary_s
     people = np.unique(seen[is_past & (seen[:, 3] == 0), :2], axis=0)[:, 0]
     keys, counts = np.unique(people, return_counts=True)
-    busy = keys[counts >= MIN_PEOPLE]
+    busy = keys[is_crowd(counts)]
     stated = stated[stated[:, 2] < boundary_s]
     surely, perhaps = _lived_or_worked_at(stated)
     marked = {*surely.tolist(), *_slept_at(connection, stated, boundary_s)}
