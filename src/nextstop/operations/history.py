@@ -193,7 +193,8 @@ class HistoryOperations(Door):
             The visits, the latest first.
 
         Example:
-            >>> print(engine.search_visits("ben", "work")[0].time)
+            >>> from datetime import datetime
+            >>> print(engine.search_visits("ben", "work", until=datetime(2024, 3, 17))[0].time)
             2024-03-15 09:00:00-07:00
         """
         return self._ask(self.search_visits, locals())
