@@ -22,13 +22,13 @@ from nextstop.simulation import simulate
 from tests.support.daily_life import life
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 COMMAND = re.compile(r"^(|.*(?:bin/|-m |=\S+ |exec nextstop ))nextstop (.*(?:\n +\[.*)*)", re.M)
 NOT_RUN = re.compile(
     r"\[|FILE|^serve|^mcp|://|--workers|--home old"
 )  # a synopsis, or it needs other processes
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 
 
 @pytest.fixture(scope="module")
