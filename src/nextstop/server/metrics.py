@@ -23,9 +23,9 @@ from prometheus_client import (
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from nextstop.core.records.guide import Fallback
 from nextstop.core.records.history import Stored
 from nextstop.core.records.monitoring import ModelInUse
-from nextstop.engine.guide.fallback import Fallback
 from nextstop.engine.monitoring import live_scoring
 
 BUCKETS_S = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
