@@ -80,7 +80,7 @@ def test_a_docstring_explains_each_argument_and_field(name):
     elif item.is_class:
         members = item.all_members if "dataclass" in item.labels else item.members
         fields = {x for x, member in members.items() if member.is_attribute and x[0] != "_"}
-        assert fields - {"model_config"} <= explained
+        assert fields - {"model_config", *reference.INTERNAL.get(name, ())} <= explained
 
 
 @pytest.mark.parametrize("name", [name for name, item in ITEMS.items() if item.is_function])

@@ -9,6 +9,7 @@ import numpy as np
 from nextstop.core.errors import InputError
 from nextstop.core.local_time import DAY_S, HOUR_S
 from nextstop.core.progress import Progress, silent
+from nextstop.core.records.guide import Only
 from nextstop.core.world import World
 from nextstop.evaluation import summary
 from nextstop.evaluation.guard import Guard
@@ -16,7 +17,6 @@ from nextstop.evaluation.split import Part, Split
 from nextstop.models.base import Model
 from nextstop.models.metrics import Outcomes, answers, rank_of
 from nextstop.models.query import BOARDS, Board, Scores, queries_before
-from nextstop.models.serving.filters import Only
 
 MAX_HOURS = 168
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.progress import Progress, silent
+from nextstop.core.records.guide import Only
 from nextstop.core.world import World
 from nextstop.models.base import Model
 from nextstop.models.query import Board, Query, Scores, queries_before
-from nextstop.models.serving.filters import Filters, Only
+from nextstop.models.serving.filters import Filters
 from nextstop.models.serving.ranking import allowed_scores
 
 QUERIES_AT_ONCE = 256

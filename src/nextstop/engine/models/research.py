@@ -11,6 +11,7 @@ import polars as pl
 
 from nextstop.core.errors import InputError
 from nextstop.core.progress import Progress, silent
+from nextstop.core.records.guide import Only
 from nextstop.core.records.places import Place
 from nextstop.core.world import World
 from nextstop.engine.engine import open as open_engine
@@ -35,7 +36,6 @@ from nextstop.evaluation.split import Part, Split, as_marked, by_time
 from nextstop.formats import ImportOptions, catalogues_first, read_file
 from nextstop.models.base import Model
 from nextstop.models.query import Board
-from nextstop.models.serving.filters import Only
 
 EXPERIMENTS = ("data", *GROUPS, "periods")
 
