@@ -81,7 +81,7 @@ lint: install
 	$(NPM) run --silent lint
 
 reference: $(INSTALLED)
-	$(BIN)/python docs/make_reference.py
+	$(BIN)/python -m docs.generate
 
 # Records what .venv holds. The build label is dropped, so that any build of PyTorch satisfies it.
 lock:

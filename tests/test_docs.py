@@ -23,12 +23,15 @@ from tests.support.daily_life import life
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+WALKS = "your-own-history.md", "add-to-an-app.md", "compare-a-model.md"  # test_walks.py runs these
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 COMMAND = re.compile(r"^(|.*(?:bin/|-m |=\S+ |exec nextstop ))nextstop (.*(?:\n +\[.*)*)", re.M)
 NOT_RUN = re.compile(
     r"\[|FILE|^serve|^mcp|://|--workers|--home old"
 )  # a synopsis, or it needs other processes
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+each_page = pytest.mark.parametrize(
+    "page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix()
+)
 
 
 @pytest.fixture(scope="module")
@@ -73,8 +76,9 @@ def test_examples(page, stand_ins, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "MIN_STEPS", 1)
     monkeypatch.setattr(Trainer, "MIN_STEPS", 1)
     monkeypatch.setattr(Trainer, "MIN_GAIN", 1)
+    is_run = page.name not in WALKS
     for language, text in FENCED.findall(page.read_text()):
-        if language == "python":
+        if language == "python" and is_run:
             exec(text, {"__name__": "__main__"})
         elif language == "toml" and page.name == "kinds.md":
             (tmp_path / "kinds.toml").write_text(text, encoding="utf-8")
@@ -86,7 +90,7 @@ def test_examples(page, stand_ins, tmp_path, monkeypatch):
                 create(name, settings)
         for before, line in COMMAND.findall(text):
             check_options(words := shlex.split(line, comments=True))
-            if not before and not NOT_RUN.search(" ".join(words)):
+            if is_run and not before and not NOT_RUN.search(" ".join(words)):
                 assert not app(words, standalone_mode=False), line
 
 
@@ -99,3 +103,9 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], target
+
+
+def test_the_contents_list_every_page():
+    contents = ROOT / "docs/README.md"
+    listed = {contents.parent / x for x in re.findall(r"\]\(([\w/-]+\.md)", contents.read_text())}
+    assert listed == set(PAGES[2:]) - {contents}

@@ -8,7 +8,8 @@ import polars as pl
 import pytest
 
 import nextstop
-from docs import make_reference as reference
+from docs.generate import python as reference
+from docs.generate.__main__ import PAGES
 from nextstop.mining import stays
 from nextstop.models.neural.trainer import Trainer
 from nextstop.simulation import simulate
@@ -90,5 +91,6 @@ def test_a_function_has_an_example_that_uses_it(name):
     assert re.search(rf"\b{ITEMS[name].name}\(", code)
 
 
-def test_the_page_is_current():
-    assert reference.PAGE.read_text("utf-8") == reference.generate(), "Run `make reference`."
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_is_current(page):
+    assert page.read_text("utf-8") == PAGES[page](), "Run `make reference`."

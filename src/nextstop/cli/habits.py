@@ -15,8 +15,8 @@ from nextstop.core.records.habits import Arrival, Routine
 
 def stays(
     user: options.User,
-    since: options.Moment = None,
-    until: options.Moment = None,
+    since: options.Since = None,
+    until: options.Until = None,
     home: options.Home = None,
     as_json: options.Json = False,
 ) -> None:

@@ -38,7 +38,8 @@ Workers = Annotated[
         metavar="N|ADDRESS", help="Share the work among so many processes, or on a Dask cluster."
     ),
 ]
-Moment = Annotated[str | None, typer.Option(metavar="TIME")]
+Since = Annotated[str | None, typer.Option(metavar="TIME", help="The start of the period.")]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help="The first moment after it.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")]
 Seed = Annotated[int, typer.Option(help="The same seed and data give the same model.")]

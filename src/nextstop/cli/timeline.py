@@ -14,8 +14,8 @@ _EVIDENCE = {"fixes": "GPS", "check_in": "check-in"}
 
 def visits(
     user: options.User,
-    since: options.Moment = None,
-    until: options.Moment = None,
+    since: options.Since = None,
+    until: options.Until = None,
     sources: Annotated[
         str | None, typer.Option(metavar="ID", help="Say what this one visit rests on instead.")
     ] = None,
@@ -34,8 +34,8 @@ def visits(
 
 def time_spent(
     user: options.User,
-    since: options.Moment = None,
-    until: options.Moment = None,
+    since: options.Since = None,
+    until: options.Until = None,
     by: Annotated[Literal["area", "place"], typer.Option(help="What to add up by.")] = "area",
     home: options.Home = None,
     as_json: options.Json = False,

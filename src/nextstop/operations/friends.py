@@ -28,7 +28,7 @@ class FriendOperations(Door):
     def add_friend(self, user: Id, other: Id) -> None:
         """Say that the user agrees to be the other's friend. They are friends once both have.
 
-        Until then the other is told nothing. [Friends](friends.md) says what friends can see.
+        Until then the other is told nothing. See [what friends see](../use/friends.md).
 
         Args:
             user: The user's id. A new id makes a new user.

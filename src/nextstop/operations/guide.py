@@ -69,7 +69,7 @@ class GuideOperations(Door):
                 if that began in the 12 hours before.
             offset: Pass over this many places first, from 0 to 1,000.
             confined: Treat this as asked with the user's own token. A moment before today's
-                boundary then [leaves friends out](friends.md#suggestions).
+                boundary then [leaves friends out](friend-rules.md).
 
         Returns:
             The places, best first.
@@ -118,9 +118,9 @@ class GuideOperations(Door):
             exclude: Leave out these place ids, at most 10,000.
             offset: Pass over this many places first, from 0 to 1,000.
             with_users: The ids of up to 20 friends who are coming too. The places are then
-                [for the group](friends.md#suggestions).
+                [for the group](friend-rules.md).
             confined: Treat this as asked with the user's own token. A moment before today's
-                boundary then [leaves friends out](friends.md#suggestions).
+                boundary then [leaves friends out](friend-rules.md).
 
         Returns:
             The places, best first, in an order that keeps the list varied.
@@ -188,9 +188,9 @@ class GuideOperations(Door):
             now: The moment of asking, as for `recommend`.
             exclude: Leave out these place ids, as when asking for another plan.
             with_users: The ids of up to 20 friends who are coming too. The places are then
-                [for the group](friends.md#suggestions).
+                [for the group](friend-rules.md).
             confined: Treat this as asked with the user's own token. A moment before today's
-                boundary then [leaves friends out](friends.md#suggestions).
+                boundary then [leaves friends out](friend-rules.md).
 
         Returns:
             A stop for each kind.

@@ -316,7 +316,7 @@ class HistoryOperations(Door):
             visit_id: The `id` of one of their visits, which it keeps.
             place_id: The id of the right place.
             scope: `"visit"` moves that visit alone. With `"spot"`, if the place is nearby, other
-                stays at the spot [follow](timeline.md#edits). The default is `"visit"` at Home, at
+                stays at the spot [follow](timeline-rules.md). The default is `"visit"` at Home, at
                 Work and at a named area, and `"spot"` elsewhere.
 
         Returns:

@@ -17,7 +17,7 @@ from nextstop.core.errors import InputError
 from nextstop.core.text import log_to_stderr
 from nextstop.engine.engine import Engine
 from nextstop.engine.warm_up import compile_all
-from nextstop.server.http import cors, errors, web_app
+from nextstop.server.http import auth, cors, errors, web_app
 from nextstop.server.http.admission import Admission
 from nextstop.server.http.live_token import LiveTokenMiddleware
 from nextstop.server.http.middleware import RequestMiddleware
@@ -85,6 +85,7 @@ def create_app(
     errors.install(app)
     table.install(app, service)
     for topic in BY_HAND:
+        auth.describe_roles(topic.router)
         app.include_router(topic.router)
     web_app.install(app, service.settings)
     return app

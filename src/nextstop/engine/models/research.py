@@ -151,12 +151,12 @@ def evaluate_discovery(
 ) -> dict[str, dict[str, Any]]:
     """Say how many of the next month's first visits to destinations `discover` would have listed.
 
-    It asks at three moments, and compares with three simple rankers. [The guide](guide.md#accuracy)
-    has the protocol. It never opens the data folder.
+    It asks at three moments, and compares with three simple rankers. The protocol is with
+    [the results](../results/new-places.md). It never opens the data folder.
 
     Args:
         *files: Files of check-ins or GPS, and any catalogues of places that they refer to.
-        models: [Guides of your own](your-own-model.md#a-guide-of-your-own) to fit and score too,
+        models: [Your own models](../extend/your-own-model.md) to fit and score too,
             named as for `evaluate`.
         settings: Changes to each one's defaults, keyed by the model.
         part: The moments at which to ask, `"valid"` or `"test"`.

@@ -1,4 +1,4 @@
-"""What friends may know of a user, and the routines that they share. See docs/friends.md."""
+"""What friends may know of a user, and the routines that they share."""
 
 from nextstop.mining.friends.shared_routines import GroupRoutine, find_shared_routines
 from nextstop.mining.friends.visibility import (

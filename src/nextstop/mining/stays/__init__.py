@@ -1,4 +1,4 @@
-"""Stays: the spans of time that a device spent in one spot. docs/stays.md gives the rules."""
+"""Stays: the spans of time that a device spent in one spot."""
 
 from nextstop.core.tracks import VAGUE_RADIUS_M
 from nextstop.mining.stays.cleaning import CONTEXT_MS, clean

@@ -1,7 +1,8 @@
 """One true timeline: from stays, exported visits, check-ins and edits to visits and areas.
 
 `devices` makes one person's stays, `stops` reconciles all sources, `edits` applies what the user
-said, and `building` gives each stop an area and a place. docs/timeline.md gives the rules.
+said, and `building` gives each stop an area and a place.
+docs/reference/timeline-rules.md gives the rules.
 """
 
 from nextstop.mining.timeline.building import (

@@ -1,1 +1,1 @@
-"""The six models that JANICP is compared with. docs/baselines.md lists where each departs."""
+"""The six models that JANICP is compared with. See docs/results/papers.md."""

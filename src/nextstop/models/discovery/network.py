@@ -1,4 +1,4 @@
-"""The small network that ranks first visits. docs/guide.md says what it was trained on."""
+"""The small network that ranks first visits. See docs/results/new-places.md for its training."""
 
 from functools import cache
 from pathlib import Path

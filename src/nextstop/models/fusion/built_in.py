@@ -1,4 +1,4 @@
-"""The weights that ship with nextstop. docs/built-in-model.md says what they were trained on."""
+"""The weights that ship with nextstop. Their card is docs/results/built-in-model.md."""
 
 from functools import cache
 from pathlib import Path

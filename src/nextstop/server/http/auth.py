@@ -4,7 +4,8 @@ import base64
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi.routing import APIRoute
 from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
 
 from nextstop.core.records.accounts import Token
@@ -18,6 +19,7 @@ from nextstop.server.http.schemas import in_path
 from nextstop.server.service import Service, service_of
 
 SESSION_COOKIE = "nextstop_session"
+ROLE_KEY = "x-role"  # in the OpenAPI schema, the least role that may ask
 # Another site's page can make a browser send the cookie, but not a header of its own choosing.
 SAME_SITE_HEADER = "X-Requested-With"
 CREDENTIALS = "nextstop.credentials"  # in the request's scope
@@ -123,7 +125,16 @@ def _needing(role: Role) -> Any:
         caller.require(role, user and in_path("user", user))
         return caller
 
+    setattr(guard, ROLE_KEY, role)
     return Depends(guard)
+
+
+def describe_roles(router: APIRouter) -> None:
+    """Say in the schema what each hand-written route's guard asks for."""
+    for route in (x for x in router.routes if isinstance(x, APIRoute)):
+        for needed in route.dependant.dependencies:
+            if role := getattr(needed.call, ROLE_KEY, None):
+                route.openapi_extra = {**(route.openapi_extra or {}), ROLE_KEY: role}
 
 
 User = Annotated[Caller, _needing("user")]  # or the operator

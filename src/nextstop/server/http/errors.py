@@ -42,14 +42,14 @@ CODES = {
 }
 
 
-class Problem(BaseModel):
+class ErrorDetail(BaseModel):
     code: str
     message: str
     field: str | None = Field(description="The argument at fault, such as `0.time`.")
 
 
 class Error(BaseModel):
-    error: Problem
+    error: ErrorDetail
 
 
 RESPONSES: dict[int | str, dict[str, Any]] = {

@@ -108,6 +108,7 @@ def check_session(service: TheService, request: Request, asked: SessionQuestion)
 
 @router.get("/session")
 async def who_am_i(request: Request, _: auth.User) -> Token:
+    """The token that is calling."""
     return auth.known_token(request)
 
 

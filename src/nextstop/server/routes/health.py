@@ -22,5 +22,5 @@ async def health(service: TheService) -> dict[str, Literal["ok"]]:
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(_: auth.Monitor, service: TheService) -> Response:
-    """For Prometheus."""
+    """The metrics, in Prometheus's text format."""
     return Response(service.metrics.report(), media_type=CONTENT_TYPE_LATEST)

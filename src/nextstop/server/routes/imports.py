@@ -53,7 +53,11 @@ async def import_file(
     request: Request,
     upload: Annotated[OperatorUpload, Depends()],
 ) -> Job:
-    """Import a catalogue, or the history of many users. `box` is `south,west,north,east`."""
+    """Import a catalogue, or the history of many users.
+
+    The query has the options of `nextstop import`, and the file's `name`, which is used in
+    messages. `box` is `south,west,north,east`. Follow the job at `GET /v1/imports/{job_id}`.
+    """
     return await _start(service, request, upload, None, caller)
 
 
@@ -65,7 +69,11 @@ async def import_own_file(
     request: Request,
     upload: Annotated[Upload, Depends()],
 ) -> Job:
-    """Import one user's history. The places in it are theirs alone."""
+    """Import one user's history. The places in it are theirs alone.
+
+    The query has the options of `nextstop import`, and the file's `name`, which is used in
+    messages. Follow the job at `GET /v1/imports/{job_id}`.
+    """
     return await _start(service, request, upload, user, caller)
 
 

@@ -85,5 +85,5 @@ def add_push_subscription(
 def remove_push_subscription(
     user: PathId, caller: auth.User, service: TheService, removal: PushRemoval
 ) -> None:
-    """The endpoint goes in the body, because proxies log URLs."""
+    """End a subscription. Its endpoint goes in the body, because proxies log URLs."""
     service.context.notifications.unsubscribe(user, removal.endpoint)

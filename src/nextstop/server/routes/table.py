@@ -4,6 +4,7 @@ FastAPI matches them and describes them. Its way of finding arguments and of che
 cost more than all else that the server adds to an answer, so `_Endpoint` does that part.
 """
 
+import re
 from functools import cached_property
 from inspect import Parameter, Signature
 from typing import Annotated, Any, cast, get_args
@@ -50,7 +51,8 @@ def install(app: FastAPI, service: Service) -> None:
                 name=route.name or operation.name,
                 status_code=endpoint.status,
                 response_model=endpoint.reply_type,
-                description=operation.summary,
+                description=_for_http(operation.summary),
+                openapi_extra={auth.ROLE_KEY: route.role or operation.role},
                 tags=[operation.method.__module__.rpartition(".")[2].capitalize()],
             )
             cast(APIRoute, app.routes[-1]).app = endpoint
@@ -73,7 +75,7 @@ def fields_of(operation: Operation, route: Route) -> Fields:
         if name in (*route.in_path, *route.required):
             kind, default = get_args(kind)[0] if default is None else kind, ...
         if name not in route.fixed:
-            told = Field(description=operation.explanations.get(name))
+            told = Field(description=_for_http(operation.explanations.get(name)))
             fields[route.renamed.get(name, name)] = Annotated[kind, told], default
     if operation.envelope(route) == "pages":
         fields = {x: fields[x] for x in fields if x != "n" or "offset" not in fields} | _PAGING
@@ -82,6 +84,11 @@ def fields_of(operation: Operation, route: Route) -> Fields:
 
 def model_of(name: str, fields: Fields) -> Any:
     return create_model(name, __config__=types.STRICT, **fields)  # type: ignore[call-overload]
+
+
+def _for_http(text: str | None) -> str | None:
+    """Without links into the manual, or the library's ranges: the schema states its own."""
+    return text and re.sub(r"\[(.*?)\]\(.*?\)|, (from 1 to|at most) (1,000|366)", r"\1", text)
 
 
 class _Endpoint:
@@ -112,7 +119,7 @@ class _Endpoint:
         for where, given in (Path, self._in_path), (Query, self._in_query):
             for name, (kind, default) in given.items():
                 told = self._operation.explanations.get(self._own_names.get(name, name))
-                fields[name] = Annotated[kind, where(description=told)], default
+                fields[name] = Annotated[kind, where(description=_for_http(told))], default
         if self._body_type:
             kind = self._body_type if self._needs_body else self._body_type | None
             fields["body"] = Annotated[kind, Body()], ... if self._needs_body else None

@@ -1,4 +1,4 @@
-"""Writes reference.md: reference.template, with each `::: name` replaced by that name's docs."""
+"""The Python reference: python.template, with each `::: name` replaced by that name's docs."""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +7,10 @@ from pathlib import Path
 
 import griffe
 
-DOCS = Path(__file__).parent
-TEMPLATE, PAGE = DOCS / "reference.template", DOCS / "reference.md"
+from docs.generate.markdown import link, table
+
+DOCS = Path(__file__).parents[1]
+TEMPLATE = Path(__file__).with_suffix(".template")
 ENTRY = re.compile(r"^::: (\S+)$", re.M)
 WIDTH = 100
 
@@ -114,11 +116,6 @@ def signature(function: griffe.Function) -> str:
     )
 
 
-def table(head: list[str], rows: list[list[str]]) -> str:
-    cells = [[" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in rows]
-    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *cells])
-
-
 def markdown(part: griffe.DocstringSection) -> str:
     match part.kind.value:
         case "text":
@@ -155,11 +152,6 @@ def paragraphs(path: str) -> Iterator[str]:
         yield from map(markdown, sections(item))
 
 
-def link(heading: str) -> str:
-    anchor = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
-    return f"[{heading}](#{anchor})"
-
-
 def contents(template: str) -> str:
     rows = []
     for section in template.split("\n## ")[1:]:
@@ -175,7 +167,3 @@ def generate() -> str:
     page = ENTRY.sub(lambda entry: "\n\n".join(paragraphs(entry[1])) + "\n", template)
     page = page.replace("$contents", contents(template)).replace("\n\n```\n", "\n```\n")
     return re.sub(r"\n{3,}", "\n\n", page).rstrip() + "\n"
-
-
-if __name__ == "__main__":
-    PAGE.write_text(generate(), "utf-8")
