@@ -54,7 +54,7 @@ def run(tmp_path_factory):
 
 
 def test_the_example_in_the_docs(run):
-    assert (CLIENT / "example.ts").read_text() in (ROOT / "docs/typescript.md").read_text()
+    assert (CLIENT / "example.ts").read_text() in (ROOT / "docs/use/typescript.md").read_text()
     said = run('await (await import("./example.mts")).visitCafe(url, token, "a d?a");')
     assert (said[0], said[-1]) == ("Visited Corner Cafe", "404 not_found")
     assert "Try Corner Bar" in said
