@@ -20,7 +20,7 @@ from nextstop.models.simple.counting import Counting
 from nextstop.models.storage import model_files
 from tests.support.worlds import DAY, MONDAY, place, query, world_of
 
-PAGE = (Path(__file__).parents[2] / "docs/your-own-model.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/extend/your-own-model.md").read_text()
 
 
 def example(holding):
