@@ -5,11 +5,13 @@ each with a token of their own. The servers are loaded in turn, and the table gi
 the rounds. "Outside the model" is a request's CPU time less that of `recommend`, called in this
 process for the same users.
 
-python -m benchmarks.speed.serving CHECKINS [--processes 1 2]
+python -m benchmarks.speed.serving CHECKINS [--processes 1 2] [--released]
 python -m benchmarks.speed.serving --home FOLDER    # imported and trained already; a copy is used
 """
 
 import argparse
+import json
+import os
 import random
 import re
 import shutil
@@ -24,11 +26,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
+from unittest.mock import patch
 from urllib.parse import quote
 
 import psutil
 
 import nextstop
+from benchmarks import released
 from benchmarks.common import command, table
 from tests.support.serving import serving
 
@@ -45,6 +49,11 @@ async def empty():
 
 config = uvicorn.Config(app, access_log=False, log_level="warning", server_header=False)
 uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])
+"""
+RELEASED_TOKENS = """
+import json, sys, nextstop
+with nextstop.open(sys.argv[1]) as engine:
+    print(json.dumps({x: engine.access.issue("user", x)[1] for x in engine.access.users()}))
 """
 SCRIPT = """
 local requests = {}
@@ -109,20 +118,23 @@ def model_us(engine: nextstop.Engine, users: list[str]) -> float:
 
 def measure(folder: Path, asked: argparse.Namespace) -> Iterator[list[str]]:
     with ExitStack() as running:
+        secrets, servers = {}, {}
+        if asked.released:  # its folder, with its tokens, is then upgraded for today's server
+            with patch.dict(os.environ, released.environment(True)):
+                line = [sys.executable, "-c", RELEASED_TOKENS, folder / "home"]
+                secrets = json.loads(subprocess.check_output(line))
+                old = running.enter_context(
+                    serving(shutil.copytree(folder / "home", folder / "old"))
+                )
+            servers[f"Commit {released.COMMIT}"] = old.process.pid, old.port
         engine = running.enter_context(nextstop.open(folder / "home"))
-        users = engine._context.access.users()
-        random.Random(0).shuffle(users)
-        callers = {
-            f"/v1/users/{quote(user, safe='')}/recommendations": engine._context.access.issue(
-                "user", user
-            )[1]
-            for user in users
-        }
+        random.Random(0).shuffle(users := engine.users())
+        secrets = secrets or {user: engine.add_token(user).secret for user in users}
+        callers = {f"/v1/users/{quote(x, safe='')}/recommendations": secrets[x] for x in users}
         (folder / "users").write_text("".join(f"{path} {key}\n" for path, key in callers.items()))
         (folder / "ask.lua").write_text(SCRIPT)
         model_us(engine, users)
 
-        servers = {}
         for count in asked.processes:
             server = running.enter_context(serving(folder / "home", "--processes", count))
             name = f"nextstop, {count} process{'es' * (count > 1)}"
@@ -161,6 +173,7 @@ def main() -> None:
     parser.add_argument("--connections", type=int, default=32)
     parser.add_argument("--seconds", type=int, default=3, help="of each round")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--released", action="store_true", help="load the released server too")
     asked = parser.parse_args()
     if not (asked.file or asked.home):
         parser.error("give a file of check-ins, or --home")
@@ -169,8 +182,9 @@ def main() -> None:
         if asked.home:
             shutil.copytree(asked.home, home)
         else:
-            command("import", asked.file, "--home", home)
-            command("train", "--home", home)
+            with patch.dict(os.environ, released.environment(asked.released)):
+                command("import", asked.file, "--home", home)
+                command("train", "--home", home)
         rows = list(measure(Path(folder), asked))
     costs = "CPU, µs a request", "Outside the model, µs"
     table(["Server", "A second", "Of the empty route's", "p50 ms", "p99 ms", *costs], rows)

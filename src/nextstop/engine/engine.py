@@ -471,7 +471,7 @@ class Engine(Operations):
             >>> [x.model for x in engine.recommend_many([{"user": "ann"}, {"user": "someone new"}])]
             ['built-in', 'counting']
         """
-        operation, caller = operation_of(self.recommend), self._caller
+        operation, caller = operation_of(Operations.recommend), self._caller
         bound = (operation.bound(question) for question in questions)
         requests = [dispatch.request_of(self._context, caller, operation, x) for x in bound]
         return lists.recommend_many(self._context, requests)

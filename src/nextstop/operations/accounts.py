@@ -28,7 +28,7 @@ class AccountOperations(Door):
             >>> "ann" in engine.users()
             True
         """
-        return self._ask(self.users, locals())
+        return self._ask(AccountOperations.users, locals())
 
     def export(self, user: str) -> Iterator[bytes]:
         """Give all of a user's data as a GeoJSON file, which can be imported again.
@@ -65,7 +65,7 @@ class AccountOperations(Door):
             >>> engine.stays("ben")
             []
         """
-        self._ask(self.forget, locals())
+        self._ask(AccountOperations.forget, locals())
 
     @operation("user", "once", Route("POST ~/tokens", status=201, required=("kind",)))
     def add_token(
@@ -91,7 +91,7 @@ class AccountOperations(Door):
             >>> engine.add_token("ann", "device", "phone").token.label
             'phone'
         """
-        return self._ask(self.add_token, locals())
+        return self._ask(AccountOperations.add_token, locals())
 
     @operation("user", "reads", Route("GET ~/tokens", "list_tokens"))
     def tokens(self, user: Id, made_by: Label | None = None) -> list[Token]:
@@ -108,7 +108,7 @@ class AccountOperations(Door):
             >>> [engine.add_token("ann").token] == engine.tokens("ann")
             True
         """
-        return self._ask(self.tokens, locals())
+        return self._ask(AccountOperations.tokens, locals())
 
     @operation("user", "once", "DELETE ~/tokens/{token_id}")
     def revoke_token(self, user: Id, token_id: Id, *, with_made: Flag = False) -> None:
@@ -127,7 +127,7 @@ class AccountOperations(Door):
             >>> engine.tokens("ann")
             []
         """
-        self._ask(self.revoke_token, locals())
+        self._ask(AccountOperations.revoke_token, locals())
 
     @operation(
         "user", "repeatable", Route("DELETE ~/sessions", "sign_out_elsewhere", envelope="page")
@@ -148,7 +148,7 @@ class AccountOperations(Door):
             >>> engine.sign_out_everywhere("ann")
             []
         """
-        return self._ask(self.sign_out_everywhere, locals())
+        return self._ask(AccountOperations.sign_out_everywhere, locals())
 
     @operation("user", "reads", Route("GET ~/notifications", "get_notifications"))
     def notification_settings(self, user: Id) -> NotificationSettings:
@@ -164,7 +164,7 @@ class AccountOperations(Door):
             >>> engine.notification_settings("ann").enabled
             False
         """
-        return self._ask(self.notification_settings, locals())
+        return self._ask(AccountOperations.notification_settings, locals())
 
     @operation(
         "user",
@@ -201,7 +201,7 @@ class AccountOperations(Door):
             >>> engine.change_notifications("ann", daily_cap=2).daily_cap
             2
         """
-        return self._ask(self.change_notifications, locals())
+        return self._ask(AccountOperations.change_notifications, locals())
 
     @operation("user", "once", "POST ~/notifications/ntfy-topic")
     def change_ntfy_topic(self, user: Id) -> NotificationSettings:
@@ -217,7 +217,7 @@ class AccountOperations(Door):
             >>> engine.change_ntfy_topic("ann").ntfy_url is None  # only a server has one
             True
         """
-        return self._ask(self.change_ntfy_topic, locals())
+        return self._ask(AccountOperations.change_ntfy_topic, locals())
 
     @operation("user", "reads", Route("GET ~/push-subscriptions", "list_push_subscriptions"))
     def push_subscriptions(self, user: Id) -> list[Subscribed]:
@@ -233,7 +233,7 @@ class AccountOperations(Door):
             >>> engine.push_subscriptions("ann")
             []
         """
-        return self._ask(self.push_subscriptions, locals())
+        return self._ask(AccountOperations.push_subscriptions, locals())
 
     @operation("user", "once", "DELETE ~/push-subscriptions/{subscription_id}")
     def end_push_subscription(self, user: Id, subscription_id: Id) -> None:
@@ -250,7 +250,7 @@ class AccountOperations(Door):
             >>> for each in engine.push_subscriptions("ann"):
             ...     engine.end_push_subscription("ann", each.id)
         """
-        self._ask(self.end_push_subscription, locals())
+        self._ask(AccountOperations.end_push_subscription, locals())
 
 
 class OwnAccount(UserDoor):

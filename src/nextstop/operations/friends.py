@@ -22,7 +22,7 @@ class FriendOperations(Door):
             >>> [(friend.user, friend.state) for friend in engine.friends("ann")]
             [('ben', 'waiting')]
         """
-        return self._ask(self.friends, locals())
+        return self._ask(FriendOperations.friends, locals())
 
     @operation("user", "repeatable", Route("PUT ~/friends/{friend}", renamed={"other": "friend"}))
     def add_friend(self, user: Id, other: Id) -> None:
@@ -42,7 +42,7 @@ class FriendOperations(Door):
             >>> engine.friends("ann")
             [Friend(user='ben', state='friend')]
         """
-        self._ask(self.add_friend, locals())
+        self._ask(FriendOperations.add_friend, locals())
 
     @operation(
         "user", "repeatable", Route("DELETE ~/friends/{friend}", renamed={"other": "friend"})
@@ -63,7 +63,7 @@ class FriendOperations(Door):
             >>> engine.friends("ann")
             []
         """
-        self._ask(self.remove_friend, locals())
+        self._ask(FriendOperations.remove_friend, locals())
 
     @operation("user", "once", Route("POST ~/invitations", status=201))
     def invite_friend(self, user: Id) -> Invitation:
@@ -79,7 +79,7 @@ class FriendOperations(Door):
             >>> len(engine.invite_friend("ann").code)
             19
         """
-        return self._ask(self.invite_friend, locals())
+        return self._ask(FriendOperations.invite_friend, locals())
 
     @operation("user", "reads", Route("GET ~/invitations", "list_invitations"))
     def invitations(self, user: Id) -> list[Invitation]:
@@ -96,7 +96,7 @@ class FriendOperations(Door):
             >>> [(each.id == made.id, each.code) for each in engine.invitations("ann")]
             [(True, None)]
         """
-        return self._ask(self.invitations, locals())
+        return self._ask(FriendOperations.invitations, locals())
 
     @operation("user", "once", "DELETE ~/invitations/{invitation_id}")
     def cancel_invitation(self, user: Id, invitation_id: Id) -> None:
@@ -114,7 +114,7 @@ class FriendOperations(Door):
             >>> engine.invitations("ann")
             []
         """
-        self._ask(self.cancel_invitation, locals())
+        self._ask(FriendOperations.cancel_invitation, locals())
 
     @operation("user", "reads", "POST ~/invitation-lookup")
     def look_up_invitation(self, user: Id, code: Text) -> Invitation:
@@ -134,7 +134,7 @@ class FriendOperations(Door):
             >>> engine.look_up_invitation("ben", engine.invite_friend("ann").code).user
             'ann'
         """
-        return self._ask(self.look_up_invitation, locals())
+        return self._ask(FriendOperations.look_up_invitation, locals())
 
     @operation("user", "repeatable", "POST ~/invitation-acceptance")
     def accept_invitation(self, user: Id, code: Text) -> Friend:
@@ -156,7 +156,7 @@ class FriendOperations(Door):
             >>> engine.friends("ann")
             [Friend(user='ben', state='to_confirm')]
         """
-        return self._ask(self.accept_invitation, locals())
+        return self._ask(FriendOperations.accept_invitation, locals())
 
     @operation("user", "reads", Route("GET ~/shared-places", "list_shared_places"))
     def shared_places(self, user: Id, *, upcoming: Flag = False) -> list[Place]:
@@ -174,7 +174,7 @@ class FriendOperations(Door):
             >>> "food" in kinds, "home" in kinds, "errand" in kinds
             (True, False, False)
         """
-        return self._ask(self.shared_places, locals())
+        return self._ask(FriendOperations.shared_places, locals())
 
     @operation(
         "user",
@@ -199,7 +199,7 @@ class FriendOperations(Door):
             >>> place in engine.shared_places("ann")
             False
         """
-        self._ask(self.hide_from_friends, locals())
+        self._ask(FriendOperations.hide_from_friends, locals())
 
     @operation("user", "reads", "GET ~/unshared-places")
     def hidden_from_friends(self, user: Id) -> list[Place]:
@@ -215,7 +215,7 @@ class FriendOperations(Door):
             >>> engine.hidden_from_friends("ann")
             []
         """
-        return self._ask(self.hidden_from_friends, locals())
+        return self._ask(FriendOperations.hidden_from_friends, locals())
 
     @operation("user", "reads", Route("GET ~/friends/{friend}/places", "list_friend_places"))
     def friend_places(self, user: Id, friend: Id) -> list[Place]:
@@ -237,7 +237,7 @@ class FriendOperations(Door):
             >>> engine.friend_places("ben", "ann") == engine.shared_places("ann")
             True
         """
-        return self._ask(self.friend_places, locals())
+        return self._ask(FriendOperations.friend_places, locals())
 
     @operation("user", "reads", Route("GET ~/shared-routines", "list_shared_routines"))
     def shared_routines(self, user: Id, now: Time | None = None) -> list[SharedRoutine]:
@@ -261,7 +261,7 @@ class FriendOperations(Door):
             >>> engine.shared_routines("cat", now=datetime(2024, 2, 26))[0].description
             'You and dan meet at Choir Hall most Thursdays around 19:00'
         """
-        return self._ask(self.shared_routines, locals())
+        return self._ask(FriendOperations.shared_routines, locals())
 
 
 class OwnFriend(UserDoor):

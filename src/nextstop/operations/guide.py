@@ -81,7 +81,7 @@ class GuideOperations(Door):
             >>> {(item.is_new, item.distance_m <= 2000) for item in found}
             {(True, True)}
         """
-        return self._ask(self.recommend, locals())
+        return self._ask(GuideOperations.recommend, locals())
 
     @operation("user", "reads", Route("POST ~/discoveries", envelope="suggestions"))
     def discover(
@@ -133,7 +133,7 @@ class GuideOperations(Door):
             >>> [item.is_new and item.kind in ("food", "cafe") for item in found]
             [True, True, True]
         """
-        return self._ask(self.discover, locals())
+        return self._ask(GuideOperations.discover, locals())
 
     @operation("user", "reads", Route("GET /v1/places/{place_id}/similar", envelope="suggestions"))
     def similar(
@@ -163,7 +163,7 @@ class GuideOperations(Door):
             >>> {item.kind for item in engine.similar(first.place_id)} == {first.kind}
             True
         """
-        return self._ask(self.similar, locals())
+        return self._ask(GuideOperations.similar, locals())
 
     @operation("user", "reads", Route("POST ~/plans", envelope="suggestions", required=("kinds",)))
     def plan(
@@ -204,7 +204,7 @@ class GuideOperations(Door):
             >>> [stop.place.kind for stop in stops], stops[0].time < stops[1].time
             (['culture', 'cafe'], True)
         """
-        return self._ask(self.plan, locals())
+        return self._ask(GuideOperations.plan, locals())
 
     @operation(
         "user",
@@ -234,7 +234,7 @@ class GuideOperations(Door):
             >>> first in [item.place_id for item in engine.discover("ann")]
             False
         """
-        self._ask(self.add_feedback, locals())
+        self._ask(GuideOperations.add_feedback, locals())
 
     @operation("user", "reads", Route("GET ~/feedback", "list_feedback"))
     def feedback(self, user: Id, kind: FeedbackKind | None = None) -> list[Feedback]:
@@ -252,7 +252,7 @@ class GuideOperations(Door):
             >>> [each.kind for each in engine.feedback("ann")]
             ['save']
         """
-        return self._ask(self.feedback, locals())
+        return self._ask(GuideOperations.feedback, locals())
 
     @operation("user", "reads", Route("GET ~/dismissals", "list_dismissals"))
     def dismissals(self, user: Id) -> list[Place]:
@@ -269,7 +269,7 @@ class GuideOperations(Door):
             >>> len(engine.dismissals("ann"))
             1
         """
-        return self._ask(self.dismissals, locals())
+        return self._ask(GuideOperations.dismissals, locals())
 
     @operation(
         "user",
@@ -292,7 +292,7 @@ class GuideOperations(Door):
             >>> engine.feedback("ann")
             []
         """
-        self._ask(self.remove_feedback, locals())
+        self._ask(GuideOperations.remove_feedback, locals())
 
 
 class OwnGuide(UserDoor):

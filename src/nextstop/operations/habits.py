@@ -22,7 +22,7 @@ class HabitOperations(Door):
             >>> [(area.name, area.visits) for area in engine.areas("ben")[:2]]
             [('Home', 37), ('Work', 30)]
         """
-        return self._ask(self.areas, locals())
+        return self._ask(HabitOperations.areas, locals())
 
     @operation("user", "repeatable", "PATCH ~/areas/{area_id}")
     def edit_area(
@@ -44,7 +44,7 @@ class HabitOperations(Door):
             >>> engine.areas("ben")[2].name
             'Gym'
         """
-        self._ask(self.edit_area, locals())
+        self._ask(HabitOperations.edit_area, locals())
 
     @operation("user", "reads", Route("GET ~/routines", "list_routines"))
     def routines(self, user: Id, *, now: Time | None = None) -> list[Routine]:
@@ -63,7 +63,7 @@ class HabitOperations(Door):
             >>> [each.description for each in found if each.area_name == "Work"]
             ['You are at Work most weekdays around 09:00']
         """
-        return self._ask(self.routines, locals())
+        return self._ask(HabitOperations.routines, locals())
 
     @operation("user", "reads", Route("GET ~/forecast", "get_forecast"))
     def forecast(
@@ -93,7 +93,7 @@ class HabitOperations(Door):
             >>> print(first.time, first.area_name)
             2024-03-18 09:00:00-07:00 Work
         """
-        return self._ask(self.forecast, locals())
+        return self._ask(HabitOperations.forecast, locals())
 
     def forecast_calendar(self, user: str, days: int = 7) -> bytes:
         """Give the forecast as an iCalendar file.

@@ -85,7 +85,7 @@ class HistoryOperations(Door):
             >>> engine.add_visits("ann", [{"place_id": place_id, "time": noon}])
             Stored(added=1, duplicate=0, skipped=0)
         """
-        return self._ask(self.add_visits, locals())
+        return self._ask(HistoryOperations.add_visits, locals())
 
     @operation("operator", "repeatable", Route("POST /v1/visits", body="visits"))
     def add_visits_of_many(
@@ -109,7 +109,7 @@ class HistoryOperations(Door):
             >>> engine.add_visits_of_many([visit]).added
             1
         """
-        return self._ask(self.add_visits_of_many, locals())
+        return self._ask(HistoryOperations.add_visits_of_many, locals())
 
     @operation("device", "repeatable", Route("POST ~/fixes", body="fixes"))
     def add_fixes(
@@ -131,7 +131,7 @@ class HistoryOperations(Door):
             >>> engine.add_fixes("cat", [fix]).added
             1
         """
-        return self._ask(self.add_fixes, locals())
+        return self._ask(HistoryOperations.add_fixes, locals())
 
     @operation("user", "reads", Route("GET ~", "get_user"))
     def overview(self, user: Id) -> Overview:
@@ -147,7 +147,7 @@ class HistoryOperations(Door):
             >>> engine.overview("ben").fixes
             12084
         """
-        return self._ask(self.overview, locals())
+        return self._ask(HistoryOperations.overview, locals())
 
     @operation("user", "reads", Route("GET ~/visits", "list_visits"), is_windowed=True)
     def visits(self, user: Id, since: Time | None = None, until: Time | None = None) -> list[Visit]:
@@ -167,7 +167,7 @@ class HistoryOperations(Door):
             >>> print(visit.time, visit.name, visit.sources)
             2024-02-06 09:00:00-08:00 Work ['fixes']
         """
-        return self._ask(self.visits, locals())
+        return self._ask(HistoryOperations.visits, locals())
 
     @operation("user", "reads", Route("POST ~/visit-search", envelope="items"))
     def search_visits(
@@ -197,7 +197,7 @@ class HistoryOperations(Door):
             >>> print(engine.search_visits("ben", "work", until=datetime(2024, 3, 17))[0].time)
             2024-03-15 09:00:00-07:00
         """
-        return self._ask(self.search_visits, locals())
+        return self._ask(HistoryOperations.search_visits, locals())
 
     @operation("user", "reads", Route("GET ~/visits/{visit_id}/sources", "list_visit_sources"))
     def visit_sources(self, user: Id, visit_id: Id) -> list[Source]:
@@ -218,7 +218,7 @@ class HistoryOperations(Door):
             >>> [(source.evidence, source.name) for source in found]
             [('fixes', 'gps.csv')]
         """
-        return self._ask(self.visit_sources, locals())
+        return self._ask(HistoryOperations.visit_sources, locals())
 
     @operation("user", "reads", Route("GET ~/stays", "list_stays"))
     def stays(
@@ -240,7 +240,7 @@ class HistoryOperations(Door):
             >>> print(stay.start, stay.end - stay.start)
             2024-02-06 09:00:00-08:00 7:55:00
         """
-        return self._ask(self.stays, locals())
+        return self._ask(HistoryOperations.stays, locals())
 
     @operation("user", "reads", Route("GET ~/fixes", "list_fixes"), is_windowed=True)
     def fixes(self, user: Id, since: Time | None = None, until: Time | None = None) -> list[Fix]:
@@ -258,7 +258,7 @@ class HistoryOperations(Door):
             >>> len(engine.fixes("ben"))
             12084
         """
-        return self._ask(self.fixes, locals())
+        return self._ask(HistoryOperations.fixes, locals())
 
     @operation("user", "reads", Route("GET ~/days/{day}", "get_day"))
     def day(self, user: Id, day: Date) -> Day:
@@ -275,7 +275,7 @@ class HistoryOperations(Door):
             >>> engine.day("ben", engine.overview("ben").first_day).previous_day is None
             True
         """
-        return self._ask(self.day, locals())
+        return self._ask(HistoryOperations.day, locals())
 
     @operation("user", "reads", Route("GET ~/time-spent", "list_time_spent"))
     def time_spent(
@@ -303,7 +303,7 @@ class HistoryOperations(Door):
             >>> [(each.hours, each.visits) for each in spent if each.name == "Work"]
             [(7.92, 1)]
         """
-        return self._ask(self.time_spent, locals())
+        return self._ask(HistoryOperations.time_spent, locals())
 
     @operation("user", "once", "PATCH ~/visits/{visit_id}")
     def correct_visit(
@@ -333,7 +333,7 @@ class HistoryOperations(Door):
             >>> engine.visits("ben")[1].name
             'The Hub'
         """
-        return self._ask(self.correct_visit, locals())
+        return self._ask(HistoryOperations.correct_visit, locals())
 
     @operation("user", "once", "DELETE ~/visits/{visit_id}")
     def delete_visit(self, user: Id, visit_id: Id, *, check_in_only: Flag = False) -> None:
@@ -356,7 +356,7 @@ class HistoryOperations(Door):
             >>> len(before) - len(engine.visits("ben"))
             1
         """
-        self._ask(self.delete_visit, locals())
+        self._ask(HistoryOperations.delete_visit, locals())
 
     @operation("user", "repeatable", "POST ~/check-ins/removal")
     def take_back_check_in(self, user: Id, place_id: Id, time: PlacesTime) -> None:
@@ -376,7 +376,7 @@ class HistoryOperations(Door):
             >>> engine.visits("ann")[-1].time < last.time
             True
         """
-        self._ask(self.take_back_check_in, locals())
+        self._ask(HistoryOperations.take_back_check_in, locals())
 
     @operation("user", "reads", Route("GET ~/history", "preview_span"))
     def preview_deletion(self, user: Id, since: Time, until: Time) -> SpanContents:
@@ -395,7 +395,7 @@ class HistoryOperations(Door):
             >>> engine.preview_deletion("ben", first.time, first.end).visit_count
             1
         """
-        return self._ask(self.preview_deletion, locals())
+        return self._ask(HistoryOperations.preview_deletion, locals())
 
     @operation("user", "repeatable", Route("DELETE ~/history", "delete_span"))
     def delete_history(self, user: Id, since: Time, until: Time) -> None:
@@ -416,7 +416,7 @@ class HistoryOperations(Door):
             >>> engine.visits("ben", *day)
             []
         """
-        self._ask(self.delete_history, locals())
+        self._ask(HistoryOperations.delete_history, locals())
 
     @operation("user", "reads", Route("GET ~/edits", "list_edits"))
     def edits(self, user: Id) -> list[Edit]:
@@ -433,7 +433,7 @@ class HistoryOperations(Door):
             >>> [(edit.kind, edit.name) for edit in engine.edits("ben")]
             [('named_area', 'Gym')]
         """
-        return self._ask(self.edits, locals())
+        return self._ask(HistoryOperations.edits, locals())
 
     @operation("user", "once", "DELETE ~/edits/{edit_id}")
     def undo_edit(self, user: Id, edit_id: Id) -> None:
@@ -453,7 +453,7 @@ class HistoryOperations(Door):
             >>> engine.visits("ben")[1].time == before[1].time
             True
         """
-        self._ask(self.undo_edit, locals())
+        self._ask(HistoryOperations.undo_edit, locals())
 
 
 class OwnHistory(UserDoor):

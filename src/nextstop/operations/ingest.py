@@ -62,7 +62,7 @@ class ImportOperations(Door):
             >>> latest.name, latest.added
             ('gps.csv', 12084)
         """
-        return self._ask(self.imports, locals())
+        return self._ask(ImportOperations.imports, locals())
 
     @operation(
         "user", "once", Route("DELETE /v1/imports/{job_id}", renamed={"import_id": "job_id"})
@@ -89,7 +89,7 @@ class ImportOperations(Door):
             >>> engine.visits("cat")
             []
         """
-        return self._ask(self.undo_import, locals())
+        return self._ask(ImportOperations.undo_import, locals())
 
     @operation(
         "user",
@@ -116,7 +116,7 @@ class ImportOperations(Door):
             >>> engine.uploads()
             []
         """
-        return self._ask(self.uploads, locals())
+        return self._ask(ImportOperations.uploads, locals())
 
     @operation("user", "reads", Route("GET /v1/imports/{job_id}", "get_import"))
     def upload(self, job_id: Id) -> Job:
@@ -135,7 +135,7 @@ class ImportOperations(Door):
             >>> [engine.upload(job.id).state for job in engine.uploads()]
             []
         """
-        return self._ask(self.upload, locals())
+        return self._ask(ImportOperations.upload, locals())
 
     @operation("user", "reads", Route("POST ~/towns", "list_towns"))
     def towns(self, user: Id, near: Near | None = None) -> Towns:
@@ -152,7 +152,7 @@ class ImportOperations(Door):
             >>> str(engine.towns("ann", near=(48.21, 16.37)).items[0].box)
             '48.1,16.2,48.3,16.6'
         """
-        return self._ask(self.towns, locals())
+        return self._ask(ImportOperations.towns, locals())
 
     def fetch_places(
         self,

@@ -22,7 +22,7 @@ class MonitorOperations(Door):
             >>> status["fixes"], status["model"], status["training"]
             (12084, 'built-in', None)
         """
-        return self._ask(self.status, locals())
+        return self._ask(MonitorOperations.status, locals())
 
     @operation("monitor", "reads", "GET /v1/monitoring")
     def monitoring(self, span: Span = "day") -> MonitorReport:
@@ -38,4 +38,4 @@ class MonitorOperations(Door):
             >>> len(engine.monitoring("week").steps)
             28
         """
-        return self._ask(self.monitoring, locals())
+        return self._ask(MonitorOperations.monitoring, locals())

@@ -79,7 +79,7 @@ class PlaceOperations(Door):
             >>> engine.add_places([{"id": "pier", "lat": 54.1, "lon": 12.1, "name": "Pier"}]).added
             1
         """
-        return self._ask(self.add_places, locals())
+        return self._ask(PlaceOperations.add_places, locals())
 
     @operation("user", "repeatable", "POST ~/places")
     def add_own_place(self, user: Id, name: Text, lat: Latitude, lon: Longitude) -> Place:
@@ -98,7 +98,7 @@ class PlaceOperations(Door):
             >>> engine.add_own_place("ann", "Allotment", 54.1, 12.1).private
             True
         """
-        return self._ask(self.add_own_place, locals())
+        return self._ask(PlaceOperations.add_own_place, locals())
 
     @operation("user", "reads", Route("GET /v1/places/{place_id}", "get_place"))
     def place(self, place_id: Id) -> Place:
@@ -115,7 +115,7 @@ class PlaceOperations(Door):
             >>> engine.place("cafe-17").opening_hours
             'Mo-Sa 08:00-18:00'
         """
-        return self._ask(self.place, locals())
+        return self._ask(PlaceOperations.place, locals())
 
     @operation("user", "reads", "POST /v1/place-search", is_windowed=True)
     def search_places(
@@ -147,7 +147,7 @@ class PlaceOperations(Door):
             >>> [place.id for place in engine.search_places("musee oceano")]
             ['museum']
         """
-        return self._ask(self.search_places, locals())
+        return self._ask(PlaceOperations.search_places, locals())
 
     @operation("user", "reads", Route("POST /v1/place-sample", envelope="items"))
     def sample_places(
@@ -170,7 +170,7 @@ class PlaceOperations(Door):
             >>> len(engine.sample_places(engine.overview("ann").position, 5, limit=3))
             3
         """
-        return self._ask(self.sample_places, locals())
+        return self._ask(PlaceOperations.sample_places, locals())
 
     @operation("user", "reads", Route("GET ~/categories", "list_categories"))
     def categories(self, user: Id) -> list[str]:
@@ -186,7 +186,7 @@ class PlaceOperations(Door):
             >>> engine.discover("ann")[0].category in engine.categories("ann")
             True
         """
-        return self._ask(self.categories, locals())
+        return self._ask(PlaceOperations.categories, locals())
 
     @operation("user", "reads", Route("GET ~/category-labels", "list_category_labels"))
     def category_labels(self, user: Id) -> list[LabelledCategory]:
@@ -202,7 +202,7 @@ class PlaceOperations(Door):
             >>> engine.category_labels("ann")[0].category == engine.categories("ann")[0]
             True
         """
-        return self._ask(self.category_labels, locals())
+        return self._ask(PlaceOperations.category_labels, locals())
 
     @operation("operator", "repeatable", Route("PATCH /v1/places/{place_id}", body="changes"))
     def correct_place(self, place_id: Id, **changes: Correction) -> PlaceChange:
@@ -222,7 +222,7 @@ class PlaceOperations(Door):
             >>> engine.correct_place("arena", category="Stadium", private=False).changed
             ['category', 'private']
         """
-        return self._ask(self.correct_place, locals())
+        return self._ask(PlaceOperations.correct_place, locals())
 
     @operation("operator", "repeatable", "DELETE /v1/places/{place_id}/correction")
     def undo_place_correction(self, place_id: Id) -> PlaceChange:
@@ -237,7 +237,7 @@ class PlaceOperations(Door):
             >>> engine.undo_place_correction("cafe-17").place.name
             'Corner Cafe'
         """
-        return self._ask(self.undo_place_correction, locals())
+        return self._ask(PlaceOperations.undo_place_correction, locals())
 
     @operation(
         "operator",
@@ -259,7 +259,7 @@ class PlaceOperations(Door):
             >>> engine.withdraw_place("cafe-17").changed
             ['withdrawn']
         """
-        return self._ask(self.withdraw_place, locals())
+        return self._ask(PlaceOperations.withdraw_place, locals())
 
     @operation("operator", "reads", Route("GET /v1/place-corrections", "list_place_corrections"))
     def place_corrections(self) -> list[PlaceCorrection]:
@@ -269,7 +269,7 @@ class PlaceOperations(Door):
             >>> engine.place_corrections()
             []
         """
-        return self._ask(self.place_corrections, locals())
+        return self._ask(PlaceOperations.place_corrections, locals())
 
     def set_place_language(self, language: str | None) -> int:
         """Name places in a language wherever their catalogue can. The choice is stored.
@@ -294,7 +294,7 @@ class PlaceOperations(Door):
         Args:
             language: Such as `en` or `pt-BR`, or null for local names.
         """
-        return self._ask(self._set_place_language, locals())
+        return self._ask(PlaceOperations._set_place_language, locals())
 
     def place_language(self) -> str | None:
         """The language that `set_place_language` chose, or None for local names.
@@ -308,7 +308,7 @@ class PlaceOperations(Door):
     @operation("user", "reads", "GET /v1/place-language")
     def _get_place_language(self) -> PlaceLanguage:
         """Give the language in which places are named, or null for local names."""
-        return self._ask(self._get_place_language, locals())
+        return self._ask(PlaceOperations._get_place_language, locals())
 
 
 class OwnPlace(UserDoor):

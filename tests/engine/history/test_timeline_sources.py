@@ -180,7 +180,7 @@ def test_absurd_records_spoil_only_themselves(engine, bring):
     never = datetime(2099, 1, 1, tzinfo=UTC)
     assert bring(write_csv, [*commuter(2), (never, *CAFE)]).skipped == 1
     before = spans(engine.visits("ann"))
-    assert report(engine, [(never, *CAFE)]).skipped.total() == 1
+    assert report(engine, [(never, *CAFE)]).skipped == 1
     bring(write_google, [(CAFE, when(-9), never), (CAFE, never, never + HOUR)])
     assert spans(engine.visits("ann")) == [(when(-9), None), *before]
 
