@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -14,10 +15,12 @@ import polars as pl
 import nextstop
 from benchmarks.common import table
 from nextstop.core.world import World
-from nextstop.engine.friends.company import friends_places
+from nextstop.engine.friends.views import FriendViews
+from nextstop.engine.guide import discover
 from nextstop.evaluation import first_visits
 from nextstop.evaluation.split import Part, by_time
-from nextstop.models.query import queries_before, query_at
+from nextstop.models.discovery.friends import FriendsPlaces
+from nextstop.models.query import Query, queries_before, query_at
 from nextstop.models.serving.filters import Filters
 from nextstop.models.serving.ranking import allowed_scores
 
@@ -32,6 +35,14 @@ def gain(users: list[int], without: list[float], with_them: list[float]) -> tupl
     low, high = np.quantile(after / before - 1, [0.025, 0.975])
     change = f"{sum(with_them) / sum(without) - 1:+.1%} ({low:+.1%} to {high:+.1%})"
     return len(users), float(np.mean(without)), float(np.mean(with_them)), change
+
+
+def lists_then(
+    views: FriendViews, world: World, query: Query, confined: bool = False
+) -> FriendsPlaces | None:
+    """As they were at the question's moment. The engine reads today's, which hold the future."""
+    friends = world.friends.get(query.user, ())
+    return FriendsPlaces.of([view.places for view in views.of(world, friends, query.now_s)])
 
 
 def discoveries(
@@ -59,7 +70,7 @@ def next_visits(engine: nextstop.Engine, part: Part) -> tuple[object, ...]:
         hits: tuple[list[float], list[float]] = [], []
         for row, query in zip(rows, queries_before(world, rows, "time-not-given"), strict=True):
             scores = allowed_scores(engine._context.model(), world, [query], Filters(), True)[0]
-            friends = friends_places(engine._context.friend_views, world, query, confined=False)
+            friends = lists_then(engine._context.friend_views, world, query)
             is_new = ~np.isin(scores.places, world.visits["place"][query.history])
             lift = np.exp(friends.logits(scores.places) * is_new) if friends else 1
             for found, values in zip(hits, (scores.values, scores.values * lift), strict=True):
@@ -81,7 +92,8 @@ def recall_rows(checkins: Path, friends: Path, part: Part) -> Iterator[tuple[obj
         world = engine._context.snapshot()
         users, without = discoveries(engine, world, befriended, part)
         engine.import_file(friends)
-        with_them = discoveries(engine, world, befriended, part)[1]
+        with patch.object(discover, "friends_places", lists_then):
+            with_them = discoveries(engine, world, befriended, part)[1]
         yield name, "discover", *gain(users, without, with_them)
         yield name, "recommend, had it the term", *next_visits(engine, part)
 
