@@ -105,7 +105,7 @@ def forecast(
     file: Annotated[
         Path | None, typer.Argument(metavar="[FILE]", help="Where --ics writes. Default: stdout.")
     ] = None,
-    days: Annotated[int, typer.Option(help="How far ahead.")] = 7,
+    days: Annotated[int, typer.Option(help="How many days after today.")] = 7,
     n: Annotated[int, typer.Option("-n", help="How many places near each arrival.")] = 3,
     now: options.Now = None,
     ics: Annotated[bool, typer.Option("--ics", help="Write a calendar.")] = False,

@@ -438,7 +438,7 @@ class Engine(Operations):
     def prepare(self, users: int = 200, *, search: bool = True) -> None:
         """Load the data and the model now, so that the first answers are quick.
 
-        Called again, it moves to the newest [snapshot](server.md).
+        Called again, it moves to the newest [snapshot](storage.md#the-snapshot).
 
         Args:
             users: Compute ahead for the users of this many of the latest visits.
