@@ -17,7 +17,8 @@ the code.
 Every command that uses stored data takes `--home FOLDER`, which names the data folder. The
 default is `NEXTSTOP_HOME`, or else your platform's data directory. A time is written like
 `2026-05-08T19:00`. One with no zone is read by the clocks of where the user then was. A command
-that deletes something asks first, but only if its input is a terminal."""
+that deletes something asks first, but only if its input is a terminal. After an
+error, it prints one message and exits with status 1."""
 
 
 def commands(group, name="nextstop") -> Iterator[tuple[str, object]]:

@@ -31,7 +31,6 @@ ENVELOPES = {
     "Items": "`items`, a list of {}",
     "Suggestions": "the `model`'s name and `items`, a list of {}",
 }
-TOPICS = {"Guide": "Suggestions", "Habits": "Routines", "Ingest": "Imports"}
 RANGES = ("minimum", "maximum", ""), ("minItems", "maxItems", " items")
 
 
@@ -45,7 +44,7 @@ class Page:
         for path, methods in self._paths.items():
             for method, route in methods.items():
                 title = f"`{method.upper()} {path.replace('/v1/users/{user}', '~')}`"
-                by_tag[TOPICS.get(route["tags"][0], route["tags"][0])].append((title, route))
+                by_tag[route["tags"][0]].append((title, route))
         contents = [[link(x), ", ".join(link(title) for title, _ in y)] for x, y in by_tag.items()]
         parts = [INTRODUCTION, table(["Topic", "Routes"], contents)]
         for tag, routes in by_tag.items():

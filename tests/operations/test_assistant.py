@@ -36,7 +36,7 @@ def engine(tmp_path_factory):
         opened.add_visit("ann", "teeth", START - timedelta(days=3, hours=14))
         opened.add_feedback("ann", "secret", "save")
         gym = min(opened.areas("ann"), key=lambda x: abs(x.lat - GYM[0]))
-        opened.edit_area("ann", gym.id, name="Secret Club", hidden=True)
+        opened.edit_area("ann", gym.id, name="Secret Den", hidden=True)
         yield opened
 
 
@@ -70,19 +70,19 @@ def test_everyday_questions_through_the_command(engine):
         ("Dr Müller", "Thu 2024-02-01T10:00-08:00")
     ]
     assert [(x["name"], x["metres_away"]) for x in data(dinner)] == [
-        (ORDERS.replace("\n", " "), 222)
+        (ORDERS.replace("\n", " "), 200)
     ]
     assert lost.is_error and "See areas" in lost.content[0].text
     assert write.is_error and not engine.search_visits("ann", "diner")
 
 
 def test_no_reply_tells_of_a_hidden_area_or_gives_a_position(engine):
-    assert engine.visits("ann")[-1].name == "Secret Club"
+    assert engine.visits("ann")[-1].name == "Secret Den"
     calls = [(x, {}) for x in ("areas", "time_spent", "recommend", "discover", "feedback")]
     calls += [("search_visits", {"n": 30}), ("search_visits", {"text": "gym"})]
     calls += [("routines", {"now": NOW}), ("forecast", {"now": NOW}), ("plan", {"kinds": ["food"]})]
     _, (*replies, by_name) = talk(
-        create_server(engine.as_user("ann")), *calls, ("discover", {"near": "Secret Club"})
+        create_server(engine.as_user("ann")), *calls, ("discover", {"near": "Secret Den"})
     )
     assert [bool(data(x)) for x in replies] == [True] * 4 + [False, True, False] + [True] * 3
     for text in (json.dumps(data(reply)) for reply in replies):
@@ -99,3 +99,26 @@ def test_a_flag_allows_feedback_and_check_ins(engine):
     assert (data(first)[0]["is_new"], data(again)[0]["is_new"]) == (True, False)
     assert engine.visits("bob")[-1].time == START + timedelta(days=1, hours=19)
     assert [x.place.id for x in engine.feedback("bob", "like")] == ["diner"]
+
+
+def test_a_misnamed_argument_is_refused_and_a_cut_list_says_so(engine):
+    calls = [("search_visits", {"query": "dentist"}), *(("areas", {"n": n}) for n in (1, 9))]
+    _, (wrong, cut, whole) = talk(create_server(engine.as_user("ann")), *calls)
+    assert wrong.is_error and "no argument 'query'" in wrong.content[0].text
+    assert ["has_more" in json.loads(x.content[0].text) for x in (cut, whole)] == [True, False]
+
+
+def test_a_hidden_home_is_no_landmark_and_its_id_stops_working(engine, tmp_path):
+    shifted = [(time, lat + 1, lon) for time, lat, lon in life(21)]
+    engine.import_file(write_track(tmp_path / "gps.csv", shifted), user="cat")
+    home, stand_in = engine.areas("cat")[0], engine.visits("cat")[0].place_id
+    assert engine.areas("cat")[2].name.endswith("of Home")
+    assert {x.name for x in engine.search_visits("cat", "home", 99)} == {"Home"}
+    engine.edit_area("cat", home.id, hidden=True)
+    calls = [(x, {}) for x in ("areas", "search_visits", "time_spent", "recommend")]
+    calls += [("search_places", {"text": "home"}), ("discover", {"near": stand_in})]
+    calls += [("add_feedback", {"place_id": stand_in, "kind": "like"})]
+    _, replies = talk(create_server(engine.as_user("cat"), True), *calls)
+    assert [x.is_error for x in replies] == [False] * 5 + [True] * 2
+    assert "of Work" in replies[0].content[0].text
+    assert not any("Home" in x.content[0].text for x in replies)

@@ -89,3 +89,16 @@ def test_with_a_real_server(engine, tmp_path):
             with pytest.raises(nextstop.InputError) as bad:
                 door.recommend("ann", n=0)
             assert (unknown.value.field, bad.value.field) == ("place_id", "n")
+
+
+@pytest.mark.parametrize(
+    "url", ["localhost:8000", "http://127.0.0.1:abc", "http://a.test/v1", None]
+)
+def test_a_wrong_address_is_named(url):
+    with pytest.raises(nextstop.InputError, match="url must be"):
+        nextstop.connect(url, "secret")
+
+
+def test_a_users_import_takes_only_what_an_upload_does(engine):
+    with pytest.raises(nextstop.ForbiddenError, match="import_id"):
+        engine.as_user("ann").import_file("track.csv", import_id="chosen")

@@ -1,5 +1,6 @@
 """The tools. Their docstrings and argument types are all that an assistant knows of them."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -7,10 +8,13 @@ from pydantic import Field
 
 from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.geo import Position, apart_m
+from nextstop.core.history.timeline import SPOT_PREFIX, STAND_IN_PREFIX
+from nextstop.core.limits import HIDDEN_M
 from nextstop.core.places.kinds import Kind
 from nextstop.core.records.guide import FeedbackKind, Recommendation
 from nextstop.core.records.habits import Area
-from nextstop.core.records.places import LabelledDetails
+from nextstop.core.records.history import TimeSpent
+from nextstop.core.records.places import LabelledDetails, Place
 from nextstop.operations.doors import UserView
 
 Rows = list[dict[str, Any]]
@@ -21,15 +25,14 @@ Time = Annotated[
 ]
 Near = Annotated[
     str | None,
-    Field(description='The name of one of `areas` such as "Work", a place_id, or "LAT,LON".'),
+    Field(description='An area\'s name such as "Work", a place\'s name or id, or "LAT,LON".'),
 ]
 Radius = Annotated[float | None, Field(gt=0, description="Only places this close to `near`.")]
 MAX_ROWS = 30
-AREA_REACH_M = 200
 
 
 class Tools:
-    """No reply has a position, and none tells of a hidden area."""
+    """No reply has coordinates, and none tells of a hidden area."""
 
     READING = (
         *("areas", "search_visits", "time_spent", "routines", "forecast"),
@@ -53,33 +56,40 @@ class Tools:
         """The user's past visits, latest first: "when was I last at the dentist?", "where was I?".
 
         Every word of `text` must occur in the place's name or category, so try one short word, and
-        then others. Leave it empty for all visits. No match means that none was recorded.
+        then others, such as "cafe" or "food". Leave it empty for all visits. A date alone means the
+        start of that day, so for one day give the next as `until`.
         """
         return [
-            {"from": x.time, "to": x.end, "place_id": None if x.mined else x.place_id} | _about(x)
+            {"from": x.time, "to": x.end, "place_id": _id_of(x.place_id)} | _about(x)
             for x in self._me.search_visits(text, n, since=since, until=until)
         ]
 
     def time_spent(self, since: Time = None, until: Time = None, n: Count = 10) -> Rows:
         """Hours and visits at each spot in a period, most first. A check-in alone adds no hours."""
-        hidden = {x.id for x in self._me.areas() if x.hidden}
-        spent = [x for x in self._me.time_spent(since, until) if x.id not in hidden]
+        hidden = self._hidden()
+        spent = [x for x in self._me.time_spent(since, until) if not _is_named_for(x, hidden)]
         return [{"name": x.name, "hours": round(x.hours, 1), "visits": x.visits} for x in spent[:n]]
 
     def routines(self, now: Time = None, n: Count = 10) -> Rows:
         """The user's habits, such as being at Work most weekdays, as of `now` or the clock."""
+        shown = {x.id for x in self._shown_areas()}
         return [
             {"habit": x.description, "stay_minutes": x.stay_minutes, "next": x.next_arrival}
             | {"ended_on": x.until if x.ended else None}
-            for x in self._me.routines(now=now)[:n]
+            for x in [x for x in self._me.routines(now=now) if x.area_id in shown][:n]
         ]
 
     def forecast(self, days: Annotated[int, Field(ge=1, le=14)] = 1, now: Time = None) -> Rows:
-        """Where the user will probably be in the days after `now` or the clock, soonest first."""
+        """Where the user will probably be in the days after `now` or the clock, soonest first.
+
+        It is empty if the user has no clear habits, or no data from the last 90 days.
+        """
+        shown = {x.id for x in self._shown_areas()}
         return [
             {"name": x.area_name, "arrives": x.time, "stay_minutes": x.stay_minutes}
             | {"probability": round(x.probability, 2)}
             for x in self._me.forecast(days, n=1, now=now)[:MAX_ROWS]
+            if x.area_id in shown
         ]
 
     def recommend(
@@ -114,69 +124,90 @@ class Tools:
         ]
 
     def search_places(self, text: str, near: Near = None, n: Count = 5) -> Rows:
-        """Public places by words of their name or category, nearest first, with their hours."""
-        found = self._me.search_places(text, n + MAX_ROWS, near=self._start(near))
-        return [{"place_id": x.id} | _about(x) for x in found if not x.private][:n]
+        """Places by words of their name or category, nearest first, with their hours."""
+        start, hidden = self._start(near), self._hidden()
+        return [
+            {
+                "place_id": _id_of(x.id),
+                "metres_away": start and _rounded(apart_m(start, (x.lat, x.lon))),
+            }
+            | _about(x)
+            for x in self._me.search_places(text, n + MAX_ROWS, near=start)
+            if not (x.private and _is_at(x, hidden))
+        ][:n]
 
     def feedback(self, kind: FeedbackKind = "save", n: Count = 10) -> Rows:
         """The places that the user has saved for later, liked or turned down, latest first."""
-        hidden = [(x.lat, x.lon) for x in self._me.areas() if x.hidden]
-        found = [
-            x
-            for x in self._me.feedback(kind)
-            if all(apart_m((x.place.lat, x.place.lon), at) > AREA_REACH_M for at in hidden)
-        ]
+        hidden = self._hidden()
+        found = [x for x in self._me.feedback(kind) if not _is_at(x.place, hidden)]
         return [{"place_id": x.place.id, "on": x.time.date()} | _about(x.place) for x in found[:n]]
 
     def add_feedback(self, place_id: str, kind: FeedbackKind) -> Rows:
         """Save, like, dislike or dismiss a place, when the user asks. The last two hide it."""
-        self._me.add_feedback(place_id, kind)
-        return [{"noted": kind} | _about(self._me.place(place_id))]
+        place = self._place(place_id)
+        self._me.add_feedback(place.id, kind)
+        return [{"noted": kind} | _about(place)]
 
     def add_visit(self, place_id: str, time: Time = None) -> Rows:
         """Check the user in at a place, now or at an earlier time, when they ask for that."""
         time = time or datetime.now(UTC).replace(second=0, microsecond=0)  # a retry adds nothing
-        return [{"is_new": self._me.add_visit(place_id, time)} | _about(self._me.place(place_id))]
+        place = self._place(place_id)
+        return [{"is_new": self._me.add_visit(place.id, time)} | _about(place)]
 
     def _shown_areas(self) -> list[Area]:
-        return [x for x in self._me.areas() if not x.hidden]
+        hidden = self._hidden()
+        return [x for x in self._me.areas() if not _is_named_for(x, hidden)]
 
-    def _hides_any(self) -> bool:
-        return any(x.hidden for x in self._me.areas())
+    def _hidden(self) -> list[Area]:
+        return [x for x in self._me.areas() if x.hidden]
+
+    def _place(self, place_id: str) -> Place:
+        """An assistant may remember the id of a place that has since been hidden."""
+        with suppress(NotFoundError):
+            place = self._me.place(place_id)
+            if not (place.private and _is_at(place, self._hidden())):
+                return place
+        raise NotFoundError("There is no such place.", "place_id")
 
     def _start(self, near: str | None) -> Position | None:
         """By default the last visit that may be told of."""
         if not near:
-            last = self._me.search_visits(n=1)
-            if not last and self._hides_any():
+            if (last := self._last_seen()) is None and self._hidden():
                 raise InputError("Say where to look, with near.", "near")
-            return (last[0].lat, last[0].lon) if last else None
+            return last
         for area in self._shown_areas():
             if area.name.casefold() == near.strip().casefold():
                 return area.lat, area.lon
-        try:
-            place = self._me.place(near)
-            return place.lat, place.lon
-        except NotFoundError:
-            pass
+        named = self._me.search_places(near, near=self._last_seen())
+        for place_id in (
+            near,
+            *(x.id for x in named if (x.name or "").casefold() == near.casefold()),
+        ):
+            with suppress(NotFoundError):
+                place = self._place(place_id)
+                return place.lat, place.lon
         try:
             lat, lon = map(float, near.split(","))
         except ValueError:
             raise InputError(
-                "near is no area's name, place_id or LAT,LON. See areas and search_places.", "near"
+                "near names no area or place, and is not LAT,LON. See areas and search_places.",
+                "near",
             ) from None
         return lat, lon
 
+    def _last_seen(self) -> Position | None:
+        return next(((x.lat, x.lon) for x in self._me.search_visits(n=1)), None)
+
     def _suggested(self, found: list[Recommendation], near: str | None = None) -> Rows:
         """A reason may name any past visit, and a distance may be from the last one."""
-        reasons = 0 if self._hides_any() else 2
+        reasons = 0 if self._hidden() else 2
         return [
             {
-                "place_id": x.place_id,
+                "place_id": _id_of(x.place_id),
                 "been_before": not x.is_new,
                 "why": x.reasons[:reasons] or None,
             }
-            | {"metres_away": round(x.distance_m) if near and x.distance_m is not None else None}
+            | {"metres_away": _rounded(x.distance_m) if near and x.distance_m is not None else None}
             | _about(x)
             for x in found
         ]
@@ -185,3 +216,22 @@ class Tools:
 def _about(place: LabelledDetails) -> dict[str, Any]:
     told = {"name": place.name, "category": place.label}
     return told | {"address": place.address, "hours": place.opening_hours}
+
+
+def _id_of(place_id: str) -> str | None:
+    """A bare spot is asked about by its name."""
+    return None if place_id.startswith((STAND_IN_PREFIX, SPOT_PREFIX)) else place_id
+
+
+def _rounded(metres: float) -> int:
+    return max(round(metres / 50), 1) * 50
+
+
+def _is_at(place: Place, hidden: list[Area]) -> bool:
+    return any(apart_m((place.lat, place.lon), (x.lat, x.lon)) <= HIDDEN_M for x in hidden)
+
+
+def _is_named_for(spot: Area | TimeSpent, hidden: list[Area]) -> bool:
+    """Also a second area at the same place, whose name is that of the first with a bearing."""
+    stem = (spot.name or "").partition(", ")[0].removeprefix("near ")
+    return any(spot.id == x.id or stem == x.name.partition(", ")[0] for x in hidden)

@@ -1,5 +1,6 @@
 """`mcp`."""
 
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 import nextstop
 from nextstop.cli import options
-from nextstop.core.errors import InputError, NotFoundError
+from nextstop.core.errors import ForbiddenError, InputError, NotFoundError
 
 
 def mcp(
@@ -31,8 +32,9 @@ def mcp(
     from nextstop.assistant.server import create_server
 
     with nextstop.connect(url, token) if url and token else options.open_engine(home) as door:
-        if not url and user not in door.users():
-            raise NotFoundError(f"There is no user {user!r}.")
         me = door.as_user(user)
         me.overview()  # a wrong address or token is better told now than in each reply
+        with suppress(ForbiddenError):  # their own token shows that they exist
+            if user not in door.users():
+                raise NotFoundError(f"There is no user {user!r}.")
         create_server(me, allow_writes).run()

@@ -1,5 +1,6 @@
 """The operations, asked of a server."""
 
+import json
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -9,7 +10,7 @@ from urllib.parse import quote
 
 import httpx
 from pydantic import TypeAdapter
-from pydantic_core import to_json, to_jsonable_python
+from pydantic_core import to_jsonable_python
 
 from nextstop.client.transport import Transport, error_of, unreachable
 from nextstop.core import checks
@@ -153,6 +154,8 @@ class Client(Operations):
             return found
         except InputError as error:
             own_names = {here: name for name, here in route.renamed.items()} | {"limit": "n"}
+            if error.field and operation.name != "add_visits_of_many":  # which gives the index
+                error.field = next((x for x in error.field.split(".") if not x.isdecimal()), None)
             if error.field not in arguments:
                 error.field = own_names.get(error.field or "", error.field)
             raise
@@ -188,21 +191,19 @@ def _in_path(value: object) -> str:
     return quote(str(value), safe="").replace(".", "%2E")
 
 
-def _from_numpy(value: Any) -> Any:
-    if not hasattr(value, "tolist"):
-        raise TypeError
-    return value.tolist()
+def _as_list(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else list(value)
 
 
 def _plain(given: Any) -> Any:
     try:
-        return to_jsonable_python(given, fallback=_from_numpy)
+        return to_jsonable_python(given, fallback=_as_list)
     except (TypeError, ValueError):
         raise InputError("An argument cannot be sent as JSON.") from None
 
 
 def _as_body(given: Any) -> dict[str, Any]:
-    return {"content": to_json(_plain(given)), "headers": {"Content-Type": "application/json"}}
+    return {"content": json.dumps(_plain(given)), "headers": {"Content-Type": "application/json"}}
 
 
 @cache

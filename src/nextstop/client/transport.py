@@ -1,5 +1,6 @@
 """Requests that time out, are sent again only where that is safe, and fail as the library does."""
 
+import re
 import time
 from typing import Any
 
@@ -13,6 +14,7 @@ from nextstop.core.errors import (
     StoreError,
 )
 
+_ADDRESS = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(?!.*/v1/?$)(/[\w./~-]*)?")
 TRIES, FIRST_PAUSE_S, LONGEST_PAUSE_S = 3, 0.2, 5.0
 _ERRORS: dict[int, type[NextstopError]] = {401: ForbiddenError, 403: ForbiddenError}
 # The server has done nothing with a request that it answers so, or that never reached it.
@@ -28,7 +30,7 @@ class Transport:
             or not token.isprintable()
         ):
             raise InputError("token must be a token's secret.", "token")
-        if not isinstance(url, str) or not url.startswith(("http://", "https://")):
+        if not isinstance(url, str) or not _ADDRESS.fullmatch(url):
             raise InputError(
                 "url must be a server's address, such as http://localhost:8000.", "url"
             )
@@ -41,6 +43,8 @@ class Transport:
     def send(
         self, method: str, path: str, is_repeatable: bool, stream: bool = False, **parts: Any
     ) -> httpx.Response:
+        if self._http.is_closed:
+            raise StoreError("The client has been closed.")
         for number in range(TRIES):
             pause_s, is_last = FIRST_PAUSE_S * 2**number, number == TRIES - 1
             if hasattr(content := parts.get("content"), "seek"):

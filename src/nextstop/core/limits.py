@@ -19,3 +19,4 @@ MAX_LIFETIME_S = 3650 * 86_400  # of a token
 MAX_KEEP_DAYS = 36_500
 # A clock set to the wrong zone is hours ahead. One that is further ahead than this is broken.
 MAX_AHEAD_S = 2 * 86_400
+HIDDEN_M = 75.0  # a place this near to a hidden area counts as hidden too

@@ -12,6 +12,7 @@ from nextstop.core.geo import Position, distance_m
 from nextstop.core.indexes.arrays import State, stable_order, with_room, with_spare
 from nextstop.core.indexes.id_index import IdIndex, PackedIdIndex
 from nextstop.core.indexes.visit_index import VisitIndex
+from nextstop.core.limits import HIDDEN_M
 from nextstop.core.local_time import DAY_S, is_day_off
 from nextstop.core.places.catalogue import Catalogue, PlaceColumns, columns_of
 from nextstop.core.records.places import Place
@@ -33,7 +34,6 @@ VISIT = np.dtype(
 _INDEXES = "by_user", "by_place", "by_category", "everyone"
 
 AHEAD = 16  # visits that are being fetched from memory
-HIDDEN_M = 75.0
 MAX_HIDDEN_PLACES = 2000  # around one spot
 
 

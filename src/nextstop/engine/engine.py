@@ -1,5 +1,6 @@
 """The engine: one data folder, and everything that can be asked of it."""
 
+import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -213,7 +214,7 @@ class Engine(Operations):
         overpass: str | None = None,
         progress: Progress = silent,
     ) -> ImportReport:
-        if overpass is None:
+        if not (overpass := overpass or os.environ.get("NEXTSTOP_OVERPASS")):
             raise InputError("overpass must be the URL of an Overpass server.", "overpass")
         asked = checked_url(overpass), place_fetches.box_for(user, box)
         with TemporaryDirectory() as folder:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from nextstop.core.errors import ForbiddenError
 from nextstop.core.progress import Progress, silent
 from nextstop.core.records.ingest import Import, ImportReport, Job, Towns, UndoneImport
 from nextstop.operations.arguments import (
@@ -167,7 +168,8 @@ class ImportOperations(Door):
         Args:
             box: South, west, north and east, in degrees. For a user, a box that `towns` gave.
             user: Whose places they are. With none, they are for everyone.
-            overpass: The URL of an Overpass server. Over HTTP, the server's own choice is used.
+            overpass: The URL of an Overpass server. The default is `NEXTSTOP_OVERPASS`. Over HTTP,
+                the server's own choice is used.
             progress: Told how the work is going. See `Progress`.
 
         Returns:
@@ -189,9 +191,11 @@ class OwnImport(UserDoor):
     towns = own(ImportOperations.towns)
 
     def import_file(self, path: PathLike, **options: Any) -> ImportReport:
-        """Import the user's own history, with the options of `Engine.import_file`."""
-        return self._door.import_file(path, **{"user": self.user, **options})  # type: ignore[no-any-return]
+        """Import the user's own history, with those options that an upload has."""
+        if others := sorted(options.keys() - {"device", "timezone", "date_order", "encoding"}):
+            raise ForbiddenError(f"A user's import cannot set {others[0]}.")
+        return self._door.import_file(path, user=self.user, **options)  # type: ignore[no-any-return]
 
-    def fetch_places(self, box: Iterable[float], *, overpass: str | None = None) -> ImportReport:
+    def fetch_places(self, box: Iterable[float]) -> ImportReport:
         """Fetch the places in a box that `towns` gave. They are the user's alone."""
-        return self._door.fetch_places(box, self.user, overpass=overpass)  # type: ignore[no-any-return]
+        return self._door.fetch_places(box, self.user)  # type: ignore[no-any-return]

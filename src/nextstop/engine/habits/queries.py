@@ -137,6 +137,12 @@ class Habits:
                 result[visit.id] = VisitArea(area.name, area.is_named, area.hidden)
         return result
 
+    def hidden_places(self, user: str) -> set[str]:
+        """The ids of those visited at a hidden area. A large one may reach into another area."""
+        if (found := self.timeline(user)) is None:
+            return set()
+        return {x.place.id for x in found.visits if x.place and found.areas[x.area].hidden}
+
     def time_spent(
         self, user: str, start_s: int, end_s: int, by: Literal["area", "place"]
     ) -> list[TimeSpent]:

@@ -26,6 +26,7 @@ from nextstop.engine.history import mining
 from nextstop.engine.history.claims import claims_of, find_visit
 from nextstop.engine.history.days import span_s
 from nextstop.engine.services import Context
+from nextstop.mining.areas.naming import is_a_bearing
 from nextstop.operations.caller import Caller
 from nextstop.operations.history import HistoryOperations
 from nextstop.operations.table import Request
@@ -58,12 +59,12 @@ def search_visits(context: Context, caller: Caller, request: Request) -> list[Vi
     n = checks.count("n", request.n, MAX_RECOMMENDATIONS)
     during = _during(context, request.user, *span_s(request))
     areas = context.habits.areas_of(request.user, during)
-    shown, texts = [], [text]
+    hidden, shown, texts = context.habits.hidden_places(request.user), [], [text]
     for visit in reversed(during):
-        if not ((area := areas.get(visit.id)) and area.hidden):
+        if not (((area := areas.get(visit.id)) and area.hidden) or visit.place_id in hidden):
             told = visit.name, visit.category, visit.label, visit.kind, area.name if area else None
             shown.append(visit)
-            texts.append(" ".join(filter(None, told)))
+            texts.append(" ".join(x for x in told if x and not is_a_bearing(x)))
     asked, *texts = folded(pl.Series(texts))
     words = asked.split()
     return [x for x, its in zip(shown, texts, strict=True) if all(w in its for w in words)][:n]

@@ -17,6 +17,7 @@ class Unnamed(NamedTuple):
     given: str | None  # by the user
     role: str | None
     from_places: str | None
+    hidden: bool = False  # and so no landmark, since others' names would tell where it is
 
 
 def unique_names(areas: Sequence[Unnamed]) -> list[str]:
@@ -27,7 +28,8 @@ def unique_names(areas: Sequence[Unnamed]) -> list[str]:
         return area.given is None, area.role is None, -area.visits, area.first_day, area.at
 
     order = sorted(range(len(areas)), key=precedence)
-    origin = next((i for role in (HOME, WORK) for i in order if areas[i].role == role), None)
+    shown = [i for i in order if not areas[i].hidden]
+    origin = next((i for role in (HOME, WORK) for i in shown if areas[i].role == role), None)
     names, taken = [""] * len(areas), set()
     for label in sorted(order, key=lambda i: (areas[i].given is None, i != origin)):
         area = areas[label]
@@ -61,7 +63,11 @@ def area_title(name: str) -> str:
 
 def needs_no_preposition(name: str) -> bool:
     """One is "near Corner Cafe" or "1.2 km north of Home", but "at Work"."""
-    return name.startswith("near ") or name.split(" ")[1:2] in (["m"], ["km"])
+    return name.startswith("near ") or is_a_bearing(name)
+
+
+def is_a_bearing(name: str) -> bool:
+    return name.split(" ")[1:2] in (["m"], ["km"])
 
 
 def _bearing(origin: Position, to: Position, landmark: str | None) -> str:

@@ -10,10 +10,11 @@ import numpy as np
 from nextstop.core.crowd import cutoff_s
 from nextstop.core.geo import distance_m
 from nextstop.core.history.timeline import Evidence
+from nextstop.core.limits import HIDDEN_M
 from nextstop.core.local_time import DAY_S
 from nextstop.core.places import residence
 from nextstop.core.places.kinds import DESTINATIONS, kind_of
-from nextstop.core.world import HIDDEN_M, Personal, World
+from nextstop.core.world import Personal, World
 
 # The end equals the start where it is not known.
 OWN_VISIT = np.dtype(

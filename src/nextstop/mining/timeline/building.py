@@ -10,12 +10,12 @@ import numpy as np
 
 from nextstop.core.geo import Position, apart_m, distance_m, positions_of, unit_vectors
 from nextstop.core.history.timeline import HOME, WORK, EditRow, Evidence, StoredPlace
+from nextstop.core.limits import HIDDEN_M
 from nextstop.core.local_time import DAY_S, HOUR_S, offset_at, zone_at
 from nextstop.core.places.identity import SAME_ID_M, is_role
 from nextstop.core.places.kinds import is_residential
 from nextstop.core.records.places import Place
 from nextstop.core.tracks import VAGUE_RADIUS_M
-from nextstop.core.world import HIDDEN_M
 from nextstop.mining.areas import (
     RADIUS_M,
     Clusters,
@@ -182,6 +182,7 @@ def build_timeline(
                 given.get(label),
                 roles.get(label),
                 _name_from_places(counts[label]) or surroundings.name_near(centres[label]),
+                label in hidden,
             )
             for label, first_s in enumerate(firsts_s)
         ]

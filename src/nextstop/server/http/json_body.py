@@ -3,8 +3,6 @@
 import json
 from typing import Any
 
-from fastapi import HTTPException
-
 from nextstop.core.errors import InputError
 from nextstop.server import settings
 
@@ -28,10 +26,8 @@ def parsed(body: bytes) -> Any:
         return parse_batch(body) if body else None
     except InputError:
         raise
-    except json.JSONDecodeError:
-        raise InputError("body: JSON decode error", "body") from None
     except (ValueError, RecursionError):
-        raise HTTPException(400, "There was an error parsing the body") from None
+        raise InputError("body: JSON decode error", "body") from None
 
 
 def _record(fields: dict[str, Any]) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from nextstop.server.http import auth, errors
 from nextstop.server.http.schemas import PathId
 from nextstop.server.service import Service, TheService
 
-router = APIRouter(prefix="/v1", tags=["Ingest"])
+router = APIRouter(prefix="/v1", tags=["Imports"])
 FILE = {
     "requestBody": {
         "description": "The file itself, in any format that `nextstop import` reads.",

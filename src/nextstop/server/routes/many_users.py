@@ -20,7 +20,7 @@ from nextstop.server.routes.table import fields_of, model_of, suggestions
 from nextstop.server.service import TheService
 from nextstop.server.tasks.recommend_queue import MAX_TOGETHER
 
-router = APIRouter(prefix="/v1", tags=["Guide"])
+router = APIRouter(prefix="/v1", tags=["Recommendations"])
 Question = model_of(
     "Question", fields_of(OPERATIONS["recommend"], Route("POST /", envelope="items"))
 )

@@ -11,7 +11,7 @@ from nextstop.server.http import auth
 from nextstop.server.http.schemas import Body, PathId
 from nextstop.server.service import Service, TheService
 
-router = APIRouter(prefix="/v1", tags=["Ingest"])
+router = APIRouter(prefix="/v1", tags=["Imports"])
 
 
 class Edges(Body):

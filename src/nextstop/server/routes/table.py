@@ -31,6 +31,7 @@ _PAGING: Fields = {
     "limit": (Annotated[int, types.between(1, types.MAX_PAGE)], 100),
     "offset": (Annotated[int, types.between(0, 10**9)], 0),
 }
+_TAGS = {"guide": "Recommendations", "habits": "Routines", "ingest": "Imports"}
 _ENVELOPES: dict[Any, Any] = {
     "pages": schemas.Page,
     "page": schemas.Page,
@@ -42,6 +43,7 @@ _ENVELOPES: dict[Any, Any] = {
 def install(app: FastAPI, service: Service) -> None:
     """Recommendations come first, since routes are tried in order."""
     for operation in sorted(OPERATIONS.values(), key=lambda each: each.name != "recommend"):
+        topic = operation.method.__module__.rpartition(".")[2]
         for route in operation.routes:
             endpoint = _Endpoint(operation, route, service)
             app.add_api_route(
@@ -53,7 +55,7 @@ def install(app: FastAPI, service: Service) -> None:
                 response_model=endpoint.reply_type,
                 description=_for_http(operation.summary),
                 openapi_extra={auth.ROLE_KEY: route.role or operation.role},
-                tags=[operation.method.__module__.rpartition(".")[2].capitalize()],
+                tags=[_TAGS.get(topic, topic.capitalize())],
             )
             cast(APIRoute, app.routes[-1]).app = endpoint
 
