@@ -62,6 +62,6 @@ def test_the_start_finds_who_signed_in_last_without_listing_every_token(engine, 
         with monkeypatch.context() as patch:
             patch.setattr(time, "time", lambda age_days=age_days: now_s - age_days * 86_400)
             engine._context.access.issue("session", user)
-        assert engine.all_tokens() == (user != "gone")
+        assert bool(engine.all_tokens()) == (user != "gone")
     engine._context.access.issue("device", "c")
     assert [engine._context.access.signed_in_last(count) for count in (1, 5)] == [{"b"}, {"a", "b"}]

@@ -73,7 +73,7 @@ def test_a_restore_with_the_model_in_place(kill, home, database_url, town_file, 
         first.import_file(town_file)
         first.train("popular")
         first.backup(tmp_path / "backup")
-    kill("nextstop.models.storage.model_files:sync_folder", 2, "restore", tmp_path / "backup")
+    kill("nextstop.models.storage.model_store:sync_folder", 1, "restore", tmp_path / "backup")
     assert (home / "models/current").exists() and rows_in(home, database_url) == {}
     nextstop.restore(tmp_path / "backup", home, database_url=database_url)
     assert rows_in(home, database_url) == rows_in(tmp_path / "first")

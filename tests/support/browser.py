@@ -44,7 +44,8 @@ class App:
 
     def check(self):
         assert self.outside == []
-        assert [e for e in self.errors if not any(known in e for known in self.expected)] == []
+        unexpected = [e for e in self.errors if not any(known in e for known in self.expected)]
+        assert unexpected == [], unexpected
 
     @staticmethod
     def new_user():

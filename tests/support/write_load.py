@@ -46,8 +46,7 @@ class Writer:
                 self.acknowledged.update(times_s)
 
     def lost(self, engine: nextstop.Engine) -> int:
-        read = engine.history.visits if self.kind == "visits" else engine._context.days.fixes
-        stored = read(self.kind, 0, 2**32, 2**31)
+        stored = (engine.visits if self.kind == "visits" else engine.fixes)(self.kind)
         return len(self.acknowledged - {int(row.time.timestamp()) for row in stored})
 
 

@@ -83,7 +83,7 @@ def create_app(
     app.add_middleware(RequestMiddleware, service=service)
     cors.install(app, service.settings.cors_origins)
     errors.install(app)
-    table.install(app, service)
+    app.router.routes += table.routes()  # as they are, since including a router would copy them
     for topic in BY_HAND:
         auth.describe_roles(topic.router)
         app.include_router(topic.router)

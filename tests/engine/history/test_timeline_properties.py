@@ -18,8 +18,9 @@ from hypothesis import HealthCheck, Phase, settings, strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 import nextstop
+from nextstop.core.records.ingest import Box
 from nextstop.engine.history import mining
-from nextstop.engine.ingest import overpass
+from nextstop.engine.ingest import overpass, place_fetches
 from nextstop.formats import RawFix
 from nextstop.mining import pipeline
 from nextstop.store.sql.database import Database
@@ -373,7 +374,7 @@ def bring_fetch(names, engine, path):
 
     path.mkdir()
     with patch.object(overpass, "download", download):
-        return engine.fetch_places((40, -8.6, 40.4, -8.2), "ann", overpass="http://127.0.0.1:9").id
+        return place_fetches.fetch(engine._context, "", Box(40, -8.6, 40.4, -8.2), "ann", path).id
 
 
 def at_shop(items, shop):

@@ -60,10 +60,10 @@ def test_a_late_shuffled_batch_gets_the_hits_of_answers_given_in_time(engine):
 @pytest.mark.both_databases
 def test_each_visit_is_scored_once_and_none_that_the_model_has_learnt(cafes, monkeypatch):
     cafes.add_visit("ada", "c0", when(0))
-    scoring = cafes.monitoring.live_scoring()
+    scoring = cafes._context.monitoring.live_scoring()
     for user, place, day in ("ada", "c0", 1), ("ada", "c0", 1), ("ada", "c1", 5), ("bob", "c0", 1):
         cafes.add_visit(user, place, when(day))
-    restarted = cafes.monitoring.live_scoring()
+    restarted = cafes._context.monitoring.live_scoring()
     counts = scoring.round()
     assert outcomes(counts) == {"scored": 2, "first": 1}
     assert [counts[f"live_hits/counting/{k}"] for k in (1, 5)] == [1, 2]
@@ -84,7 +84,7 @@ def test_each_visit_is_scored_once_and_none_that_the_model_has_learnt(cafes, mon
     cafes.add_visit("eve", "c0", when(1))
     cafes.forget("eve")
     assert outcomes(scoring.round()) == {"scored": 1}
-    total = cafes.monitoring.report().total
+    total = cafes._context.monitoring.report().total
     assert (total.scored, total.unscored) == (4, {"first": 1, "learnt": 2, "future": 1})
 
     monkeypatch.setattr(live_scoring, "MAX_SAMPLE", 3)

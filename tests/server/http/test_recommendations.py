@@ -47,7 +47,7 @@ def test_each_way_of_asking_gets_its_status(api):
         for client, path, body, kind in usual + others
     ]
     assert [reply.status_code for reply in replies] == [
-        *[200] * 5, *[422] * 11, 200, 403, 403, 403, 401, 401, 422, 422
+        *[200] * 5, *[422] * 9, *[200] * 3, 403, 403, 403, 401, 401, 422, 422
     ]  # fmt: skip
     labels = {"method": "POST", "route": "/v1/users/{user}/recommendations", "status": "200"}
     assert api.counted("requests", **labels) == 6

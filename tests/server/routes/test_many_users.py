@@ -5,7 +5,7 @@ import pytest
 
 from nextstop.core.errors import StoreError
 from nextstop.engine.guide import lists
-from nextstop.engine.history import recording, visits as visits_module
+from nextstop.engine.history import recording
 from nextstop.operations.caller import OPERATOR
 from nextstop.operations.table import OPERATIONS
 from nextstop.server.tasks.recommend_queue import MAX_TOGETHER
@@ -122,12 +122,12 @@ def test_many_users_visits_are_all_checked_first_and_can_be_sent_again(api, monk
         assert refusal(api.operator.post(TELL, json=[*batch, bad])) == expected
     assert api.engine._context.access.users() == ["ada"]
 
-    store = visits_module._store
+    store = recording._store
 
-    def failing_for_bob(connection, user, *more):
+    def failing_for_bob(connection, caller, user, *more):
         if user == "bob":
             raise StoreError("The database is busy.")
-        return store(connection, user, *more)
+        return store(connection, caller, user, *more)
 
     with monkeypatch.context() as patch:
         patch.setattr(recording, "_store", failing_for_bob)

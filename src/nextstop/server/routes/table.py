@@ -5,14 +5,16 @@ cost more than all else that the server adds to an answer, so `_Endpoint` does t
 """
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from inspect import Parameter, Signature
+from operator import attrgetter
 from typing import Annotated, Any, cast, get_args
 
-from fastapi import Body, FastAPI, Path, Query, Request, Response
+from fastapi import APIRouter, Body, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from pydantic import Field, TypeAdapter, ValidationError, create_model
+from starlette.routing import BaseRoute
 from starlette.types import Receive, Scope, Send
 
 from nextstop.core.errors import InputError, NotFoundError
@@ -21,10 +23,10 @@ from nextstop.engine import dispatch
 from nextstop.operations import arguments as types
 from nextstop.operations.caller import Caller
 from nextstop.operations.table import OPERATIONS, Operation, Route
-from nextstop.server.http import auth, json_body, schemas
+from nextstop.server.http import auth, errors, json_body, schemas
 from nextstop.server.http.admission import CONTENT, count_batch
 from nextstop.server.http.unknown_arguments import refuse_unknown_arguments
-from nextstop.server.service import Service
+from nextstop.server.service import Service, service_of
 
 Fields = dict[str, tuple[Any, Any]]  # by the route's name for each: its type, and its default
 _PAGING: Fields = {
@@ -40,13 +42,15 @@ _ENVELOPES: dict[Any, Any] = {
 }
 
 
-def install(app: FastAPI, service: Service) -> None:
+@cache
+def routes() -> list[BaseRoute]:
     """Recommendations come first, since routes are tried in order."""
+    router = APIRouter(responses=errors.RESPONSES, generate_unique_id_function=attrgetter("name"))
     for operation in sorted(OPERATIONS.values(), key=lambda each: each.name != "recommend"):
         topic = operation.method.__module__.rpartition(".")[2]
         for route in operation.routes:
-            endpoint = _Endpoint(operation, route, service)
-            app.add_api_route(
+            endpoint = _Endpoint(operation, route)
+            router.add_api_route(
                 route.path,
                 endpoint.described(),
                 methods=[route.method],
@@ -57,7 +61,8 @@ def install(app: FastAPI, service: Service) -> None:
                 openapi_extra={auth.ROLE_KEY: route.role or operation.role},
                 tags=[_TAGS.get(topic, topic.capitalize())],
             )
-            cast(APIRoute, app.routes[-1]).app = endpoint
+            cast(APIRoute, router.routes[-1]).app = endpoint
+    return router.routes
 
 
 def suggestions(service: Service, name: str, found: list, kind: Any) -> Any:
@@ -94,8 +99,8 @@ def _for_http(text: str | None) -> str | None:
 
 
 class _Endpoint:
-    def __init__(self, operation: Operation, route: Route, service: Service) -> None:
-        self._operation, self._route, self._service = operation, route, service
+    def __init__(self, operation: Operation, route: Route) -> None:
+        self._operation, self._route = operation, route
         self._envelope, result = operation.envelope(route), operation.types["return"]
         self.reply_type: Any = None if result is type(None) else result
         if self._envelope:
@@ -143,7 +148,7 @@ class _Endpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, operation = Request(scope, receive), self._operation
-        caller = auth.caller_of(request, self._service)
+        caller = auth.caller_of(request, service := service_of(request))
         in_path = {x: schemas.in_path(x, value) for x, value in scope["path_params"].items()}
         caller.require(self._route.role or operation.role, in_path.get("user"))
         if scope["query_string"] or request.method == "DELETE":
@@ -151,9 +156,8 @@ class _Endpoint:
         try:
             if operation.name == "recommend":
                 arguments = self._arguments(request, in_path)
-                content = self._encoded(
-                    await self._service.recommend_queue.answer(caller, arguments)
-                )
+                answer = await service.recommend_queue.answer(caller, arguments)
+                content = self._encoded(service, answer)
             else:
                 content = await run_in_threadpool(self._answer, caller, request, in_path)
         except InputError as error:
@@ -163,7 +167,7 @@ class _Endpoint:
                 and isinstance(error, NotFoundError)
                 and error.field != "with_users"
             ):
-                suggestions(self._service, self._list_name, [], self.reply_type)
+                suggestions(service, self._list_name, [], self.reply_type)
             raise
         reply = Response(content, self.status, media_type="application/json" if content else None)
         if operation.name == "forget" and caller.token and caller.token.kind == "session":
@@ -171,7 +175,7 @@ class _Endpoint:
         await reply(scope, receive, send)
 
     def _answer(self, caller: Caller, request: Request, in_path: dict[str, str]) -> bytes | None:
-        operation, service = self._operation, self._service
+        operation, service = self._operation, service_of(request)
         arguments, window = self._arguments(request, in_path), None
         if self._envelope == "pages":
             window = arguments["offset"], arguments["limit"] + 1
@@ -179,7 +183,7 @@ class _Endpoint:
             count_batch(service, caller.token, len({x["user"] for x in arguments["visits"]}))
         result = dispatch.perform(service.context, caller, operation, arguments, window)
         service.metrics.note_stored(operation.name, result)
-        return self._encoded(result, window)
+        return self._encoded(service, result, window)
 
     def _arguments(self, request: Request, in_path: dict[str, str]) -> dict[str, Any]:
         given: dict[str, Any] = {}
@@ -197,9 +201,11 @@ class _Endpoint:
         given = self._defaults | in_path | given
         return {self._own_names.get(x, x): given[x] for x in given} if self._own_names else given
 
-    def _encoded(self, result: Any, window: tuple[int, int] | None = None) -> bytes | None:
+    def _encoded(
+        self, service: Service, result: Any, window: tuple[int, int] | None = None
+    ) -> bytes | None:
         if self._envelope == "suggestions":
-            result = suggestions(self._service, self._list_name, result, self.reply_type)
+            result = suggestions(service, self._list_name, result, self.reply_type)
         elif self._envelope:
             offset, most = window or (0, len(result) + 1)
             following = offset + most - 1 if len(result) == most else None
