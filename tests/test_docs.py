@@ -27,7 +27,7 @@ WALKS = "your-own-history.md", "add-to-an-app.md", "compare-a-model.md"  # test_
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 COMMAND = re.compile(r"^(|.*(?:bin/|-m |=\S+ |exec nextstop ))nextstop (.*(?:\n +\[.*)*)", re.M)
 NOT_RUN = re.compile(
-    r"\[|FILE|^serve|^mcp|://|--workers|--home old"
+    r"\[|FILE|^serve|^mcp|://|--workers|--home (old|new)"
 )  # a synopsis, or it needs other processes
 each_page = pytest.mark.parametrize(
     "page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix()

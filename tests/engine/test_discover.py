@@ -128,7 +128,7 @@ def test_people_like_the_user_lift_a_place_once_they_are_three(town):
     visit("c")
     assert rank() < 10
     assert town.discover("ann", now=NOW)[rank()].reasons[0] == (
-        "3 people have been here, and all of them share a place with you"
+        "3 people have been here, and all of them also go where you go"
     )
 
 

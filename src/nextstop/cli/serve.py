@@ -150,7 +150,7 @@ def serve(
                 link = accounts.new_link(engine, sign_in, url or address)
                 threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         elif not engine.all_tokens():
-            warn("Nobody has a token yet. Make one with `nextstop users add ID`.")
+            warn("Nobody has a token yet. Make one with `nextstop users add` or `tokens add`.")
 
     # Here too, since several processes are compiled for before any of them opens the folder.
     compiled.keep_in(data_folder.locate(home) / data_folder.COMPILED)

@@ -73,7 +73,7 @@ class GuideReasons(Reasons):
         if visitors := counts[VISITORS]:
             peers = self._peers.get(place, 0)
             which = "all" if peers == visitors else f"at least {peers}"
-            shared = f", and {which} of them share a place with you" if is_crowd(peers) else ""
+            shared = f", and {which} of them also go where you go" if is_crowd(peers) else ""
             reasons.append(f"{visitors} people have been here{shared if self._last >= 0 else ''}")
         return reasons
 
