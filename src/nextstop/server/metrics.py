@@ -30,7 +30,6 @@ from nextstop.engine.monitoring import live_scoring
 
 BUCKETS_S = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 LISTS = "recommendations", "discoveries", "plans", "similar"
-STORED = "added", "duplicate", "skipped"
 
 
 class Metrics:

@@ -50,7 +50,7 @@ def test_each_way_of_asking_gets_its_status(api):
         *[200] * 5, *[422] * 9, *[200] * 3, 403, 403, 403, 401, 401, 422, 422
     ]  # fmt: skip
     labels = {"method": "POST", "route": "/v1/users/{user}/recommendations", "status": "200"}
-    assert api.counted("requests", **labels) == 6
+    assert api.counted("requests", **labels) == 8
 
 
 def test_tokens_are_looked_up_together_and_each_ends_at_its_time(api, monkeypatch):
