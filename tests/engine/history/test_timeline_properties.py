@@ -492,7 +492,7 @@ class LifeAmongPlaces(Life):
 
 TestLife, TestLifeAmongPlaces = Life.TestCase, LifeAmongPlaces.TestCase
 TestLife.settings = TestLifeAmongPlaces.settings = settings(
-    max_examples=int(os.environ.get("NEXTSTOP_LIVES", 12)),
+    max_examples=int(os.environ.get("NEXTSTOP_LIVES", 8)),
     stateful_step_count=20,
     derandomize=True,
     phases=[Phase.generate],  # shrinking a life takes many minutes

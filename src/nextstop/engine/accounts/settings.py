@@ -5,7 +5,6 @@ import re
 from nextstop.core import checks
 from nextstop.core.errors import InputError
 from nextstop.core.records.accounts import Issued, NotificationSettings, Subscribed, Token
-from nextstop.engine.accounts import push_keys
 from nextstop.engine.accounts.access import sign_in_link
 from nextstop.engine.accounts.notifications import Preferences
 from nextstop.engine.dispatch import performs
@@ -59,6 +58,8 @@ def notification_settings(
 ) -> NotificationSettings:
     notifications, ntfy = context.notifications, caller.server and caller.server.ntfy_url
     found = notifications.recipient(request.user)
+    from nextstop.engine.accounts import push_keys  # its cryptography is slow to import
+
     topic = push_keys.ntfy_topic(notifications, found) if ntfy and found else None
     return NotificationSettings(
         **(found.preferences if found else Preferences())._asdict(),

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import httpx
 from filelock import Timeout
 
 import nextstop
@@ -35,6 +34,8 @@ _EDGE_BYTES = 4096
 
 
 def checked_url(url: str) -> str:
+    import httpx  # slow to import, and few commands need it
+
     with suppress(httpx.InvalidURL):
         if (parsed := httpx.URL(url)).scheme in ("http", "https") and parsed.host:
             return url
@@ -87,6 +88,8 @@ def _turn(home: Path, progress: Progress) -> Iterator[None]:
 def _request(url: str, box: Box, to: Path, progress: Progress) -> int:
     progress("Asking Overpass", 0, None)
     deadline = time.monotonic() + REPLY_TIMEOUT_S
+    import httpx
+
     try:
         with httpx.stream(
             "POST",

@@ -52,8 +52,10 @@ class Error(BaseModel):
     error: ErrorDetail
 
 
+# By reference, since FastAPI would build the model again for each status of each route.
+_CONTENT = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
 RESPONSES: dict[int | str, dict[str, Any]] = {
-    status: {"model": Error, "description": code.replace("_", " ").capitalize()}
+    status: {"content": _CONTENT, "description": code.replace("_", " ").capitalize()}
     for status, code in CODES.items()
 }
 
