@@ -40,7 +40,7 @@ INTERNAL = {
         "remove_visits",
         "set_personal",
     },
-    "Crowd": {"state", "restored", "reserve", "rows_before", "arrays"},
+    "Crowd": {"state", "restored", "reserve", "rows_before", "arrays", "without"},
 }
 
 

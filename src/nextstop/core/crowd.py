@@ -92,7 +92,28 @@ class Crowd:
         found["time_s"] = np.maximum(found["visited_s"], third_s[found["place"]])
         counted = np.flatnonzero(found["time_s"] < NEVER_S)
         hours = found["time_s"][counted] // HOUR_S
-        self.visits = visits = found.take(counted[stable_order(hours - hours.min(initial=0))])
+        self._index(found.take(counted[stable_order(hours - hours.min(initial=0))]), users, places)
+
+    def without(self, user: int) -> Self | None:
+        """As if the user had never been there, or None if that changes other people's rows too.
+
+        It does where they were among a place's first three, since the place then counts later.
+        """
+        own = self.visits[self.by_user[user]]
+        firsts = self.by_place.pool[self.by_place.spans["start"][own["place"]]]
+        if (own["visited_s"] <= self.visits["time_s"][firsts]).any():
+            return None
+        if not len(own):
+            return self
+        crowd, rest = (
+            type(self).__new__(type(self)),
+            self.visits.compress(self.visits["user"] != user),
+        )
+        crowd._index(rest, len(self.by_user.spans), len(self.by_place.spans))
+        return crowd
+
+    def _index(self, visits: np.ndarray, users: int, places: int) -> None:
+        self.visits = visits
         rows, moved = np.arange(len(visits)), np.flatnonzero(visits["came_from"] >= 0)
         self.by_place = VisitIndex(visits["place"], rows, places)
         self.by_origin = VisitIndex(visits["came_from"][moved], moved, places)

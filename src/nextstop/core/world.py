@@ -176,12 +176,18 @@ class World:
 
     def erase(self, users: Sequence[int], places: np.ndarray) -> None:
         """Leave nothing of these users and private places, and touch nobody else's rows."""
+        if len(users) > 2:  # then building the crowd again is quicker
+            self._crowd = None
         for user in users:
-            self._crowd = None  # without them, a place may fall short of three people
+            crowd, holds_until_s = (
+                self._crowd and self._crowd.without(user),
+                self._crowd_holds_until_s,
+            )
             self._delayed.pop(user, None)
             rows = self.by_user[user].copy()
             self.remove_visits(rows)
             self.visits[rows], self.visits["user"][rows] = 0, -1
+            self._crowd, self._crowd_holds_until_s = crowd, holds_until_s
             self.personal.pop(user, None)
             self.friends.pop(user, None)
             self.users.remove(user)

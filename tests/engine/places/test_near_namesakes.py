@@ -59,3 +59,12 @@ def test_a_place_stays_hidden_under_a_longer_name(engine, tmp_path):
     assert engine.shared_places("ann") == []
     engine.hide_from_friends("ann", "new", False)
     assert [x.id for x in engine.shared_places("ann")] == ["new"]
+
+
+def test_a_near_namesake_of_a_hidden_place_is_hidden_too(engine):
+    near = place("old"), place("twin", "Heron Lounge", 30), place("other", "Crown", 20)
+    bring(engine, *near)
+    for day, each in enumerate(near):
+        engine.add_visit("ann", each["id"], when(day, 12))
+    engine.hide_from_friends("ann", "old")
+    assert [x.id for x in engine.shared_places("ann")] == ["other"]

@@ -13,6 +13,7 @@ from nextstop.core.history.timeline import Evidence
 from nextstop.core.limits import HIDDEN_M
 from nextstop.core.local_time import DAY_S
 from nextstop.core.places import residence
+from nextstop.core.places.identity import SAME_NAME_M, describe, share_a_word
 from nextstop.core.places.kinds import DESTINATIONS, kind_of
 from nextstop.core.world import Personal, World
 
@@ -59,6 +60,10 @@ def _is_hidden(world: World, user: int, places: np.ndarray) -> np.ndarray:
     is_hidden = np.isin(places, [*personal.hidden, *personal.unshared])
     for spot in personal.hidden_spots:
         is_hidden |= distance_m(*spot, table["lat"][places], table["lon"][places]) <= HIDDEN_M
+    for row in personal.unshared:  # a second catalogue may have it again, under a longer name
+        away_m = distance_m(*world.places.position(row), table["lat"][places], table["lon"][places])
+        for i in np.flatnonzero((away_m <= SAME_NAME_M) & ~is_hidden).tolist():
+            is_hidden[i] = share_a_word(*(describe(world.places[x]) for x in (row, places[i])))
     return is_hidden
 
 
