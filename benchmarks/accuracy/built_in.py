@@ -51,7 +51,7 @@ def copy_of(source: World, rows: np.ndarray, *, crowd: bool, catalogue: bool) ->
     world.put_places([x if catalogue else replace(x, private=True, category=None) for x in places])
     for user in world.put_users(source.users.names).tolist():
         if not crowd:
-            world.hold(user, NEVER_S, *np.zeros((3, 0), np.int64))
+            world.delay(user, NEVER_S, *np.zeros((3, 0), np.int64))
     world.add_visits(*(visits[name] for name in ("user", "place", "time_s", "offset_s")))
     return world
 

@@ -31,7 +31,8 @@ import numpy as np
 import nextstop
 from benchmarks.common import table
 from nextstop.core.limits import MAX_DEVICES
-from nextstop.server.settings import MAX_BATCH, MAX_BATCH_BYTES, MAX_BATCH_VALUES
+from nextstop.operations.arguments import MAX_BATCH
+from nextstop.server.settings import MAX_BATCH_BYTES, MAX_BATCH_VALUES
 from nextstop.simulation import simulate
 from tests.support import postgres
 from tests.support.serving import serving
