@@ -25,6 +25,7 @@ def test_another_users_link_asks_first(app):
     app.dialog.get_by_role("button", name="Corner Bar").click()
     expect(app.button("Undo")).to_be_visible()
     app.page.goto(link)
+    app.expected.append("status of 401")  # for a request that was on its way as the session ended
     with app.page.expect_event("load"):
         app.button(f"Switch to {other}").click()
     app.open("settings")

@@ -68,3 +68,10 @@ def test_a_near_namesake_of_a_hidden_place_is_hidden_too(engine):
         engine.add_visit("ann", each["id"], when(day, 12))
     engine.hide_from_friends("ann", "old")
     assert [x.id for x in engine.shared_places("ann")] == ["other"]
+
+
+def test_a_place_is_merged_though_a_users_own_list_had_its_id(engine):
+    bring(engine, place("first"))
+    bring(engine, place("second", east_m=8), user="ann")
+    assert bring(engine, place("second", east_m=8)).places_merged == 1
+    assert [x.id for x in engine.search_places("heron", user="ann")] == ["first"]

@@ -30,7 +30,7 @@ class _Target(NamedTuple):
 
 def same_places(connection: Connection, offered: Columns, origin: Origin) -> dict[str, str]:
     """For new ids, the id of a stored place, or of one in the same catalogue, that is the same."""
-    known = places.keys(connection, offered["id"])
+    known = _taken(connection, offered["id"])
     rows = [i for i in _named(offered, known) if _may_merge(offered, i, origin)]
     stored = list(_stored_near(connection, offered, rows, set(known.values())))
     if not stored and origin == "log":
@@ -68,7 +68,7 @@ def of_private_places(connection: Connection, offered: Columns) -> set[str]:
     """The new ids that describe a private place, for when they are not to be merged into it."""
     if not private_marks.exist(connection):
         return set()
-    rows = _named(offered, places.keys(connection, offered["id"]))
+    rows = _named(offered, _taken(connection, offered["id"]))
     found = _stored_near(connection, offered, rows, set(), only_private=True)
     if not (stored := [x.told for x in found if x.private]):
         return set()
@@ -85,6 +85,13 @@ def columns_of(listings: Collection[Listing]) -> Columns:
 
 def _lists() -> dict[int, list[int]]:
     return defaultdict(list)
+
+
+def _taken(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
+    """Not an id that a user's own place has from their file, since that place gives it up."""
+    keys = places.keys(connection, ids)
+    shared = set(places.shared_among(connection, list(keys.values())))
+    return {x: key for x, key in keys.items() if key in shared or places.is_made_up(x)}
 
 
 def _named(offered: Columns, known: Mapping[str, int]) -> list[int]:
