@@ -284,7 +284,7 @@ class Engine(Operations):
         It fits on the older visits, makes its choices on the latest tenth, and then learns from
         those too. `fusion` starts from the built-in weights. If it does no better there, or there
         are too few visits to tell, the built-in model is put in use instead, or `counting` if that
-        beats both. A model that `discovers` replaces only the guide behind `discover`. Under
+        beats both. A model that `discovers` replaces only the one behind `discover`. Under
         `torchrun`, all ranks call this.
 
         Args:

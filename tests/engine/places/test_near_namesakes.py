@@ -75,3 +75,11 @@ def test_a_place_is_merged_though_a_users_own_list_had_its_id(engine):
     bring(engine, place("second", east_m=8), user="ann")
     assert bring(engine, place("second", east_m=8)).places_merged == 1
     assert [x.id for x in engine.search_places("heron", user="ann")] == ["first"]
+
+
+def test_two_own_copies_of_a_private_place_are_listed_once(engine):
+    bring(engine, place("shared"))
+    bring(engine, place("first", east_m=4), user="ann")
+    engine.correct_place("shared", private=True)
+    bring(engine, place("second", east_m=8), user="ann")
+    assert [x.id for x in engine.search_places("heron", user="ann")] == ["first"]

@@ -169,14 +169,20 @@ def set_visited(connection: Connection, user_key: int, links: Mapping[int, int |
 def todays(connection: Connection, user_key: int) -> dict[int, int]:
     """For each of the user's own places that has given way, the key of the one that it stands for.
 
-    One does not give way to a private place that the user may not see.
+    One does not give way to a private place that the user may not see, but to their first listed
+    copy of it.
     """
     is_seen = ~_PLACE.private | (_PLACE.user_key == user_key) | _is_visited_by(user_key)
     same = select(_PLACE.key).where(_PLACE.key == _COPY.same_key, is_seen).scalar_subquery()
     is_linked = _COPY.same_key.is_not(None) | _COPY.visited_key.is_not(None)
-    query = select(_COPY.place_key, _COPY.visited_key, same)
-    rows = connection.execute(query.where(_COPY.user_key == user_key, is_linked))
-    links = {key: same_key or visited for key, visited, same_key in rows if visited or same_key}
+    is_listed = exists().where(_PLACE.key == _COPY.place_key, _PLACE.sources.is_not(None))
+    query = select(*_COPY["place_key", "visited_key", "same_key"], same, is_listed)
+    query = query.where(_COPY.user_key == user_key, is_linked).order_by(_COPY.place_key)
+    links, firsts = {}, dict[int, int]()
+    for key, visited, same_key, seen_key, listed in connection.execute(query):
+        first = firsts.setdefault(same_key, key) if same_key and listed else key
+        if (target := seen_key or visited or first) != key:
+            links[key] = target
     for key, target in links.items():
         passed = {key}
         while target in links and target not in passed:
