@@ -176,7 +176,7 @@ def todays(connection: Connection, user_key: int) -> dict[int, int]:
     same = select(_PLACE.key).where(_PLACE.key == _COPY.same_key, is_seen).scalar_subquery()
     is_linked = _COPY.same_key.is_not(None) | _COPY.visited_key.is_not(None)
     is_listed = exists().where(_PLACE.key == _COPY.place_key, _PLACE.sources.is_not(None))
-    query = select(*_COPY["place_key", "visited_key", "same_key"], same, is_listed)
+    query = select(_COPY.place_key, _COPY.visited_key, _COPY.same_key, same, is_listed)
     query = query.where(_COPY.user_key == user_key, is_linked).order_by(_COPY.place_key)
     links, firsts = {}, dict[int, int]()
     for key, visited, same_key, seen_key, listed in connection.execute(query):
