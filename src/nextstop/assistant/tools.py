@@ -149,7 +149,10 @@ class Tools:
         return [{"noted": kind} | _about(place)]
 
     def add_visit(self, place_id: str, time: Time = None) -> Rows:
-        """Check the user in at a place, now or at an earlier time, when they ask for that."""
+        """Check the user in at a place, now or at an earlier time, when they ask for that.
+
+        If `is_new` is false, nothing was stored: it was there already, or the user has deleted it.
+        """
         time = time or datetime.now(UTC).replace(second=0, microsecond=0)  # a retry adds nothing
         place = self._place(place_id)
         return [{"is_new": self._me.add_visit(place.id, time)} | _about(place)]

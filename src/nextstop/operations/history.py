@@ -49,7 +49,8 @@ class HistoryOperations(Door):
                 whatever its time.
 
         Returns:
-            False if that very visit was there already, or lies in a span that the user has deleted.
+            False if that very visit was there already, was taken back, or lies in a span that the
+            user has deleted. `undo_edit` restores one that was taken back.
 
         Raises:
             InputError: The time is more than two days ahead of the clock.
