@@ -25,7 +25,8 @@ def test_another_users_link_asks_first(app):
     app.dialog.get_by_role("button", name="Corner Bar").click()
     expect(app.button("Undo")).to_be_visible()
     app.page.goto(link)
-    app.expected.append("status of 401")  # for a request that was on its way as the session ended
+    # A request for the first user may be on its way, with the ended session or with the new one.
+    app.expected += ["status of 401", "status of 403"]
     with app.page.expect_event("load"):
         app.button(f"Switch to {other}").click()
     app.open("settings")
