@@ -26,7 +26,7 @@ from nextstop.engine.models.research import load_experiment
 from nextstop.evaluation import first_visits
 from nextstop.models.discovery import network, signals
 from nextstop.models.discovery.candidates import REACH_M, candidates
-from nextstop.models.discovery.guide import Wanted, search_for
+from nextstop.models.discovery.guide import search_for
 from nextstop.models.discovery.model import BuiltInGuide
 from nextstop.models.query import NO_PLACES, Query, query_at
 
@@ -87,7 +87,7 @@ def example(
         if (chance := rng.random()) < NEWCOMER:
             query = query._replace(history=NO_PLACES)
         is_traveller = chance > 1 - TRAVELLER
-    search = search_for(world, query, Wanted())
+    search = search_for(world, query)
     if is_traveller:  # their taste alone is known: their places lie far off, and nobody shares them
         own = search.profile.places
         own["x"], own["place"] = (

@@ -68,7 +68,7 @@ def measure(home: Path, asked: argparse.Namespace) -> Iterator[tuple[str, ...]]:
             engine._context.access.issue("operator")[1],
             questions(engine._context.access.users()),
         )
-        places = engine._context.places.search(limit=10_000)
+        places = engine.search_places(n=1000)
     fixes = fix_batches(places[0])
     everything = mixed(asking, fixes, places[0])
 

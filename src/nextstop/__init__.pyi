@@ -23,9 +23,11 @@ from .core.records.friends import (
     SharedRoutine as SharedRoutine,
 )
 from .core.records.guide import (
+    Answer as Answer,
     Feedback as Feedback,
     PlannedStop as PlannedStop,
     Recommendation as Recommendation,
+    Wish as Wish,
 )
 from .core.records.habits import (
     Area as Area,
@@ -63,6 +65,7 @@ from .core.records.places import (
     PlaceChange as PlaceChange,
     PlaceCorrection as PlaceCorrection,
     PlacesStored as PlacesStored,
+    TagCount as TagCount,
 )
 from .engine.engine import Engine as Engine, open as open
 from .engine.models.research import (

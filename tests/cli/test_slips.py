@@ -62,7 +62,7 @@ def test_the_demo_replaces_only_an_untouched_demo(tmp_path, monkeypatch, added):
             case "user":
                 engine._context.access.issue("user", "me")
             case "visit":
-                engine.add_visit(town.people[0].id, engine._context.places.search()[0].id, when(0))
+                engine.add_visit(town.people[0].id, engine.search_places()[0].id, when(0))
             case "place":
                 engine.add_place("mine", 40, -8)
             case "file":

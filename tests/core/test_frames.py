@@ -35,13 +35,22 @@ CAFE = {
     "is_new": True,
     "reasons": ["Near you", "Popular"],
     "probability": 0.25,
+    "tags": [],
 }
 STAY = Stay(PARIS, at("2024-05-01T10:00+02:00"), 48.85, 2.35, False, 3000)
 
 
+def test_tags_keep_their_texts_and_numbers():
+    item = Recommendation(**CAFE | {"tags": {"cuisine": ["thai", "sushi"], "price": 2}})
+    assert to_frame([item])["tags"][0].to_list() == [
+        {"key": "cuisine", "texts": ["thai", "sushi"], "number": None},
+        {"key": "price", "texts": None, "number": 2},
+    ]
+
+
 def test_recommendations():
     park = CAFE | {"place_id": "park", "score": 3, "distance_m": 12.5, "reasons": []}
-    frame = to_frame(Recommendation(**row) for row in (CAFE, park))
+    frame = to_frame(Recommendation(**row | {"tags": {}}) for row in (CAFE, park))
     assert frame.to_dicts() == [CAFE, park]
     assert frame.columns == list(CAFE)
     assert frame.schema["category"] == pl.String  # though no row has one
@@ -84,7 +93,11 @@ def test_a_forecast_nests_its_places():
     bare = Arrival(PARIS, "a1", "Gym", 48.85, 2.35, 0.8, None, "", [], PARIS, PARIS, [])
     park = CAFE | {"place_id": "park", "category": "Park", "distance_m": 9.5, "reasons": []}
     park |= {"kind": "outdoors", "label": "Park"}
-    full = replace(bare, time=TOKYO, places=[Recommendation(**park), Recommendation(**CAFE)])
+    full = replace(
+        bare,
+        time=TOKYO,
+        places=[Recommendation(**park | {"tags": {}}), Recommendation(**CAFE | {"tags": {}})],
+    )
     frame = to_frame([bare, full])
     assert frame["places"].to_list() == [[], [park, CAFE]]
     assert frame["time"].to_list() == [PARIS.astimezone(UTC), TOKYO.astimezone(UTC)]
@@ -119,7 +132,9 @@ def test_an_empty_list_has_columns_only_if_its_class_is_given():
     assert (frame.height, frame.schema) == (0, to_frame([STAY]).schema)
 
 
-@pytest.mark.parametrize("items", [[STAY, Recommendation(**CAFE)], [CAFE], [[STAY]], STAY, None])
+@pytest.mark.parametrize(
+    "items", [[STAY, Recommendation(**CAFE | {"tags": {}})], [CAFE], [[STAY]], STAY, None]
+)
 def test_anything_but_a_list_of_one_kind_is_refused(items):
     with pytest.raises(InputError, match="all of one kind"):
         to_frame(items)

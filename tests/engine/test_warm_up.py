@@ -29,7 +29,7 @@ def compiled_late(folder, town_file):
         engine.import_file(write_csv(folder / "track.csv", commuter(2)), user="phone")
         engine.prepare()  # moves to the snapshot
         place, regular = (
-            engine._context.places.search(limit=1)[0],
+            engine.search_places(n=1)[0],
             engine._context.access.users()[0],
         )
         near = place.lat, place.lon

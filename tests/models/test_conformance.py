@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from nextstop.core.places.conditions import conditions_of
+from nextstop.core.places.selection import Selector
 from nextstop.evaluation.split import by_time
-from nextstop.models.discovery.guide import Guide, Wanted
+from nextstop.models.discovery.guide import Guide
 from nextstop.models.metrics import replay
 from nextstop.models.query import BOARDS, queries_before
 from nextstop.models.registry import GUIDE, MODELS, create
@@ -116,7 +118,8 @@ def test_unknown_user_with_visits(name, model, world):
 
 def test_unknown_place(name, model, world):
     world.put_places([place("opening", 50, 50, "novel")])
-    assert best(model, world, query(world, "u0", LAST_S), category="Novel") == ["opening"]
+    novel = Selector.of(world.places).select(conditions_of(categories=["Novel"]))
+    assert best(model, world, query(world, "u0", LAST_S), selection=novel) == ["opening"]
     add(world, [("u0", "opening", LAST_S + day * DAY) for day in range(1, 30)])
     places = best(model, world, query(world, "u0", LAST_S + 29 * DAY))
     assert name in HABITLESS or "opening" in places[:5]
@@ -145,7 +148,7 @@ def test_no_stranger_sees_a_private_place(model, world):
 def test_as_the_guides_ranker_it_shows_only_what_the_filters_allow(model, world):
     world.put_places([replace(x, category="Pub", private=x.id == "p0") for x in PLACES])
     filters = Filters(only="new", unwanted=[world.places.ids.find("p9")])
-    guide = Guide(world, query(world, "u1", LAST_S), filters, Wanted(), model)
+    guide = Guide(world, query(world, "u1", LAST_S), filters, model)
     left_out = {x.id for x in PLACES} - set(named(world, guide.best(100)))
     assert left_out == {"p0", "p9", "p3", "p4", "p5", "hub"}
 

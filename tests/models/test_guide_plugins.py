@@ -8,7 +8,7 @@ import pytest
 import nextstop
 from nextstop.models import registry
 from nextstop.models.base import Model
-from nextstop.models.discovery.guide import Guide, Wanted
+from nextstop.models.discovery.guide import Guide
 from nextstop.models.query import Scores
 from nextstop.models.serving.filters import Filters
 from tests.models.test_plugins import example
@@ -95,9 +95,7 @@ def test_the_built_in_guide_stands_in_for_one_that_fails(town, monkeypatch, capl
 
 def listed(model, places, visits, length=100):
     world = world_of(places, [(user, id, MONDAY) for user, id in [("ann", "p0"), *visits]])
-    guide = Guide(
-        world, query(world, "ann", MONDAY + 9 * DAY), Filters(only="new"), Wanted(), model
-    )
+    guide = Guide(world, query(world, "ann", MONDAY + 9 * DAY), Filters(only="new"), model)
     return list(named(world, guide.best(length)))
 
 

@@ -56,6 +56,7 @@ def steps(engine, seen):
     yield "place", {"place_id": "gym"}, "places show gym"
     yield "search_places", ann | {"text": "cafe", "n": 3}, "places search cafe -n 3 --user ann"
     yield "sample_places", {"near": WORK, "radius_km": 5}, None
+    yield "tag_counts", ann | {"near": "work"}, "places tags work --user ann"
     yield "add_own_place", ann | {"name": "Den", "lat": 34.1, "lon": -118.2}, None
     yield "categories", ann, None
     yield "category_labels", ann, None
@@ -77,7 +78,8 @@ def steps(engine, seen):
     yield "routines", ann | {"now": NOW}, f"routines ann --now {T}"
     yield "forecast", ann | {"now": NOW}, f"forecast ann --now {T}"
     yield "recommend", ann | {"now": NOW}, f"recommend ann --now {T}"
-    yield "discover", ann | {"now": NOW, "near": WORK}, f"discover ann --now {T} --near {at}"
+    new = ann | {"now": NOW, "near": WORK, "text": "cafe", "where": {"indoor": {"not": "no"}}}
+    yield "discover", new, f"discover ann --now {T} --near {at} --text cafe --where indoor!=no"
     yield "similar", cafe, "similar cafe1 --user ann"
     yield "plan", ann | {"kinds": ["cafe"], "now": NOW}, f"plan ann cafe --now {T}"
     yield "add_feedback", cafe | {"kind": "dismiss"}, None

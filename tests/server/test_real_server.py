@@ -51,7 +51,7 @@ def test_forget_leaves_nothing_readable(tmp_path, town_file):
             engine._context.access.issue("operator")[1],
             engine._context.access.issue("user", USER)[1],
         )
-        public_place = engine._context.places.search()[0].id
+        public_place = engine.search_places()[0].id
     with serving(home) as server, server.client(secret) as zed, server.client(key) as operator:
         ids = live_a_little(zed, public_place)
         with nextstop.open(home) as engine:

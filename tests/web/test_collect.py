@@ -79,6 +79,7 @@ def test_an_expired_session_stops_recording_and_keeps_fixes_for_their_own_user(a
     assert app.held()[1] == 1
 
     app.page.goto(app.link())
+    app.expected.append("status of 403")  # for a request that crosses the change of account
     with app.page.expect_event("load"):
         app.button(f"Switch to {app.user}").click()
     wait_for(lambda: app.held()[1] == 0)

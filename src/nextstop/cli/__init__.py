@@ -22,6 +22,7 @@ from nextstop.cli import (
     mcp,
     place_fetches,
     places,
+    plans,
     recommend,
     research,
     serve,
@@ -65,7 +66,7 @@ app.command()(recommend.recommend)
 app.command()(recommend.recommend_all)
 app.command()(guide.discover)
 app.command()(guide.similar)
-app.command()(guide.plan)
+app.command()(plans.plan)
 app.add_typer(guide.feedback, name="feedback")
 app.command()(timeline.visits)
 app.command()(timeline.time_spent)

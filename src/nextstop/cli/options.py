@@ -47,9 +47,6 @@ Now = Annotated[
     str | None, typer.Option(metavar="TIME", help="The moment of asking. Default: the clock.")
 ]
 At = Annotated[str | None, typer.Option(metavar="TIME", help="When the visit is to happen.")]
-Near = Annotated[
-    str | None, typer.Option(metavar="LAT,LON", help="Where the user is. Default: last visit.")
-]
 RadiusKm = Annotated[float | None, typer.Option(help="Only places this close.")]
 Count = Annotated[int, typer.Option("-n", help="How many places.")]
 Offset = Annotated[int, typer.Option(help="Pass over this many places first.")]

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from nextstop.cli import options
+from nextstop.cli import filters, options
 from nextstop.cli.terminal import print_json, print_table, say
 from nextstop.core.errors import InputError
 from nextstop.core.records.places import PLACE_DETAILS, Place, PlaceChange
@@ -13,6 +13,13 @@ places = typer.Typer(help="Find, add, correct and withdraw places.", no_args_is_
 PlaceId = Annotated[str, typer.Argument(metavar="PLACE", help="The place's id.")]
 Text = Annotated[str | None, typer.Option(metavar="TEXT")]
 Hours = Annotated[str | None, typer.Option(metavar="HOURS", help="As in 'Mo-Fr 09:00-17:00'.")]
+AsUser = Annotated[
+    str | None, typer.Option(metavar="ID", help="As this user, with their own places.")
+]
+Tag = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="As in 'cuisine=sushi;ramen'; may be repeated."),
+]
 Closed = Annotated[
     bool | None, typer.Option("--closed/--open", help="Whether it has closed for good.")
 ]
@@ -21,12 +28,16 @@ Closed = Annotated[
 @places.command()
 def search(
     words: Annotated[list[str] | None, typer.Argument(metavar="[WORD]...")] = None,
-    near: Annotated[str | None, typer.Option(metavar="LAT,LON", help="Nearest first.")] = None,
+    near: filters.Near = None,
     radius_km: options.RadiusKm = None,
-    category: Text = None,
-    user: Annotated[
-        str | None, typer.Option(metavar="ID", help="As this user, with their own places.")
-    ] = None,
+    at: options.At = None,
+    where: filters.Where = None,
+    kinds: filters.Kinds = None,
+    categories: filters.Categories = None,
+    open_only: filters.OpenOnly = False,
+    among: filters.Among = None,
+    exclude: options.Exclude = None,
+    user: AsUser = None,
     include_closed: Annotated[
         bool, typer.Option("--include-closed", help="Closed and withdrawn places too.")
     ] = False,
@@ -38,14 +49,21 @@ def search(
     """Find places whose names or category hold every word, with or without accents."""
     from nextstop.core.geo import apart_m
 
-    at = options.position("--near", near)
+    around = filters.near_from(near)
+    position = around if isinstance(around, tuple) else None
     with options.open_engine(home, "empty") as engine:
         found = engine.search_places(
             " ".join(words or []),
             n,
-            near=at,
+            near=around,
+            at=options.moment("--at", at),
             radius_km=radius_km,
-            category=category,
+            where=filters.where_from(where),
+            kinds=kinds,
+            categories=categories,
+            open_only=open_only,
+            among=among,
+            exclude=exclude or (),
             user=user,
             include_closed=include_closed,
             offset=offset,
@@ -57,10 +75,47 @@ def search(
     else:
         rows = [
             [x.id, _title(x), x.label or "", x.address or ""]
-            + ([f"{apart_m(at, (x.lat, x.lon)) / 1000:,.1f}"] if at else [])
+            + ([f"{apart_m(position, (x.lat, x.lon)) / 1000:,.1f}"] if position else [])
             for x in found
         ]
-        print_table(["Id", "Name", "Category", "Address", *([">km"] if at else [])], rows)
+        print_table(["Id", "Name", "Category", "Address", *([">km"] if position else [])], rows)
+
+
+@places.command()
+def tags(
+    near: Annotated[str, typer.Argument(metavar="WHERE", help="LAT,LON, an area or a place's id.")],
+    radius_km: Annotated[float, typer.Option(help="How far to count.")] = 2,
+    where: filters.Where = None,
+    kinds: filters.Kinds = None,
+    categories: filters.Categories = None,
+    user: AsUser = None,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """Count the tags of the places around a position."""
+    with options.open_engine(home) as engine:
+        found = engine.tag_counts(
+            filters.near_from(near) or near,
+            radius_km,
+            where=filters.where_from(where),
+            kinds=kinds,
+            categories=categories,
+            user=user,
+        )
+    if as_json:
+        print_json(found)
+    elif found:
+        rows = [
+            (
+                x.key,
+                f"{x.least:g} to {x.most:g}" if x.value is None else str(x.value),
+                f"{x.count:,}",
+            )
+            for x in found
+        ]
+        print_table(["Tag", "Value", ">Places"], rows)
+    else:
+        say("There is no place there.")
 
 
 @places.command()
@@ -79,6 +134,7 @@ def show(place_id: PlaceId, home: options.Home = None, as_json: options.Json = F
         "Address": place.address,
         "Website": place.website,
         "Names": ", ".join(f"{name} ({code})" for code, name in place.names.items()),
+        "Tags": "; ".join(f"{key}: {_joined(value)}" for key, value in place.tags.items()),
     }
     for title, fact in facts.items():
         if fact:
@@ -98,11 +154,14 @@ def add(
         bool, typer.Option("--private", help="Show it only to those who have been there.")
     ] = False,
     closed: Closed = None,
+    tag: Tag = None,
     home: options.Home = None,
     as_json: options.Json = False,
 ) -> None:
     """Add a place, or update the one with this id."""
-    fields = _given(at, name, category, opening_hours, address, website, private or None, closed)
+    fields = _given(
+        at, name, category, opening_hours, address, website, private or None, closed, tag
+    )
     with options.open_engine(home, "create") as engine:
         stored = engine.add_places([{"id": place_id, **fields}])
     if as_json:
@@ -125,6 +184,7 @@ def correct(
         bool | None, typer.Option("--private/--public", help="Who may be shown it.")
     ] = None,
     closed: Closed = None,
+    tag: Tag = None,
     clear: Annotated[
         list[str] | None, typer.Option(metavar="FIELD", help="Empty this; may be repeated.")
     ] = None,
@@ -133,7 +193,7 @@ def correct(
     as_json: options.Json = False,
 ) -> None:
     """Correct a place of the catalogue. The correction holds through later imports."""
-    changes = _given(at, name, category, opening_hours, address, website, private, closed)
+    changes = _given(at, name, category, opening_hours, address, website, private, closed, tag)
     for field in (x.replace("-", "_") for x in clear or []):
         if field not in PLACE_DETAILS or changes.get(field):
             raise InputError(f"--clear takes one of {', '.join(PLACE_DETAILS)}, if it is not set.")
@@ -194,8 +254,9 @@ def language(
 
 
 def _given(at: str | None, *values: Any) -> dict[str, Any]:
-    names = *PLACE_DETAILS, "private", "closed"
-    fields = {name: x for name, x in zip(names, values, strict=True) if x is not None}
+    names = *PLACE_DETAILS, "private", "closed", "tags"
+    fields = {name: x for name, x in zip(names, values, strict=True) if x not in (None, [])}
+    fields |= {"tags": options.pairs("--tag", fields["tags"])} if "tags" in fields else {}
     return fields | dict(zip(("lat", "lon"), options.position("--at", at) or (), strict=False))
 
 
@@ -216,3 +277,7 @@ def _report(change: PlaceChange, as_json: bool) -> None:
 def _say_not_applied(reasons: dict[str, str]) -> None:
     for field, reason in reasons.items():
         say(f"  Not applied: {field}. {reason}")
+
+
+def _joined(value: object) -> str:
+    return ", ".join(value) if isinstance(value, list) else str(value)

@@ -6,17 +6,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from nextstop.cli import options
+from nextstop.cli import filters, options
 from nextstop.cli.terminal import percent, print_json, print_table, progress_bar, say
 from nextstop.core.errors import InputError
 from nextstop.core.records.guide import Recommendation
 
-Category = Annotated[str | None, typer.Option(help="Only places of this category.")]
 Only = Annotated[
     Literal["new", "known"] | None, typer.Option(help="Only places new, or known, to the user.")
-]
-Among = Annotated[
-    list[str] | None, typer.Option(metavar="PLACE", help="Rank only this; may be repeated.")
 ]
 ExcludeCurrent = Annotated[
     bool, typer.Option("--exclude-current", help="Leave out the place where the user is.")
@@ -28,11 +24,15 @@ def recommend(
     n: options.Count = 10,
     now: options.Now = None,
     at: options.At = None,
-    near: options.Near = None,
+    near: filters.Near = None,
     radius_km: options.RadiusKm = None,
-    category: Category = None,
+    text: filters.Text = "",
+    where: filters.Where = None,
+    kinds: filters.Kinds = None,
+    categories: filters.Categories = None,
+    open_only: filters.OpenOnly = False,
+    among: filters.Among = None,
     only: Only = None,
-    among: Among = None,
     exclude: options.Exclude = None,
     exclude_current: ExcludeCurrent = False,
     offset: options.Offset = 0,
@@ -46,20 +46,39 @@ def recommend(
             n,
             now=options.moment("--now", now),
             at=options.moment("--at", at),
-            near=options.position("--near", near),
+            near=filters.near_from(near),
             radius_km=radius_km,
-            category=category,
-            only=only,
+            text=text,
+            where=filters.where_from(where),
+            kinds=kinds,
+            categories=categories,
+            open_only=open_only,
             among=among,
+            only=only,
             exclude=exclude or (),
             exclude_current=exclude_current,
             offset=offset,
         )
+    filters.say_understood(items, as_json)
     if as_json:
         print_json(items)
     elif items:
         print_recommendations(items, offset)
-    elif radius_km or category or only or among or exclude or exclude_current or offset:
+    elif any(
+        (
+            radius_km,
+            text,
+            where,
+            kinds,
+            categories,
+            open_only,
+            only,
+            among,
+            exclude,
+            exclude_current,
+            offset,
+        )
+    ):
         say("No place passes those filters.")
     else:
         say("There are no places to recommend yet. Add some with `nextstop import`.")
@@ -71,9 +90,13 @@ def recommend_all(
     now: options.Now = None,
     at: options.At = None,
     radius_km: options.RadiusKm = None,
-    category: Category = None,
+    text: filters.Text = "",
+    where: filters.Where = None,
+    kinds: filters.Kinds = None,
+    categories: filters.Categories = None,
+    open_only: filters.OpenOnly = False,
+    among: filters.Among = None,
     only: Only = None,
-    among: Among = None,
     exclude: options.Exclude = None,
     exclude_current: ExcludeCurrent = False,
     force: options.Force = False,
@@ -90,7 +113,11 @@ def recommend_all(
         "now": options.moment("--now", now),
         "at": options.moment("--at", at),
         "radius_km": radius_km,
-        "category": category,
+        "text": text,
+        "where": filters.where_from(where),
+        "kinds": kinds,
+        "categories": categories,
+        "open_only": open_only,
         "only": only,
         "among": among,
         "exclude": exclude or (),

@@ -16,7 +16,7 @@ from nextstop.client.transport import Transport, error_of, unreachable
 from nextstop.core import checks
 from nextstop.core.errors import InputError
 from nextstop.core.progress import Progress, silent
-from nextstop.core.records.guide import Answer
+from nextstop.core.records.guide import Answer, Wish
 from nextstop.core.records.ingest import ImportReport, Job
 from nextstop.operations.arguments import AS_USER_HEADER, MAX_PAGE
 from nextstop.operations.doors import Operations
@@ -212,10 +212,10 @@ def _adapter(kind: Any) -> TypeAdapter:
 
 
 def _decoded(operation: Operation, reply: Any, is_list: bool = True) -> Any:
-    result = _adapter(operation.types["return"]).validate_python(
-        reply["items"] if is_list else reply
-    )
-    if operation.name == "recommend":
+    result = _adapter(operation.result).validate_python(reply["items"] if is_list else reply)
+    if operation.types["return"] is Answer:
         result = Answer(result)
         result.model = reply["model"]
+        result.understood = _adapter(list[Wish]).validate_python(reply.get("understood", [])) or ()
+        result.emptied_by = _adapter(Wish | None).validate_python(reply.get("emptied_by"))
     return result

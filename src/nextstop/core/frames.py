@@ -9,6 +9,7 @@ import polars as pl
 
 from nextstop.core.errors import InputError
 from nextstop.core.fields import fields_of
+from nextstop.core.places.tags import Tags
 
 _DTYPES = {
     str: pl.String(),
@@ -34,6 +35,7 @@ def to_frame(items: Iterable[Any], record: type | None = None) -> pl.DataFrame:
 
     Returns:
         The frame. A nested record becomes a struct, and a dict a list of `key` and `value` structs.
+        Tags have `texts` and `number` in place of `value`.
 
     Raises:
         InputError: The items are not all results of one of those kinds.
@@ -59,7 +61,7 @@ def to_frame(items: Iterable[Any], record: type | None = None) -> pl.DataFrame:
     columns = []
     for name, kind, _ in fields_of(record, derived=True):
         values = [getattr(item, name) for item in items]
-        columns.append(pl.Series(name, list(map(_cell, values)), schema[name]))
+        columns.append(pl.Series(name, [_cell(x, kind) for x in values], schema[name]))
         if kind is datetime:
             clocks = [value and value.replace(tzinfo=None) for value in values]
             columns.append(pl.Series(f"{name}_local", clocks, pl.Datetime("ms")))
@@ -71,6 +73,10 @@ def schema_of(record: type, derived: bool = True) -> pl.Schema:
 
 
 def _dtype(kind: Any) -> pl.DataType:
+    if kind == Tags:
+        return pl.List(
+            pl.Struct({"key": pl.String, "texts": pl.List(pl.String), "number": pl.Float64})
+        )
     if get_origin(kind) is Literal:
         return _dtype(type(get_args(kind)[0]))
     if get_origin(kind) in (list, tuple):
@@ -81,12 +87,18 @@ def _dtype(kind: Any) -> pl.DataType:
     return _DTYPES[kind] if kind in _DTYPES else pl.Struct(schema_of(kind))
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: Any, kind: Any = None) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_cell, value))
+    if kind == Tags:
+        return [
+            {"key": x, "texts" if isinstance(y, list) else "number": y} for x, y in value.items()
+        ]
     if isinstance(value, dict):
         return [{"key": key, "value": item} for key, item in value.items()]
     if is_dataclass(value):
         record: type = type(value)
-        return {x.name: _cell(getattr(value, x.name)) for x in fields_of(record, derived=True)}
+        return {
+            x.name: _cell(getattr(value, x.name), x.type) for x in fields_of(record, derived=True)
+        }
     return value.astimezone(UTC) if isinstance(value, datetime) else value

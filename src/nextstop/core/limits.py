@@ -3,6 +3,10 @@
 MAX_ID_LENGTH = 200
 MAX_TEXT_LENGTH = 500
 MAX_NAMES = 300  # of one place, in different languages
+MAX_TAGS = 50  # keys, of one place or of one `where`
+MAX_TAG_VALUES = 20  # under one key of a place
+MAX_TAG_LENGTH = 100  # of a key or a value
+MAX_OUTLINE_LENGTH = 4000  # in characters
 # Anything outside 1980-2100 is an unset clock or a wrong unit, not a place someone went.
 EARLIEST_TIME_S = 315_532_800
 LATEST_TIME_S = 4_102_444_800
@@ -15,6 +19,7 @@ MAX_FRIENDS = 5000
 MAX_GROUP = 20  # friends in one question
 MAX_STOPS = 8  # of a plan
 MAX_CATEGORIES = 100  # in one question
+MAX_COUNTED_KM = 50  # around a position, for its tags
 MAX_LIFETIME_S = 3650 * 86_400  # of a token
 MAX_KEEP_DAYS = 36_500
 # A clock set to the wrong zone is hours ahead. One that is further ahead than this is broken.

@@ -6,6 +6,8 @@ from importlib import import_module
 from typing import Any, TypeVar
 
 from nextstop.core import checks
+from nextstop.engine.guide.wishes import wishes_in
+from nextstop.engine.places.whereabouts import position_of
 from nextstop.engine.services import Context
 from nextstop.operations.arguments import Meaning
 from nextstop.operations.caller import Caller
@@ -15,8 +17,9 @@ T = TypeVar("T")
 Function = Callable[[Context, Caller, Request], T]
 FUNCTIONS: dict[str, Function] = {}
 _MODULES = """accounts.settings friends.friendships friends.routines guide.feedback guide.lists
-habits.lists history.editing history.recording history.visits ingest.imports ingest.place_fetches
-monitoring.status places.curation places.lookup""".split()  # noqa: SIM905
+guide.plans habits.lists history.editing history.recording history.visits ingest.imports
+ingest.place_fetches monitoring.status places.curation places.lookup
+places.search""".split()  # noqa: SIM905
 
 
 def performs(method: Callable[..., T]) -> Callable[[Function[T]], Function[T]]:
@@ -52,13 +55,16 @@ def request_of(
     request = Request(**arguments)
     if caller.user is not None:
         request.user, request.confined = caller.user, True
+    if isinstance(near := arguments.get("near"), str) and "near" in operation.meanings:
+        near = request.near = position_of(context, request.user, near)
     for name, meaning in operation.meanings.items():
         value = arguments[name]
         if meaning is Meaning.USERS_TIME and (value is not None or name not in operation.defaults):
-            near = arguments.get("near")
             if near is not None and isinstance(value, datetime) and value.utcoffset() is None:
                 near = checks.position("near", near)
             setattr(request, name, context.days.local_moment(request.user, name, value, near))
+    if operation.meanings.get("text") is Meaning.WISHES and request.text not in ("", None):
+        request.wishes = wishes_in(context, request, request.text)
     return request
 
 

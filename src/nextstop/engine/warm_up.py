@@ -12,7 +12,7 @@ from nextstop.core.world import World
 from nextstop.engine.guide.discover import explained_by
 from nextstop.engine.guide.recommend import answer, question
 from nextstop.mining.stays import find_stays
-from nextstop.models.discovery.guide import Guide, Wanted
+from nextstop.models.discovery.guide import Guide
 from nextstop.models.query import query_at
 from nextstop.models.registry import BUILT_IN, create
 from nextstop.models.serving.filters import Filters
@@ -25,9 +25,9 @@ def compile_all() -> None:
     users = world.put_users(["a"])
     places = world.put_places([Place(x, 1, 1, "UTC", False) for x in "ab"])
     world.add_visits(users, places[:1], np.array([EARLIEST_TIME_S]), np.array([0]))
-    for request in question("a"), question("b", near=(1, 1)):
+    for request in question("a"), question("b", near=(1, 1)), question("a", kinds=["food"]):
         answer(create(BUILT_IN), world, request)
-    guide = Guide(world, query_at(world, 0, int(time.time())), Filters(), Wanted())
+    guide = Guide(world, query_at(world, 0, int(time.time())), Filters())
     explained_by(guide, guide.best(1), None)
     world.places.in_box((1, 1), 1)
     find_stays(np.array([(minute * 60_000, 1, 1, 10) for minute in range(30)], FIX))

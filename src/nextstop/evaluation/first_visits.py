@@ -13,7 +13,7 @@ from nextstop.core.world import Personal, World
 from nextstop.evaluation.guard import Guard, Guarded
 from nextstop.evaluation.split import Part, Split
 from nextstop.models.base import Model
-from nextstop.models.discovery.guide import Guide, Wanted
+from nextstop.models.discovery.guide import Guide
 from nextstop.models.discovery.place_index import PlaceIndex
 from nextstop.models.discovery.topics import NO_KIND
 from nextstop.models.query import Query, query_at
@@ -43,7 +43,7 @@ def moments_of(world: World, part: Part, user: int | None = None) -> list[int]:
 
 def is_destination(world: World, places: np.ndarray) -> np.ndarray:
     table = world.places.table
-    kinds = PlaceIndex.of(world).kinds[table["category"][places]]
+    kinds = PlaceIndex.of(world).kinds[table["guide_category"][places]]
     return np.asarray(
         ~table["private"][places] & ((kinds < len(DESTINATIONS)) | (kinds == NO_KIND))
     )
@@ -64,7 +64,7 @@ def targets_after(world: World, moment_s: int) -> dict[int, np.ndarray]:
 
 def guided_by(model: Model) -> Ranker:
     return lambda world, query: (
-        Guide(world, query, _filters(world, query), Wanted(), model).best(LENGTH).places
+        Guide(world, query, _filters(world, query), model).best(LENGTH).places
     )
 
 
@@ -155,7 +155,7 @@ def _measures(
     means = np.bincount(users, recalls)[drawn].sum(axis=1) / np.bincount(users)[drawn].sum(axis=1)
     index, categories, shown = (
         PlaceIndex.of(world),
-        world.places.table["category"],
+        world.places.table["guide_category"],
         np.concatenate(lists),
     )
     is_fit = is_destination(world, shown)

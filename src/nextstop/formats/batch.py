@@ -15,8 +15,10 @@ from nextstop.core.records.history import VisitRow
 from nextstop.core.records.ingest import Skipped
 from nextstop.core.records.places import Place
 
-# `names` holds JSON, and `closed` is null where the file does not say.
-PLACE_SCHEMA = pl.Schema({**schema_of(Place, derived=False), "names": pl.String()})
+# `names` and `tags` hold JSON, and `closed` is null where the file does not say.
+PLACE_SCHEMA = pl.Schema(
+    {**schema_of(Place, derived=False), "names": pl.String(), "tags": pl.String()}
+)
 del PLACE_SCHEMA["withdrawn"]
 VISIT_SCHEMA = pl.Schema({"user": pl.String(), "place": pl.String(), **schema_of(VisitRow)})
 FIX_SCHEMA = pl.Schema(
@@ -101,7 +103,7 @@ class Batch:
     def listings(self, start: int = 0, count: int | None = None) -> list[Listing]:
         found = []
         for row in self.places.slice(start, count).iter_rows(named=True):
-            row["names"] = row["names"] and json.loads(row["names"])
+            row |= {x: row[x] and json.loads(row[x]) for x in ("names", "tags")}
             found.append(Listing(row["id"], self.origin, stated(row), row["private"]))
         return found
 

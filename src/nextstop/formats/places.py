@@ -13,6 +13,7 @@ import polars as pl
 from nextstop.core.limits import MAX_NAMES, MAX_TEXT_LENGTH
 from nextstop.core.local_time import zone_at
 from nextstop.core.places.listings import DERIVED_ID_PREFIX
+from nextstop.core.places.tags import Tags, tags_as_json
 from nextstop.core.records.places import PLACE_DETAILS
 from nextstop.core.text import web_address
 from nextstop.formats.batch import PLACE_SCHEMA
@@ -33,6 +34,8 @@ class RawPlace(NamedTuple):
     details: Mapping[str, str | None]  # any of `PlaceDetails`
     closed: bool | None = None  # None if the record does not say
     names: str | None = None  # from `names_by_language`
+    tags: Tags | None = None  # from `read_tags`
+    outline: str | None = None
 
 
 class PlaceTable:
@@ -48,7 +51,9 @@ class PlaceTable:
     def add(self, rows: pl.DataFrame) -> None:
         """Takes rows with a `place`, a valid position, the details, and perhaps a `zone`."""
         known = [name for name in PLACE_SCHEMA if name in rows.columns and name != "private"]
-        self._parts.append(_merged([rows.select(*known, id="place")]))
+        unsaid = [pl.lit(None, pl.String).alias(x) for x in ("tags", "outline") if x not in known]
+        known = [x for x in PLACE_SCHEMA if x in known or x in ("tags", "outline")]
+        self._parts.append(_merged([rows.with_columns(unsaid).select(*known, id="place")]))
         self.mark_private(rows["place"].filter(rows["private"]))
         # Merging only once the rest outweighs the first part keeps the whole of the work linear.
         if sum(map(len, self._parts[1:])) > max(len(self._parts[0]), _COMPACT_ROWS):
@@ -86,8 +91,9 @@ def place_rows(records: Sequence[RawPlace]) -> pl.DataFrame:
     """Records with valid positions, as rows for a `PlaceTable`."""
     columns = {
         name: [getattr(x, name) for x in records]
-        for name in ("id", "lat", "lon", "private", "closed", "names")
+        for name in ("id", "lat", "lon", "private", "closed", "names", "outline")
     }
+    columns["tags"] = [tags_as_json(x.tags) for x in records]
     columns |= {name: [x.details.get(name) for x in records] for name in PLACE_DETAILS}
     rows = pl.DataFrame(columns, {name: PLACE_SCHEMA[name] for name in columns})
     details = pl.col(PLACE_DETAILS).str.strip_chars().replace("", None)

@@ -19,6 +19,7 @@ from typing_extensions import TypedDict
 from nextstop.core import checks, limits
 from nextstop.core.errors import InputError
 from nextstop.core.geo import Position
+from nextstop.core.places.kinds import KINDS, Kind
 from nextstop.core.records.places import PLACE_DETAILS
 
 STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
@@ -37,6 +38,8 @@ class Meaning(Enum):
 
     ID = auto()
     USERS_TIME = auto()  # with no zone, it is by the clocks of where the user then was
+    WHEREABOUTS = auto()  # a position, the name of one of the user's areas, or a place's id
+    WISHES = auto()  # a request in plain words
 
 
 def as_json(kind: Any, **constraints: Any) -> GetPydanticSchema:
@@ -79,6 +82,15 @@ Flag = Annotated[bool, Field(strict=True)]
 Latitude = Annotated[float, between(-90, 90)]
 Longitude = Annotated[float, between(-180, 180)]
 Near = Annotated[Position, as_json(tuple[Latitude, Longitude])]
+Whereabouts = Annotated[
+    Position | str, as_json(tuple[Latitude, Longitude] | Id), Meaning.WHEREABOUTS
+]
+Wishes = Annotated[Text, Meaning.WISHES]
+Kinds = Annotated[Sequence[str], list_of(Kind, len(KINDS))]
+Categories = Annotated[Sequence[str], list_of(Text, limits.MAX_CATEGORIES)]
+# The engine checks what is inside these two, and says more than a schema could.
+Where = Annotated[Mapping[str, Any], as_json(dict[str, Any], max_length=limits.MAX_TAGS)]
+GivenTags = Where
 RadiusKm = Annotated[float, Field(gt=0, le=MAX_RADIUS_KM, strict=True)]
 PlaceIds = Annotated[Sequence[str], list_of(Id, limits.MAX_PLACE_IDS)]
 FriendIds = Annotated[Sequence[str], list_of(Id, limits.MAX_GROUP)]
@@ -117,7 +129,7 @@ class NewFix(TypedDict):
 
 def _place_fields(name: str, **fields: Any) -> Any:
     """With each of a place's details, so that a new one needs no line here."""
-    optional = dict.fromkeys(PLACE_DETAILS, Text) | {"closed": Flag}
+    optional = dict.fromkeys(PLACE_DETAILS, Text) | {"closed": Flag, "tags": GivenTags}
     fields = {x: NotRequired[kind | None] for x, kind in optional.items()} | fields
     return with_config(STRICT)(TypedDict(name, fields))  # type: ignore[operator]
 

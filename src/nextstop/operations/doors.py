@@ -12,10 +12,11 @@ from nextstop.operations.history import HistoryOperations, OwnHistory
 from nextstop.operations.ingest import ImportOperations, OwnImport
 from nextstop.operations.monitoring import MonitorOperations
 from nextstop.operations.places import OwnPlace, PlaceOperations
+from nextstop.operations.plans import OwnPlan, PlanOperations
 from nextstop.operations.table import NotForUsersError
 
 
-class UserView(OwnGuide, OwnHistory, OwnHabit, OwnPlace, OwnFriend, OwnImport, OwnAccount):
+class UserView(OwnGuide, OwnPlan, OwnHistory, OwnHabit, OwnPlace, OwnFriend, OwnImport, OwnAccount):
     """What one user's token may do and see. Get one from `as_user`.
 
     It has the methods of `Engine` that a user may call, without their `user` argument. Asking for
@@ -32,6 +33,7 @@ class UserView(OwnGuide, OwnHistory, OwnHabit, OwnPlace, OwnFriend, OwnImport, O
 
 class Operations(
     GuideOperations,
+    PlanOperations,
     HistoryOperations,
     HabitOperations,
     PlaceOperations,

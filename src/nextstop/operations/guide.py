@@ -1,31 +1,30 @@
 """Lists of places for a user, and the user's feedback on them."""
 
-from collections.abc import Sequence
-from typing import Annotated
-
-from nextstop.core import limits
-from nextstop.core.places.kinds import KINDS, Kind
-from nextstop.core.records.guide import Feedback, FeedbackKind, Only, PlannedStop, Recommendation
+from nextstop.core.records.guide import Answer, Feedback, FeedbackKind, Only
 from nextstop.core.records.places import Place
 from nextstop.operations.arguments import (
+    Categories,
     Flag,
     FriendIds,
     Id,
+    Kinds,
     ListLength,
-    Near,
     Offset,
     PlaceIds,
     PlacesTime,
     RadiusKm,
     Text,
     Time,
-    list_of,
+    Where,
+    Whereabouts,
+    Wishes,
 )
 from nextstop.operations.table import Door, Route, UserDoor, operation, own, shared
 
-Kinds = Annotated[Sequence[str], list_of(Kind, len(KINDS))]
-Stops = Annotated[Sequence[str], list_of(Kind, limits.MAX_STOPS, least=1)]
-Categories = Annotated[Sequence[str], list_of(Text, limits.MAX_CATEGORIES)]
+_NOT_IN_A_QUERY = dict.fromkeys(("near", "where", "kinds", "categories", "among")) | {
+    "exclude": (),
+    "text": "",
+}
 
 
 class GuideOperations(Door):
@@ -37,8 +36,13 @@ class GuideOperations(Door):
         *,
         now: Time | None = None,
         at: Time | None = None,
-        near: Near | None = None,
+        near: Whereabouts | None = None,
         radius_km: RadiusKm | None = None,
+        text: Wishes = "",
+        where: Where | None = None,
+        kinds: Kinds | None = None,
+        categories: Categories | None = None,
+        open_only: Flag = False,
         category: Text | None = None,
         only: Only | None = None,
         among: PlaceIds | None = None,
@@ -46,7 +50,7 @@ class GuideOperations(Door):
         exclude_current: Flag = False,
         offset: Offset = 0,
         confined: Flag = False,
-    ) -> list[Recommendation]:
+    ) -> Answer:
         """List the places where the user is likeliest to go next.
 
         Args:
@@ -56,9 +60,15 @@ class GuideOperations(Door):
                 With `near` and no zone, it is local time there.
             at: When the visit is to happen, with its zone found as for `now`. If that is before
                 `now`, the question is asked as of `at`.
-            near: Where the user is, as latitude and longitude in degrees. The default is their
-                last visit. It informs the ranking and filters nothing.
+            near: Where the user is: a latitude and longitude in degrees, the name of one of their
+                areas in any case, or a place's id. The default is their last visit. It informs the
+                ranking and filters nothing.
             radius_km: Give only places within this many kilometres of where the user is.
+            text: What is wanted, in plain words, as for `discover`.
+            where: Give only places with these tags, as for `discover`.
+            kinds: Give only places of these [kinds](kinds.md).
+            categories: Give only places with one of these categories or labels, in any spelling.
+            open_only: Leave out places that are not known to be open, too.
             category: Give only places of this category, in any spelling of its label.
             only: `"new"` for places that the user has never visited, or `"known"` for the rest.
             among: Rank just these place ids, at most 10,000. One that is unknown, or that the user
@@ -91,16 +101,19 @@ class GuideOperations(Door):
         *,
         now: Time | None = None,
         at: Time | None = None,
-        near: Near | None = None,
+        near: Whereabouts | None = None,
         radius_km: RadiusKm | None = None,
+        text: Wishes = "",
+        where: Where | None = None,
         kinds: Kinds | None = None,
         categories: Categories | None = None,
         open_only: Flag = False,
+        among: PlaceIds | None = None,
         exclude: PlaceIds = (),
         offset: Offset = 0,
         with_users: FriendIds = (),
         confined: Flag = False,
-    ) -> list[Recommendation]:
+    ) -> Answer:
         """List destinations that the user has never visited and is likely to enjoy.
 
         None is closed, or shut by its own hours at the time asked about.
@@ -110,11 +123,16 @@ class GuideOperations(Door):
             n: The most places to give, from 1 to 1,000.
             now: The moment of asking, as for `recommend`.
             at: When the user would go. The default is `now`.
-            near: Look around this latitude and longitude. The default is wherever the user goes.
+            near: Look around this position, area or place. The default is wherever the user goes.
             radius_km: Give only places within this many kilometres of `near`, or of the last visit.
+            text: What is wanted, in plain words, such as "vegan lunch near work". The list's
+                `understood` says how they were read.
+            where: Give only places with these [tags](tags.md). A place must match every key, by any
+                of its values. A key may also take a mapping with `min`, `max` or `not`.
             kinds: Give only places of these [kinds](kinds.md), which need not be destinations.
             categories: Give only places with one of these categories or labels, in any spelling.
-            open_only: Leave out places that state no hours, too.
+            open_only: Leave out places that are not known to be open, too.
+            among: Rank just these place ids, at most 10,000.
             exclude: Leave out these place ids, at most 10,000.
             offset: Pass over this many places first, from 0 to 1,000.
             with_users: The ids of up to 20 friends who are coming too. The places are then
@@ -126,7 +144,8 @@ class GuideOperations(Door):
             The places, best first, in an order that keeps the list varied.
 
         Raises:
-            NotFoundError: Someone in `with_users` is not the user's friend.
+            InputError: No place that the user may see has a key of `where`.
+            NotFoundError: `near` names nothing, or someone in `with_users` is not a friend.
 
         Example:
             >>> found = engine.discover("ann", n=3, kinds=["food", "cafe"])
@@ -135,7 +154,12 @@ class GuideOperations(Door):
         """
         return self._ask(GuideOperations.discover, locals())
 
-    @operation("user", "reads", Route("GET /v1/places/{place_id}/similar", envelope="suggestions"))
+    @operation(
+        "user",
+        "reads",
+        Route("POST /v1/places/{place_id}/similar", "find_similar", envelope="suggestions"),
+        Route("GET /v1/places/{place_id}/similar", envelope="suggestions", fixed=_NOT_IN_A_QUERY),
+    )
     def similar(
         self,
         place_id: Id,
@@ -143,7 +167,16 @@ class GuideOperations(Door):
         *,
         user: Id | None = None,
         at: PlacesTime | None = None,
-    ) -> list[Recommendation]:
+        near: Whereabouts | None = None,
+        radius_km: RadiusKm | None = None,
+        text: Wishes = "",
+        where: Where | None = None,
+        kinds: Kinds | None = None,
+        categories: Categories | None = None,
+        open_only: Flag = False,
+        among: PlaceIds | None = None,
+        exclude: PlaceIds = (),
+    ) -> Answer:
         """List places of the same kind as a given one, by category, distance and shared visitors.
 
         Args:
@@ -151,9 +184,18 @@ class GuideOperations(Door):
             n: The most places to give, from 1 to 1,000.
             user: Include this user's own places, and leave out those that they do not want shown.
             at: Leave out places that are shut then. With no zone, it is local time at the place.
+            near: Look around this position, area or place, and not around the given place.
+            radius_km: Give only places within this many kilometres of there.
+            text: What is wanted, in plain words, as for `discover`.
+            where: Give only places with these tags, as for `discover`.
+            kinds: Give only places of these [kinds](kinds.md).
+            categories: Give only places with one of these categories or labels, in any spelling.
+            open_only: Leave out places that are not known to be open, too.
+            among: Rank just these place ids, at most 10,000.
+            exclude: Leave out these place ids, at most 10,000.
 
         Returns:
-            The places, the most alike first. Each `distance_m` is from the given place.
+            The places, the most alike first. Each `distance_m` is from `near`, or the given place.
 
         Raises:
             NotFoundError: There is no such place, or none that the user may see.
@@ -164,47 +206,6 @@ class GuideOperations(Door):
             True
         """
         return self._ask(GuideOperations.similar, locals())
-
-    @operation("user", "reads", Route("POST ~/plans", envelope="suggestions", required=("kinds",)))
-    def plan(
-        self,
-        user: Id,
-        start: Time | None = None,
-        kinds: Stops = ("food", "nightlife"),
-        near: Near | None = None,
-        *,
-        now: Time | None = None,
-        exclude: PlaceIds = (),
-        with_users: FriendIds = (),
-        confined: Flag = False,
-    ) -> list[PlannedStop]:
-        """Plan an outing, with each stop near the one before and not shut on arrival.
-
-        Args:
-            user: The user's id. New places come before those that they know.
-            start: The arrival at the first stop, as `at` for `recommend`. The default is `now`.
-            kinds: The [kind](kinds.md) of each stop, in order. From 1 to 8.
-            near: Where to begin, as latitude and longitude. The default is the user's last visit.
-            now: The moment of asking, as for `recommend`.
-            exclude: Leave out these place ids, as when asking for another plan.
-            with_users: The ids of up to 20 friends who are coming too. The places are then
-                [for the group](friend-rules.md).
-            confined: Treat this as asked with the user's own token. A moment before today's
-                boundary then [leaves friends out](friend-rules.md).
-
-        Returns:
-            A stop for each kind.
-
-        Raises:
-            NotFoundError: For some stop, no place within 25 km could be open, or someone in
-                `with_users` is not the user's friend.
-
-        Example:
-            >>> stops = engine.plan("ann", kinds=["culture", "cafe"])
-            >>> [stop.place.kind for stop in stops], stops[0].time < stops[1].time
-            (['culture', 'cafe'], True)
-        """
-        return self._ask(GuideOperations.plan, locals())
 
     @operation(
         "user",
@@ -299,7 +300,6 @@ class OwnGuide(UserDoor):
     recommend = own(GuideOperations.recommend)
     discover = own(GuideOperations.discover)
     similar = shared(GuideOperations.similar)
-    plan = own(GuideOperations.plan)
     add_feedback = own(GuideOperations.add_feedback)
     feedback = own(GuideOperations.feedback)
     dismissals = own(GuideOperations.dismissals)

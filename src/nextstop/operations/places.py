@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+from nextstop.core.limits import MAX_COUNTED_KM
 from nextstop.core.records.places import (
     LabelledCategory,
     Place,
@@ -9,18 +10,25 @@ from nextstop.core.records.places import (
     PlaceCorrection,
     PlaceLanguage,
     PlacesStored,
+    TagCount,
 )
 from nextstop.operations.arguments import (
     MAX_PAGE,
+    Categories,
     Correction,
     Flag,
     Id,
+    Kinds,
     Latitude,
     Longitude,
     Near,
     NewPlaces,
+    PlaceIds,
+    PlacesTime,
     RadiusKm,
     Text,
+    Where,
+    Whereabouts,
     between,
 )
 from nextstop.operations.table import Door, Route, UserDoor, operation, own, shared
@@ -50,7 +58,8 @@ class PlaceOperations(Door):
             private: Show it only to those who have been there. `correct_place` can take that back.
             opening_hours: Its hours in OpenStreetMap's syntax, such as `Mo-Fr 09:00-17:00`.
             closed: Whether it has closed for good. False opens a closed place again.
-            **details: Its `address` and `website`, and its `names` by language.
+            **details: Its `address` and `website`, its `names` by language, and its
+                [`tags`](tags.md), such as `{"cuisine": ["sushi"], "price": 2}`.
 
         Returns:
             None, or else each field that was given and has no effect, with the reason.
@@ -123,8 +132,15 @@ class PlaceOperations(Door):
         text: Text = "",
         n: int = 20,
         *,
-        near: Near | None = None,
+        near: Whereabouts | None = None,
         radius_km: RadiusKm | None = None,
+        at: PlacesTime | None = None,
+        where: Where | None = None,
+        kinds: Kinds | None = None,
+        categories: Categories | None = None,
+        open_only: Flag = False,
+        among: PlaceIds | None = None,
+        exclude: PlaceIds = (),
         category: Text | None = None,
         user: Id | None = None,
         include_closed: Flag = False,
@@ -135,8 +151,16 @@ class PlaceOperations(Door):
         Args:
             text: Words that must all occur. Case, accents and apostrophes do not matter.
             n: How many places, at most 1,000.
-            near: A latitude and longitude. The nearest places then come first.
+            near: A position, an area's name or a place's id. Nearer places then come earlier.
             radius_km: Only places this close to `near`.
+            at: The time that hours are judged for, by default the clock. With no zone, it is local
+                time at `near`.
+            where: Only places with these tags, as for `discover`.
+            kinds: Only places of these [kinds](kinds.md).
+            categories: Only places with one of these categories or labels, in any spelling.
+            open_only: Only places that are known to be open then.
+            among: Only these place ids, at most 10,000.
+            exclude: Leave out these place ids, at most 10,000.
             category: Only places of this category, in any spelling of its label.
             user: Search as this user, and so among their private places too.
             include_closed: Also find places that have closed and, with no user, withdrawn ones.
@@ -148,6 +172,37 @@ class PlaceOperations(Door):
             ['museum']
         """
         return self._ask(PlaceOperations.search_places, locals())
+
+    @operation("user", "reads", Route("POST /v1/tag-counts", envelope="items"))
+    def tag_counts(
+        self,
+        near: Whereabouts,
+        radius_km: Annotated[float, between(0.01, MAX_COUNTED_KM)] = 2,
+        *,
+        where: Where | None = None,
+        kinds: Kinds | None = None,
+        categories: Categories | None = None,
+        user: Id | None = None,
+    ) -> list[TagCount]:
+        """Count the tags of the places around a position, as for a screen's filter chips.
+
+        Args:
+            near: A position, an area's name or a place's id.
+            radius_km: How far to count, up to 50.
+            where: Count only places with these tags, as for `discover`.
+            kinds: Count only places of these [kinds](kinds.md).
+            categories: Count only places with one of these categories or labels.
+            user: Count this user's own places too.
+
+        Returns:
+            The commonest keys first, and for each its 30 commonest values.
+
+        Example:
+            >>> engine.add_place("s", 48.85, 2.35, category="Restaurant", tags={"cuisine": "sushi"})
+            >>> [(x.value, x.count) for x in engine.tag_counts("s") if x.key == "cuisine"]
+            [('sushi', 1)]
+        """
+        return self._ask(PlaceOperations.tag_counts, locals())
 
     @operation("user", "reads", Route("POST /v1/place-sample", envelope="items"))
     def sample_places(
@@ -211,7 +266,8 @@ class PlaceOperations(Door):
         Args:
             place_id: The place's id.
             **changes: New values for any of `name`, `category`, `opening_hours`, `address`,
-                `website`, `lat` with `lon`, `closed` and `private`. None clears a text.
+                `website`, `lat` with `lon`, `closed`, `private` and `tags`. None clears a text or a
+                tag, and tags that are not named stay as they are.
 
         Raises:
             NotFoundError: There is no such place.
@@ -315,6 +371,7 @@ class OwnPlace(UserDoor):
     add_own_place = own(PlaceOperations.add_own_place)
     place = shared(PlaceOperations.place)
     search_places = shared(PlaceOperations.search_places)
+    tag_counts = shared(PlaceOperations.tag_counts)
     sample_places = shared(PlaceOperations.sample_places)
     categories = own(PlaceOperations.categories)
     category_labels = own(PlaceOperations.category_labels)

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, update_wrapper
 from types import SimpleNamespace
@@ -20,6 +20,7 @@ from typing import (
 
 from nextstop.core import checks
 from nextstop.core.errors import ForbiddenError, InputError
+from nextstop.core.records.guide import Answer, Recommendation, Wish
 from nextstop.operations.arguments import Meaning
 from nextstop.operations.caller import Role
 
@@ -37,6 +38,8 @@ class Request(SimpleNamespace):
 
     # Over HTTP, the offset and the length of the part of a long list that is wanted.
     window: tuple[int, int] | None = None
+    # What `text` asks for, each with the arguments that it sets.
+    wishes: Sequence[tuple[Wish, Mapping[str, Any]]] = ()
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,11 @@ class Operation:
         part = (inspect.getdoc(self.method) or "").partition("Args:")[2].partition("\n\n")[0]
         entries = re.findall(r"\n {4}\**(\w+): (.*(?:\n {8}.*)*)", part)
         return {name: " ".join(text.split()) for name, text in entries}
+
+    @cached_property
+    def result(self) -> Any:
+        """Its type as JSON has it."""
+        return list[Recommendation] if self.types["return"] is Answer else self.types["return"]
 
     def envelope(self, route: Route) -> Envelope | None:
         return route.envelope or ("pages" if get_origin(self.types["return"]) is list else None)

@@ -23,7 +23,7 @@ from nextstop.core.history.timeline import EditRow
 from nextstop.core.records.history import VisitRow
 from nextstop.core.records.places import Place
 
-VERSION = "0015"  # the latest migration
+VERSION = "0016"  # the latest migration
 
 # SQLite numbers rows by itself only when the column is called INTEGER, which is 64 bits there.
 Key = BigInteger().with_variant(Integer, "sqlite")
@@ -31,11 +31,13 @@ metadata = MetaData()
 _TYPES = {str: Text, int: BigInteger, float: Double, bool: Boolean}
 
 
-def _columns_of(record: type, without: str = "", **types: type[TypeEngine]) -> list[Column]:
+def _columns_of(
+    record: type, without: tuple[str, ...] = (), **types: type[TypeEngine]
+) -> list[Column]:
     return [
         Column(name, types.get(name) or _TYPES[kind], nullable=is_optional, unique=name == "id")
         for name, kind, is_optional in fields_of(record)
-        if name != without
+        if name not in without
     ]
 
 
@@ -79,8 +81,9 @@ places = Table(
     "places",
     metadata,
     Column("key", Key, primary_key=True),
-    *_columns_of(Place, without="names"),
-    Column("names", Text),  # as JSON
+    *_columns_of(Place, without=("names", "tags")),
+    Column("names", Text),  # these two as JSON
+    Column("tags", Text),
     Column("revision", BigInteger, nullable=False, index=True),
     Column("user_key", Key, ForeignKey("users.key"), index=True),  # its owner, if it has one
     Column("file_id", Text),  # for an owned place, the id that its file gave it
@@ -404,6 +407,7 @@ feedback = Table(
     Column("kind", Text, nullable=False),
     Column("made_s", BigInteger, nullable=False),
     Column("sources", Text),
+    Column("value", Double),
     UniqueConstraint("user_key", "place_key", "kind", name="one_feedback"),
 )
 

@@ -185,7 +185,7 @@ def test_a_place_marked_private_stays_so(engine, loss):
         else:
             engine.delete_history("cat", when(0), when(2))
     assert engine.import_frame(refuge).places_added == (loss != "deletion")
-    assert [place.id for place in engine._context.places.search("bob")] == ["cafe"]
+    assert [place.id for place in engine.search_places(user="bob")] == ["cafe"]
 
 
 def test_undoing_a_public_catalogue_marks_nothing(engine):

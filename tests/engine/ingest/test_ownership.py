@@ -73,7 +73,7 @@ def test_a_persons_list_of_places_is_offered_to_them_alone_and_travels_with_them
     engine.import_frame(
         pl.DataFrame({"name": ["Grandad"], "lat": CAFE[0], "lon": CAFE[1]}), user="ann"
     )
-    assert engine.recommend("bob", near=HOME) == engine._context.places.search("bob") == []
+    assert engine.recommend("bob", near=HOME) == engine.search_places(user="bob") == []
     (tmp_path / "ann.geojson").write_bytes(b"".join(engine.export("ann")))
     with nextstop.open(tmp_path / "other") as other:
         other.import_file(tmp_path / "ann.geojson")

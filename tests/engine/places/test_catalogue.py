@@ -251,7 +251,7 @@ def test_search_ignores_how_a_name_is_typed(engine):
 
 
 def test_search_reaches_the_whole_catalogue_and_follows_changes(engine, monkeypatch):
-    for module in "core.places.catalogue", "engine.places.search":
+    for module in "core.places.catalogue", "engine.places.name_index":
         monkeypatch.setattr(f"nextstop.{module}.BLOCK_ROWS", 1000)
     near = [place(f"n{i}", f"Kiosk {i}", i, "kiosk", closed=i < 50) for i in range(5100)]
     bring(engine, place("far", east_m=13_000), *near, place("nearer", east_m=12_000))

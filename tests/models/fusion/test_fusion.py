@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 import torch
 
+from nextstop.core.places.conditions import conditions_of
+from nextstop.core.places.selection import Selector
 from nextstop.engine.models.research import load_experiment
 from nextstop.evaluation.split import by_time
 from nextstop.models.fusion import calibration, inference, signals, training
@@ -112,7 +114,17 @@ def test_filters_change_no_probability_and_leave_room_for_none(model):
     asked = query(world, "u0")
     plain = named(world, model.score(world, [asked])[0])
     assert "far299" not in plain
-    wide = named(world, model.score(world, [asked._replace(extra=world.places.public("far"))])[0])
+    wide = named(
+        world,
+        model.score(
+            world,
+            [
+                asked._replace(
+                    extra=Selector.of(world.places).select(conditions_of(categories=["far"])).rows
+                )
+            ],
+        )[0],
+    )
     assert {spot: wide[spot] for spot in plain} == pytest.approx(plain, rel=1e-3)
     assert sum(plain.values()) <= sum(wide.values()) < 0.999
 

@@ -1,4 +1,4 @@
-"""The places, in arrays, with R-trees over the public ones."""
+"""The places, in arrays, with an R-tree over the public ones."""
 
 import json
 import math
@@ -13,8 +13,10 @@ from nextstop.core.indexes.arrays import State, with_room, with_spare
 from nextstop.core.indexes.id_index import IdIndex, PackedIdIndex
 from nextstop.core.indexes.packed_texts import PackedTexts, packed
 from nextstop.core.indexes.rtree import RTree
-from nextstop.core.places.kinds import category_key
+from nextstop.core.places.kinds import DESTINATIONS, kind_of
 from nextstop.core.places.opening_hours import HoursIndex
+from nextstop.core.places.tag_index import RUN, TagIndex
+from nextstop.core.places.tags import tags_as_json
 from nextstop.core.records.places import PLACE_DETAILS, Place
 
 PLACE = np.dtype(
@@ -25,7 +27,9 @@ PLACE = np.dtype(
         ("y", "f8"),
         ("z", "f8"),
         ("category", "i4"),
+        ("guide_category", "i4"),  # the first of its categories that makes it a destination, if any
         ("hours", "i4"),  # its number in the index of opening hours
+        *RUN,
         ("zone", "i2"),
         ("private", "?"),
         ("closed", "?"),  # for good, or withdrawn: never to be suggested
@@ -34,7 +38,7 @@ PLACE = np.dtype(
     ],
     align=True,
 )
-_INDEXED = ["lat", "lon", "category", "private"]  # what the trees depend on
+_INDEXED = ["lat", "lon", "private"]  # what the tree depends on
 BLOCK_ROWS = 16_384
 NO_CATEGORY = 0
 NEIGHBOURS = 120
@@ -42,14 +46,14 @@ MAX_REMEMBERED_CELLS = 50_000
 MAX_REMEMBERED_SEARCHES = 10_000
 
 Texts = list[str | None] | PackedTexts[str | None]
-# A column for each field of `Place`, with `names` as JSON or None.
+# A column for each field of `Place`, with `names` and `tags` as JSON or None.
 PlaceColumns = Mapping[str, Sequence[Any]]
 
 
 def columns_of(places: Sequence[Place]) -> PlaceColumns:
     columns = {name: [getattr(place, name) for place in places] for name in names_of(Place)}
     names = [json.dumps(x, ensure_ascii=False) if x else None for x in columns["names"]]
-    return columns | {"names": names}
+    return columns | {"names": names, "tags": list(map(tags_as_json, columns["tags"]))}
 
 
 class Catalogue:
@@ -67,8 +71,10 @@ class Catalogue:
         # For each block of rows with a public place, `changes` as of its last change.
         self.block_versions: dict[int, int] = {}
         self._translations: Texts = []  # as JSON, which is smaller than a dict each
+        self.outlines: Texts = []
+        self.tags = TagIndex()
         self._hours = HoursIndex()
-        self._trees: dict[str | None, tuple[RTree, np.ndarray]] = {}
+        self._public: tuple[RTree, np.ndarray] | None = None
         self._neighbours: dict[Position, np.ndarray] = {}
         self._near: dict[tuple[float, float, float, int], list[Place]] = {}
 
@@ -76,9 +82,12 @@ class Catalogue:
         return len(self.ids)
 
     def __getitem__(self, row: int) -> Place:
-        lat, lon, _, _, _, category, _, zone, private, _, closed, withdrawn = self.table[row].item()
+        lat, lon, *_, category, _, _, at, count, zone, private, _, closed, withdrawn = self.table[
+            row
+        ].item()
         details: dict[str, Any] = {name: values[row] for name, values in self.details.items()}
         details["category"] = self.categories[category] or None
+        details |= {"tags": self.tags.tags(at, count), "outline": self.outlines[row]}
         if translations := self._translations[row]:
             details["names"] = json.loads(translations)
         return Place(
@@ -94,7 +103,9 @@ class Catalogue:
         """Add the places, or update those with a known id. Returns their rows."""
         old_size = len(self)
         rows = np.array([self.ids.add(place_id) for place_id in columns["id"]], np.int32)
-        for name, values in (self.details | {"names": self._translations}).items():
+        for name, values in (
+            self.details | {"names": self._translations, "outline": self.outlines}
+        ).items():
             values.extend([None] * (len(self) - old_size))
             for row, value in zip(rows.tolist(), columns[name], strict=True):
                 values[row] = value
@@ -104,6 +115,7 @@ class Catalogue:
             fresh[name] = columns[name]
         fresh["x"], fresh["y"], fresh["z"] = unit_vectors(fresh["lat"], fresh["lon"]).T
         fresh["category"] = [self.categories.add(name or "") for name in columns["category"]]
+        self._tag(fresh, rows, columns["tags"])
         fresh["zone"] = [self.zones.add(zone) for zone in columns["zone"]]
         fresh["closed_for_good"] = columns["closed"]
         fresh["closed"] = fresh["closed_for_good"] | fresh["withdrawn"]
@@ -120,18 +132,20 @@ class Catalogue:
         self._note_changes(rows[~fresh["private"] | (is_old & ~before["private"])])
         was_indexed = is_old & ~before["private"]
         if np.any(was_indexed & (before[_INDEXED] != fresh[_INDEXED])):
-            self._trees.clear()
+            self._public = None
             self._neighbours.clear()
         else:
             self._index(rows[~was_indexed & ~fresh["private"]])
         return rows
 
     def state(self) -> State:
-        tree, public = self._tree(None)
+        tree, public = self._tree()
         return {
             "ids": self.ids.state(),
             "details": {name: packed(values) for name, values in self.details.items()},
             "translations": packed(self._translations),
+            "outlines": packed(self.outlines),
+            "tags": self.tags.state(),
             "categories": self.categories.names,
             "zones": self.zones.names,
             "table": with_spare(self.table),
@@ -151,21 +165,31 @@ class Catalogue:
         places._buffer = state["table"].view(PLACE)
         places.table = places._buffer[: len(places)]
         places._hours = HoursIndex.restored(state["hours"])
-        places._trees[None] = RTree.restored(state["tree"]), state["public"]
+        places.outlines, places.tags = (
+            PackedTexts(state["outlines"]),
+            TagIndex.restored(state["tags"]),
+        )
+        places._public = RTree.restored(state["tree"]), state["public"]
         places._note_changes(state["public"])
         return places
 
     def erase(self, rows: np.ndarray) -> None:
-        """Leave nothing of these private places, nor of categories or hours that only they had."""
-        categories, hours = (np.unique(self.table[x][rows]) for x in ("category", "hours"))
+        """Leave nothing of these private places, nor of what only they had."""
+        gone = self.table[rows]
+        categories, hours = (
+            np.union1d(gone["category"], gone["guide_category"]),
+            np.unique(gone["hours"]),
+        )
         public = rows[~self.table["private"][rows]]
         self.table[rows] = 0
         self.table["private"][rows] = True
         for row in rows.tolist():
             self.ids.remove(row)
-            for values in *self.details.values(), self._translations:
+            for values in *self.details.values(), self._translations, self.outlines:
                 values[row] = None
-        for category in np.setdiff1d(categories, np.append(self.table["category"], NO_CATEGORY)):
+        self.tags.erase(gone, self.table)
+        in_use = self.table["category"], self.table["guide_category"]
+        for category in np.setdiff1d(categories, np.concatenate([*in_use, [NO_CATEGORY]])):
             self.categories.remove(category)
         for number in np.setdiff1d(hours, self.table["hours"]) if hours.any() else ():
             self._hours.remove(number)
@@ -184,21 +208,12 @@ class Catalogue:
     def position(self, row: int) -> Position:
         return self.table["lat"].item(row), self.table["lon"].item(row)
 
-    def in_category(self, rows: np.ndarray, category: str) -> np.ndarray:
-        """Which of the places have that category, in any spelling of its label."""
-        # Read first, since a search calls this while new categories may be arriving.
-        wanted, numbers = category_key(category), self.table["category"][rows]
-        matches = np.array([category_key(name) == wanted for name in self.categories.names])
-        return np.asarray(matches[numbers])
+    def public(self) -> np.ndarray:
+        return self._tree()[1]
 
-    def public(self, category: str | None = None) -> np.ndarray:
-        return self._tree(category)[1]
-
-    def nearest(
-        self, to: Position, count: int, radius_m: float = math.inf, category: str | None = None
-    ) -> np.ndarray:
+    def nearest(self, to: Position, count: int, radius_m: float = math.inf) -> np.ndarray:
         """The nearest public places, nearest first."""
-        tree, rows = self._tree(category)
+        tree, rows = self._tree()
         return np.asarray(rows[tree.nearest(*to, count, radius_m)])
 
     def near(self, lat: float, lon: float, radius_m: float, count: int) -> list[Place]:
@@ -236,8 +251,15 @@ class Catalogue:
 
     def in_box(self, centre: Position, half_deg: float) -> np.ndarray:
         """The public places within so many degrees of latitude and of longitude."""
-        tree, rows = self._tree(None)
+        tree, rows = self._tree()
         return np.asarray(rows[tree.in_box(*centre, half_deg, half_deg)])
+
+    def around(self, centre: Position, radius_m: float) -> np.ndarray:
+        """The public places in a box that holds the circle."""
+        half_deg = radius_m / METRES_PER_DEGREE
+        narrowing = math.cos(math.radians(min(abs(centre[0]) + half_deg, 90)))
+        tree, rows = self._tree()
+        return np.asarray(rows[tree.in_box(*centre, half_deg, half_deg / max(narrowing, 1e-9))])
 
     def _note_changes(self, public_rows: np.ndarray) -> None:
         if len(public_rows):
@@ -246,23 +268,42 @@ class Catalogue:
             blocks = np.flatnonzero(np.bincount(public_rows // BLOCK_ROWS)).tolist()
             self.block_versions |= dict.fromkeys(blocks, self.changes)
 
-    def _tree(self, category: str | None) -> tuple[RTree, np.ndarray]:
-        key = None if category is None else category_key(category)
-        if key in self._trees:
-            return self._trees[key]
-        rows = np.flatnonzero(~self.table["private"]).astype(np.int32)
-        if key is not None:
-            rows = rows[self.in_category(rows, key)]
-        entry = RTree(self.table["lat"][rows], self.table["lon"][rows]), rows
-        if len(rows):  # callers can make up any number of categories that match nothing
-            self._trees[key] = entry
-        return entry
+    def _tag(self, fresh: np.ndarray, rows: np.ndarray, texts: Sequence[str | None]) -> None:
+        """Fills in `guide_category` and the runs of tags. Places with the same tags share one."""
+        fresh["guide_category"] = fresh["category"]
+        told: dict[str, tuple[int, int, int]] = {}
+        tagged = [i for i, text in enumerate(texts) if text]
+        for i in tagged:
+            if (text := texts[i] or "") not in told:
+                tags = json.loads(text)
+                named = [x for x in tags.get("categories", ()) if kind_of(x) in DESTINATIONS]
+                destination = self.categories.add(named[0]) if named else NO_CATEGORY
+                told[text] = *self._run(rows[i], self.tags.codes_of(tags)), destination
+        if tagged:
+            found = np.array([told[texts[i] or ""] for i in tagged]).T
+            fresh["tags_at"][tagged], fresh["tag_count"][tagged] = found[:2]
+            own, which = np.unique(fresh["category"][tagged], return_inverse=True)
+            is_one = np.array([kind_of(self.categories[x]) in DESTINATIONS for x in own])[which]
+            is_other = ~is_one & (found[2] != NO_CATEGORY)
+            fresh["guide_category"][np.array(tagged)[is_other]] = found[2][is_other]
+
+    def _run(self, row: int, codes: list[int]) -> tuple[int, int]:
+        """The place's old run if that says the same, so that other changes do not fill the pool."""
+        if row < len(self.table):
+            at, count = self.table[["tags_at", "tag_count"]][row].item()
+            if self.tags.pool[at : at + count].tolist() == codes:
+                return at, count
+        return self.tags.add(codes)
+
+    def _tree(self) -> tuple[RTree, np.ndarray]:
+        if self._public is None:
+            rows = np.flatnonzero(~self.table["private"]).astype(np.int32)
+            self._public = RTree(self.table["lat"][rows], self.table["lon"][rows]), rows
+        return self._public
 
     def _index(self, new_rows: np.ndarray) -> None:
-        if not len(new_rows):
-            return
-        self._neighbours.clear()
-        for category, (tree, rows) in self._trees.items():
-            added = new_rows if category is None else new_rows[self.in_category(new_rows, category)]
-            tree.add(self.table["lat"][added], self.table["lon"][added])
-            self._trees[category] = tree, np.append(rows, added)
+        if len(new_rows) and self._public:
+            self._neighbours.clear()
+            tree, rows = self._public
+            tree.add(self.table["lat"][new_rows], self.table["lon"][new_rows])
+            self._public = tree, np.append(rows, new_rows)

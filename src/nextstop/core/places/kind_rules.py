@@ -76,6 +76,13 @@ def check_own_rules() -> None:
         rule_files()
 
 
+def fingerprint() -> bytes:
+    """It changes whenever a category could get another kind."""
+    own = os.environ.get("NEXTSTOP_KINDS")
+    paths = [files(__package__).joinpath("kinds.toml"), *([Path(own).expanduser()] if own else [])]
+    return b"".join(path.read_bytes() for path in paths)
+
+
 def flag_patterns(flag: Flag) -> list[re.Pattern[str]]:
     return [rules.flags[flag] for rules in rule_files() if flag in rules.flags]
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from nextstop.core.places.tags import overlaid
 from nextstop.core.records.places import LOCAL_NAME, PLACE_DETAILS, Place
 
 # A log of visits only fills gaps. A file's or a call's values replace earlier ones. A map gives
@@ -14,7 +15,7 @@ Values = Mapping[str, Any]  # by the names of `Place`'s fields
 OPENSTREETMAP_ID = r"^(node|way|relation)/[0-9]+$"
 DERIVED_ID_PREFIX = "p-"
 LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}")
-STATED = "lat", "lon", "zone", *PLACE_DETAILS, "names", "closed"
+STATED = "lat", "lon", "zone", *PLACE_DETAILS, "names", "closed", "tags", "outline"
 
 
 class Listing(NamedTuple):
@@ -106,7 +107,8 @@ def combined(listings: Sequence[Listing]) -> dict[str, Any]:
     listed = {_series(x.id) for x in listings if x.origin != "log"}
     for series in sorted(by_series, key=lambda x: x not in listed)[::-1]:  # logs count least
         values = by_series[series]
-        found |= {**values, "names": found.get("names", {}) | values.get("names", {})}
+        tags = overlaid(found.get("tags", {}), values.get("tags", {}))
+        found |= {**values, "names": found.get("names", {}) | values.get("names", {}), "tags": tags}
     return found | {"closed": any(closed_by.values())}
 
 
@@ -125,7 +127,8 @@ def place_from(
         values["name"] = _translation(names, language) or local or next(iter(names.values()))
     if correction.get("name", "") is None:
         values["names"] = {}
-    values |= {"private": private, **correction}
+    tags = overlaid(values.get("tags", {}), correction.get("tags", {}))
+    values |= {"private": private, **correction, "tags": tags}
     return Place(id=place_id, **values)
 
 
@@ -141,7 +144,8 @@ def _overlaid(old: Values, new: Values) -> dict[str, Any]:
     """The translations of a name do not outlast it."""
     is_renamed = "name" in old and new.get("name", old["name"]) != old["name"]
     names = ({} if is_renamed else old.get("names", {})) | new.get("names", {})
-    return stated({**old, **new, "names": names})
+    tags = overlaid(old.get("tags", {}), new.get("tags", {}))
+    return stated({**old, **new, "names": names, "tags": tags})
 
 
 def _closure(values: Values) -> dict[str, Any]:

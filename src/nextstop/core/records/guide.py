@@ -1,9 +1,11 @@
 """Records of suggestions and of feedback."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
+from nextstop.core.places.tags import Tags
 from nextstop.core.records.places import LabelledDetails, Place
 
 
@@ -26,6 +28,7 @@ class Recommendation(LabelledDetails):
         probability: The chance that the very next visit is here, whatever the filters. Over all
             places it sums to less than 1, the rest being "none of these". None unless the model
             gives probabilities, as `fusion` does.
+        tags: The place's tags, as in `Place`.
     """
 
     place_id: str
@@ -36,6 +39,7 @@ class Recommendation(LabelledDetails):
     is_new: bool
     reasons: list[str]
     probability: float | None
+    tags: Tags = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -78,8 +82,43 @@ class Feedback:
     time: datetime
 
 
+@dataclass(frozen=True)
+class Wish:
+    """One thing that a request in plain words was taken to ask for.
+
+    Attributes:
+        words: The words that asked for it, as they were typed.
+        meaning: What they were taken to mean, in English, such as "wheelchair access".
+        any_of: Tags as in `where`, of which one key is enough. It may have `kinds` too.
+        name: Words that the place's name, category or brand must have.
+        near: The name of the user's area to look around.
+        radius_km: How far to look.
+        open_only: Whether the place must be known to be open.
+        day: The day of the visit: `today`, `tomorrow`, or a weekday from `mo` to `su`.
+        clock: The local time of the visit, such as `19:00`.
+    """
+
+    words: str
+    meaning: str
+    any_of: dict[str, Any] = field(default_factory=dict)
+    name: str | None = None
+    near: str | None = None
+    radius_km: float | None = None
+    open_only: bool = False
+    day: str | None = None
+    clock: str | None = None
+
+
 class Answer(list[Recommendation]):
-    """The places, with the name of the model that gave them, and why if that was a stand-in."""
+    """A list of suggested places, which also says how it came about.
+
+    Attributes:
+        model: The name of the model that ranked them.
+        understood: What `text` was taken to ask for.
+        emptied_by: If the list is empty because of one of those wishes, that one. Else None.
+    """
 
     model = "counting"
     fallback: Fallback | None = None
+    understood: Sequence[Wish] = ()
+    emptied_by: Wish | None = None

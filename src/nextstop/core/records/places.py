@@ -5,6 +5,7 @@ from typing import Any
 
 from nextstop.core.fields import DERIVED, OMITTED, names_of, values_of
 from nextstop.core.places.kinds import Kind, kind_of, label_of
+from nextstop.core.places.tags import Tags, overlaid
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +68,9 @@ class Place(LabelledDetails):
         withdrawn: Whether the operator has taken it out of everyone's suggestions and searches.
         names: Its names by language, such as `en`, with `local` for the one used on the spot.
             Empty if the catalogue gives it only one.
+        tags: What is known of it, such as `{"cuisine": ["sushi"], "price": 2}`. Each key has a list
+            of texts or a number. See the [standard keys](tags.md).
+        outline: For a large place such as a park, its edge in well-known text (WKT). Else None.
     """
 
     id: str
@@ -77,10 +81,16 @@ class Place(LabelledDetails):
     closed: bool = False
     withdrawn: bool = False
     names: dict[str, str] = field(default_factory=dict, hash=False)
+    tags: Tags = field(default_factory=dict, hash=False)
+    outline: str | None = None
 
     def merged_with(self, other: "Place") -> "Place":
         """This place, with its gaps filled from the other. Once private, always private."""
-        details = {x: getattr(self, x) or getattr(other, x) for x in PLACE_DETAILS}
+        details: dict[str, Any] = {x: getattr(self, x) or getattr(other, x) for x in PLACE_DETAILS}
+        details |= {
+            "tags": overlaid(other.tags, self.tags),
+            "outline": self.outline or other.outline,
+        }
         return replace(self, private=self.private or other.private, **details)
 
     def shown(self) -> dict[str, Any]:
@@ -158,3 +168,22 @@ class PlaceLanguage:
 
     language: str | None
     renamed: int | None = field(default=None, metadata=OMITTED)
+
+
+@dataclass(frozen=True)
+class TagCount:
+    """How many places have a tag, as a filter's chip would show it.
+
+    Attributes:
+        key: The tag's key, for `where`. `kinds` and `categories` are among them.
+        value: One value of it. None for a key whose numbers are too many to list, such as `rating`.
+        count: How many of the places have it.
+        least: With no `value`, the lowest of the numbers.
+        most: With no `value`, the highest.
+    """
+
+    key: str
+    value: str | int | float | None
+    count: int
+    least: float | None = None
+    most: float | None = None

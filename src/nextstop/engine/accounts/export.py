@@ -95,7 +95,7 @@ def _place_fields(stored: StoredPlace) -> dict[str, Any]:
     """Under the id that its file gave it, so that the file and the export agree in any store."""
     fields = stored.place.shown() | _derived_fields(stored.place)
     fields |= {"name": local_name(stored.place), "closed": stored.place.closed}
-    fields |= {"names": stored.place.names} if stored.place.names else {}
+    fields |= {x: said for x in ("names", "tags", "outline") if (said := getattr(stored.place, x))}
     place_id = fields.pop("place_id")
     return {"place": stored.file_id or place_id, "private": stored.place.private, **fields}
 

@@ -14,7 +14,8 @@ from nextstop.core.records.guide import Feedback, FeedbackKind, StoredKind
 from nextstop.core.records.places import Place
 from nextstop.engine.dispatch import performs
 from nextstop.engine.history import mining
-from nextstop.engine.places.queries import known_as, personal_of, require
+from nextstop.engine.places.queries import known_as, require
+from nextstop.engine.places.selecting import personal_of
 from nextstop.engine.services import Context
 from nextstop.formats.batch import ExportedFeedback
 from nextstop.operations.caller import Caller

@@ -2,17 +2,18 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from nextstop.core import checks
 from nextstop.core.errors import InputError
 from nextstop.core.geo import Position
-from nextstop.core.limits import MAX_PLACE_IDS
 from nextstop.core.local_time import zone_at
 from nextstop.core.world import NOTHING_SAID, World
+from nextstop.engine.places.selecting import rows_of, selection_for
 from nextstop.models.query import Query, query_at
 from nextstop.models.serving.filters import Filters
-from nextstop.store.places.places import own_id
+from nextstop.operations.table import Request
 
 FAST_CLOCK_S = 10 * 60
 
@@ -53,17 +54,14 @@ def filters_of(
     )
 
 
-def rows_of(world: World, user: str, name: str, ids: Sequence[str]) -> list[int]:
-    """The known ones. An id may be the one that the user's own file gave a place."""
-    if type(ids) is tuple and not ids:
-        return []
-    find = world.places.ids.find
-    rows = (
-        find(x)
-        for given in checks.texts(name, ids, MAX_PLACE_IDS)
-        for x in (given, own_id(user, given))
-    )
-    return [row for row in rows if row >= 0]
+def filters_for(world: World, query: Query, request: Request) -> Filters:
+    """The filters that every list takes."""
+    user = request.user or ""
+    filters = filters_of(world, query, user, request.radius_km, request.exclude)
+    if (selection := selection_for(world, request)) or request.open_only:
+        among = None if request.among is None else rows_of(world, user, "among", request.among)
+        return replace(filters, selection=selection, among=among, open_only=bool(request.open_only))
+    return filters
 
 
 def seconds(

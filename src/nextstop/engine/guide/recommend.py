@@ -17,7 +17,7 @@ from nextstop.core.world import NOTHING_SAID, World
 from nextstop.engine.friends.company import friends_places
 from nextstop.engine.friends.views import FriendViews
 from nextstop.engine.guide.fallback import or_counting
-from nextstop.engine.guide.questions import filters_of, query_of, rows_of
+from nextstop.engine.guide.questions import filters_for, query_of
 from nextstop.mining.areas import first_seen
 from nextstop.mining.timeline import Surroundings
 from nextstop.models.base import Model
@@ -52,17 +52,10 @@ def answer(
     if request.only not in (None, "new", "known"):
         raise InputError('only must be "new" or "known".', "only")
     page = checks.page(request.n, request.offset)
-    among, category = request.among, request.category
-    filters = filters_of(world, query, request.user, request.radius_km, request.exclude)
-    if category is not None or among is not None or request.only or request.exclude_current:
+    filters = filters_for(world, query, request)
+    if request.only or request.exclude_current:
         here = _current(world, query) if request.exclude_current else ()
-        filters = replace(
-            filters,
-            category=None if category is None else checks.text("category", category),
-            only=request.only,
-            among=None if among is None else rows_of(world, request.user, "among", among),
-            unwanted=[*filters.unwanted, *here],
-        )
+        filters = replace(filters, only=request.only, unwanted=[*filters.unwanted, *here])
     scores = best(model, world, FilteredQuery(query, filters, page.stop)).take(page)
     items = Answer(explained(world, query, scores))
     if not model.can_answer(world, query):
@@ -102,12 +95,15 @@ def explained(
     names = world.personal.get(query.user, NOTHING_SAID).names
     spots, details = catalogue.table.take(scores.places), list(catalogue.details.items())
     columns = scores.places, scores.values, spots["lat"], spots["lon"], spots["category"]
+    runs, tags = spots[["tags_at", "tag_count"]], catalogue.tags.tags
     ids, categories, are_chances = (
         catalogue.ids,
         catalogue.categories.names,
         scores.are_probabilities,
     )
-    for row, score, lat, lon, code in zip(*[x.tolist() for x in columns], strict=True):
+    for row, score, lat, lon, code, run in zip(
+        *[x.tolist() for x in (*columns, runs)], strict=True
+    ):
         away_m = position and round(apart_m(position, (lat, lon)) * 10) / 10
         category = categories[code] or None
         fields: dict[str, Any] = {
@@ -123,6 +119,7 @@ def explained(
             "is_new": reasons.is_new(row),
             "reasons": reasons.of(row, away_m),
             "probability": score if are_chances else None,
+            "tags": tags(*run) if run[1] else {},
         }
         for name, values in details:
             fields[name] = values[row]

@@ -7,7 +7,9 @@ from typing import Literal
 
 import numpy as np
 
+from nextstop.core.geo import Position
 from nextstop.core.local_time import DAY_S, HOUR_S, local_datetime, offset_at, zone_at
+from nextstop.core.places.folding import fold
 from nextstop.core.records.guide import Recommendation
 from nextstop.core.records.habits import Area, Arrival, ForecastScore, Routine
 from nextstop.core.records.history import Stay, TimeSpent, Visit, VisitArea
@@ -35,7 +37,7 @@ from nextstop.mining.timeline import (
     with_kept_stops,
 )
 from nextstop.models.base import Model
-from nextstop.models.discovery.guide import Guide, Wanted
+from nextstop.models.discovery.guide import Guide
 from nextstop.models.query import query_at
 from nextstop.store.accounts import users
 from nextstop.store.history import edits, fixes, stays, visits
@@ -52,11 +54,13 @@ class Habits:
     def __init__(self, context: EngineContext) -> None:
         self._context = context
         self._timeline = lru_cache(64)(self._fresh_timeline)
+        self._area_positions = lru_cache(256)(self._fresh_area_positions)
         self._tracked_hours = lru_cache(64)(self._fresh_tracked_hours)
 
     def drop_memory(self) -> None:
         self._timeline.cache_clear()
         self._tracked_hours.cache_clear()
+        self._area_positions.cache_clear()
         remembered_routines.cache_clear()
         self._context.last_derived = None
 
@@ -119,6 +123,17 @@ class Habits:
                 days = len(np.unique(local_days(here)))
                 result.append(Area(*where, len(here), days, first, last, area.hidden))
         return sorted(result, key=lambda area: (-area.visits, area.first_visit))
+
+    def area_positions(self, user: str) -> dict[str, Position]:
+        """By folded name. Home and Work answer to those words under any name."""
+        return self._area_positions(user, self._context.database.revision())
+
+    def _fresh_area_positions(self, user: str, revision: int) -> dict[str, Position]:
+        timeline = self.timeline(user)
+        found = {
+            fold(x.role): (x.lat, x.lon) for x in (timeline.areas if timeline else ()) if x.role
+        }
+        return found | {fold(x.name): (x.lat, x.lon) for x in reversed(self.areas(user))}
 
     def areas_of(self, user: str, found: Sequence[Visit]) -> dict[str, VisitArea]:
         """The area that each visit lies in, by the visit's id."""
@@ -228,4 +243,4 @@ def _guide_near(
     area = found.areas[label]
     query = query_at(world, world.users.find(user), now_s, near=(area.lat, area.lon))
     filters = filters_of(world, query, user, NEARBY_KM, list(found.identities(label)))
-    return Guide(world, query, filters, Wanted(), model)
+    return Guide(world, query, filters, model)

@@ -6,11 +6,12 @@ from typing import Any
 from nextstop.core import checks
 from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.history.timeline import StoredPlace
-from nextstop.core.limits import MAX_NAMES
+from nextstop.core.limits import MAX_NAMES, MAX_TAGS
 from nextstop.core.local_time import zone_at
 from nextstop.core.places.kinds import is_residential
 from nextstop.core.places.listings import LANGUAGE, Listing, Values, stated, with_listing
 from nextstop.core.places.opening_hours import is_readable
+from nextstop.core.places.tags import checked_tags, overlaid
 from nextstop.core.records.places import (
     LOCAL_NAME,
     PLACE_DETAILS,
@@ -31,13 +32,14 @@ from nextstop.store import sources
 from nextstop.store.places import catalogue, corrections, duplicates, listings, places, vetting
 from nextstop.store.sql.database import Connection
 
-CORRECTABLE = *PLACE_DETAILS, "lat", "lon", "private", "closed"
+CORRECTABLE = *PLACE_DETAILS, "lat", "lon", "private", "closed", "tags"
 RENAMED_PER_TRANSACTION = 5000
 
 STAYS_PRIVATE = "A private place stays private until a correction sets private to false."
 IS_RESIDENTIAL = "A place with a residential category is private. Correct its category too."
 IS_CORRECTED = "The place has a correction, which holds. Correct it again, or undo the correction."
 IS_KEPT = "An empty value keeps the stored one. A correction can clear it."
+TOO_MANY_TAGS = f"A place keeps {MAX_TAGS} tags, and a second catalogue only fills gaps."
 UNREADABLE_HOURS = (
     "They are stored, but not in OpenStreetMap's syntax, such as 'Mo-Fr 09:00-17:00', "
     "so they count as unknown."
@@ -52,7 +54,8 @@ def add_places(context: Context, caller: Caller, request: Request) -> PlacesStor
         place_id = checks.identifier("place_id", fields["id"])
         values = _checked({x: value for x, value in fields.items() if x != "id"}, "names")
         private = bool(values.get("private")) or is_residential(values.get("category"))
-        listing = Listing(place_id, "call", stated(values), private)
+        said = stated(values | {"tags": overlaid({}, values.get("tags", {}))})
+        listing = Listing(place_id, "call", said, private)
         if earlier := merged.get(place_id):
             private |= earlier.private
             listing = with_listing([earlier], listing)[0]._replace(private=private)
@@ -62,9 +65,10 @@ def add_places(context: Context, caller: Caller, request: Request) -> PlacesStor
         listed = [x._replace(private=x.private or x.id in secret) for x in merged.values()]
         outcome = catalogue.put(connection, listed, sources.DIRECT)
         found = places.find(connection, list(asked))
-        said = corrections.of_places(connection, [x.place.id for x in found.values()])
+        corrected = corrections.of_places(connection, [x.place.id for x in found.values()])
     reasons = {
-        x: _not_applied(asked[x], found[x].place, said.get(found[x].place.id, {})) for x in asked
+        x: _not_applied(asked[x], found[x].place, corrected.get(found[x].place.id, {}))
+        for x in asked
     }
     not_applied = {x: why for x, why in reasons.items() if why}
     return PlacesStored(outcome.added, outcome.updated, not_applied or None)
@@ -79,6 +83,8 @@ def correct_place(context: Context, caller: Caller, request: Request) -> PlaceCh
     with context.database.write() as connection:
         stored, correction = _unowned(connection, place_id)
         old, wants_private = stored.place, values.pop("private", None)
+        if tags := {**correction.get("tags", {}), **values.pop("tags", {})}:
+            correction["tags"] = checked_tags(tags)
         correction |= values
         category = correction.get("category", old.category)
         private = bool(wants_private) or is_residential(category)
@@ -175,6 +181,8 @@ def _checked(fields: Mapping[str, Any], *more: str) -> dict[str, Any]:
         values["names"] = {
             _language("names", code): checks.text("names", x) for code, x in names.items() if x
         }
+    if (tags := values.pop("tags", None)) is not None:
+        values["tags"] = checked_tags(tags)
     if "lat" in values or "lon" in values:
         at: Any = values.get("lat"), values.get("lon")
         lat, lon = checks.position("lat, lon", at)
@@ -192,12 +200,16 @@ def _language(name: str, value: object) -> str:
 def _not_applied(asked: Values, place: Place, correction: Values) -> dict[str, str]:
     reasons = {}
     for name in CORRECTABLE:
-        if name not in asked or name == "private" or asked[name] == getattr(place, name):
+        if name not in asked or name in ("private", "tags") or asked[name] == getattr(place, name):
             continue
         if asked[name] is not None and name in correction:
             reasons[name] = IS_CORRECTED
         elif asked[name] is None and name in PLACE_DETAILS:
             reasons[name] = IS_KEPT
+    for key, value in asked.get("tags", {}).items():
+        if value != place.tags.get(key):
+            why = IS_CORRECTED if key in correction.get("tags", {}) else TOO_MANY_TAGS
+            reasons[f"tags.{key}"] = IS_KEPT if value is None else why
     is_home = is_residential(asked.get("category"))
     # A category that is no home's is how people try to take back one that was.
     seems_public = asked.get("category") and not is_home and asked.get("private") is None
@@ -228,6 +240,7 @@ def _as_it_was(waiting: corrections.Waiting) -> Place:
         "private": False,
     }
     values |= {"lat": lat, "lon": lon, "zone": zone_at(lat, lon), **waiting.values}
+    values["tags"] = overlaid({}, values.get("tags", {}))
     return Place(id=told.ids[0], **values)
 
 

@@ -1,10 +1,16 @@
-"""Reading and searching places."""
+"""Reading places, and what those around a position are."""
+
+import numpy as np
 
 from nextstop.core import checks
-from nextstop.core.limits import MAX_RECOMMENDATIONS
+from nextstop.core.errors import InputError
+from nextstop.core.geo import are_within, unit_vector
+from nextstop.core.limits import MAX_COUNTED_KM, MAX_RECOMMENDATIONS
 from nextstop.core.places.kinds import kind_of, label_of
-from nextstop.core.records.places import LabelledCategory, Place
+from nextstop.core.places.tag_counts import count_tags
+from nextstop.core.records.places import LabelledCategory, Place, TagCount
 from nextstop.engine.dispatch import performs
+from nextstop.engine.places.selecting import own_private, selection_for
 from nextstop.engine.services import Context
 from nextstop.operations.caller import Caller
 from nextstop.operations.places import PlaceOperations
@@ -16,16 +22,17 @@ def place(context: Context, caller: Caller, request: Request) -> Place:
     return context.places.get(request.place_id, caller.user)
 
 
-@performs(PlaceOperations.search_places)
-def search_places(context: Context, caller: Caller, request: Request) -> list[Place]:
-    offset, limit = request.window or (
-        request.offset,
-        checks.count("n", request.n, MAX_RECOMMENDATIONS),
-    )
-    which = {
-        x: getattr(request, x) for x in ("text", "near", "radius_km", "category", "include_closed")
-    }
-    return context.places.search(request.user, **which, limit=limit, offset=offset)
+@performs(PlaceOperations.tag_counts)
+def tag_counts(context: Context, caller: Caller, request: Request) -> list[TagCount]:
+    near = checks.position("near", request.near)
+    if (radius_m := checks.positive("radius_km", request.radius_km) * 1000) > MAX_COUNTED_KM * 1000:
+        raise InputError(f"radius_km must be at most {MAX_COUNTED_KM}.", "radius_km")
+    with context.world() as world:
+        catalogue, selection = world.places, selection_for(world, request)
+        rows = np.append(catalogue.around(near, radius_m), own_private(world, request.user))
+        spots = catalogue.table.take(rows)
+        rows = rows[are_within(spots, unit_vector(*near), radius_m) & ~spots["closed"]]
+        return count_tags(catalogue, rows[selection.passes(rows)] if selection else rows)
 
 
 @performs(PlaceOperations.sample_places)

@@ -12,19 +12,19 @@ from dataclasses import replace
 import numpy as np
 
 from nextstop.core import checks
-from nextstop.core.errors import InputError, NotFoundError
+from nextstop.core.errors import NotFoundError
 from nextstop.core.geo import Position
 from nextstop.core.history.timeline import StoredPlace
 from nextstop.core.places.kinds import category_key
 from nextstop.core.records.places import Place
-from nextstop.core.world import Personal, World
+from nextstop.core.world import World
 from nextstop.engine.context import EngineContext
-from nextstop.engine.places.search import NameIndex, nearest_first
+from nextstop.engine.places.name_index import NameIndex, nearest_first
+from nextstop.engine.places.selecting import personal_of
 from nextstop.store.places import copies, places
 from nextstop.store.sql.database import Connection
 
 MAX_SURROUNDING = 5000  # the nearest places, whose categories are listed
-MAX_FROM_TREE = 1000  # a search for more is quicker without it
 
 
 def require(
@@ -54,12 +54,11 @@ def _todays(connection: Connection, stored: StoredPlace) -> StoredPlace:
 class Places:
     def __init__(self, context: EngineContext) -> None:
         self._context = context
-        self._names = NameIndex()
 
     def prepare(self) -> None:
         with self._context.world() as world:
             catalogue = world.places
-        self._names.prepare(catalogue)
+        NameIndex.of(catalogue).prepare(catalogue)
 
     def get(self, place_id: str, user: str | None = None) -> Place:
         with self._context.database.read() as connection:
@@ -73,58 +72,6 @@ class Places:
         with self._context.world() as world:
             name = personal_of(world, user).names.get(world.places.ids.find(stored.place.id))
         return known_as(stored.place, name)
-
-    def search(
-        self,
-        user: str | None = None,
-        *,
-        text: str = "",
-        near: Position | None = None,
-        radius_km: float | None = None,
-        category: str | None = None,
-        include_closed: bool = False,
-        limit: int = 20,
-        offset: int = 0,
-    ) -> list[Place]:
-        """Public places and the user's own whose names or category hold every word of `text`.
-
-        With `near`, nearest first.
-        """
-        text = checks.text("text", text).strip()
-        category = category and checks.text("category", category)
-        if not isinstance(offset, int) or offset < 0:
-            raise InputError("offset must be a whole number from 0.", "offset")
-        if radius_km is not None and near is None:
-            raise InputError("radius_km needs near.", "radius_km")
-        near = None if near is None else checks.position("near", near)
-        radius_m = math.inf if radius_km is None else checks.positive("radius_km", radius_km) * 1000
-        count, rows = offset + limit, None
-        with self._context.world() as world:
-            catalogue, own = world.places, _own_private(world, user)
-            given = personal_of(world, user).names
-            if near and not (text or category) and count <= MAX_FROM_TREE:
-                rows = catalogue.nearest(near, 2 * count, radius_m)
-                if np.sum(catalogue.table["closed"][rows]) > count:
-                    rows = None
-
-        def shown(rows: np.ndarray) -> np.ndarray:
-            table = catalogue.table
-            keep = ~table["private"][rows] | np.isin(rows, own)
-            if not include_closed or user is not None:
-                keep &= ~table["withdrawn" if include_closed else "closed"][rows]
-            return np.asarray(rows[keep])
-
-        # Rows never move, so this scan need not hold up other requests.
-        if text:
-            rows = self._names.matching(catalogue, text, own, given)
-        else:
-            public = np.flatnonzero(~catalogue.table["private"]) if rows is None else rows
-            rows = np.append(own, public)
-        rows = shown(rows[catalogue.in_category(rows, category)] if category else rows)
-        rows = nearest_first(catalogue, rows, near, count, radius_m) if near else rows
-        with self._context.world():
-            page = (row for row in shown(rows[offset:count]).tolist() if catalogue.ids[row])
-            return [known_as(catalogue[row], given.get(row)) for row in page]
 
     def sample(
         self, near: Position, radius_km: float, limit: int, user: str | None = None
@@ -155,10 +102,6 @@ class Places:
         return [name for name, _ in totals.most_common()]
 
 
-def personal_of(world: World, user: str | None) -> Personal:
-    return world.personal.get(-1 if user is None else world.users.find(user), Personal())
-
-
 def _listed_near(
     world: World, user: str | None, near: Position | None, radius_m: float = math.inf
 ) -> np.ndarray:
@@ -169,10 +112,3 @@ def _listed_near(
 
 def known_as(place: Place, name: str | None) -> Place:
     return replace(place, name=name) if name else place
-
-
-def _own_private(world: World, user: str | None) -> np.ndarray:
-    row = -1 if user is None else world.users.find(user)
-    visited = world.visits["place"][world.by_user[row] if row >= 0 else []]
-    rows = np.union1d(visited, np.array(personal_of(world, user).listed, np.int32))
-    return np.asarray(rows[world.places.table["private"][rows]])

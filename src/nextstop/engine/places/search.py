@@ -1,102 +1,75 @@
-"""Finding places by their names and categories, in the whole catalogue."""
+"""`search_places`: public places and the user's own, by words and filters."""
 
 import math
-import threading
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
-import polars as pl
 
-from nextstop.core.geo import Position, distance_m
-from nextstop.core.places.catalogue import BLOCK_ROWS, Catalogue
-from nextstop.core.places.folding import folded
-from nextstop.core.places.kinds import label_of
+from nextstop.core import checks
+from nextstop.core.errors import InputError
+from nextstop.core.limits import MAX_RECOMMENDATIONS
+from nextstop.core.records.places import Place
+from nextstop.engine.dispatch import performs
+from nextstop.engine.guide.questions import seconds
+from nextstop.engine.places.name_index import NameIndex, nearest_first
+from nextstop.engine.places.queries import known_as
+from nextstop.engine.places.selecting import own_private, personal_of, rows_of, selection_for
+from nextstop.engine.services import Context
+from nextstop.operations.caller import Caller
+from nextstop.operations.places import PlaceOperations
+from nextstop.operations.table import Request
 
-
-class _Block(NamedTuple):
-    version: int
-    rows: np.ndarray  # of its public places
-    names: pl.Series
-    categories: np.ndarray
-
-
-class NameIndex:
-    """The folded names of public places, kept in blocks so that a change refolds only its own.
-
-    It reads the catalogue without holding the world, so that a search keeps no other request
-    waiting. A place may change meanwhile, so callers check what they show.
-    """
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._blocks: WeakKeyDictionary[Catalogue, dict[int, _Block]] = WeakKeyDictionary()
-        self._categories: tuple[list[str], pl.Series] = [], pl.Series(dtype=pl.String)
-
-    def matching(
-        self, catalogue: Catalogue, text: str, own: np.ndarray, given: Mapping[int, str]
-    ) -> np.ndarray:
-        """The rows whose names and category hold every word: those of `own`, then public ones.
-
-        `given` has the names that the user gave to places.
-        """
-        words = sorted(set(folded(pl.Series([text]))[0].split()), key=len, reverse=True)
-        if not words:
-            return np.zeros(0, np.int32)
-        own = np.union1d(own, np.array(list(given), np.int32))
-        names = [f"{given.get(x, '')} {catalogue.all_names(x)}" for x in own.tolist()]
-        personal = _Block(0, own, _folded(names), catalogue.table["category"][own])
-        with self._lock:
-            blocks = self._current(catalogue)
-            labels = self._labels(catalogue)  # last, so that it has every category of the blocks
-        in_category = [labels.str.contains(word, literal=True).to_numpy() for word in words]
-        found = [_matching(block, words, in_category) for block in (personal, *blocks)]
-        public = np.concatenate([own[:0], *found[1:]])
-        return np.append(found[0], public[~np.isin(public, found[0])])
-
-    def prepare(self, catalogue: Catalogue) -> None:
-        with self._lock:
-            self._current(catalogue)
-
-    def _current(self, catalogue: Catalogue) -> list[_Block]:
-        blocks = self._blocks.setdefault(catalogue, {})
-        for number, version in sorted(catalogue.block_versions.copy().items()):
-            if number not in blocks or blocks[number].version != version:
-                start = number * BLOCK_ROWS
-                table = catalogue.table[start : start + BLOCK_ROWS].copy()
-                rows = np.flatnonzero(~table["private"]).astype(np.int32)
-                names = _folded([catalogue.all_names(row) for row in (start + rows).tolist()])
-                blocks[number] = _Block(version, start + rows, names, table["category"][rows])
-        return [blocks[number] for number in sorted(blocks)]
-
-    def _labels(self, catalogue: Catalogue) -> pl.Series:
-        """Of a hierarchy only its last level, or "tea" would find "Coffee and Tea > Café"."""
-        if (names := list(catalogue.categories.names)) != self._categories[0]:
-            texts = [f"{x.rpartition('>')[2]} {label_of(x) or ''}" for x in names]
-            self._categories = names, _folded(texts)
-        return self._categories[1]
+MAX_FROM_TREE = 1000  # a search for more is quicker without it
 
 
-def nearest_first(
-    catalogue: Catalogue, rows: np.ndarray, near: Position, count: int, radius_m: float = math.inf
-) -> np.ndarray:
-    away_m = distance_m(*near, catalogue.table["lat"][rows], catalogue.table["lon"][rows])
-    if len(rows) > count > 0:  # sorting them all would take most of the search
-        radius_m = min(radius_m, np.partition(away_m, count - 1)[count - 1])
-    rows, away_m = rows[away_m <= radius_m], away_m[away_m <= radius_m]
-    return np.asarray(rows[np.lexsort((rows, away_m))[:count]])
+@performs(PlaceOperations.search_places)
+def search_places(context: Context, caller: Caller, request: Request) -> list[Place]:
+    user, near, radius_km = request.user, request.near, request.radius_km
+    offset, limit = request.window or (
+        request.offset,
+        checks.count("n", request.n, MAX_RECOMMENDATIONS),
+    )
+    text = checks.text("text", request.text).strip()
+    if not isinstance(offset, int) or offset < 0:
+        raise InputError("offset must be a whole number from 0.", "offset")
+    if radius_km is not None and near is None:
+        raise InputError("radius_km needs near.", "radius_km")
+    near = None if near is None else checks.position("near", near)
+    radius_m = math.inf if radius_km is None else checks.positive("radius_km", radius_km) * 1000
+    count, rows = offset + limit, None
+    with context.world() as world:
+        catalogue, own = world.places, own_private(world, user)
+        given, selection = personal_of(world, user).names, selection_for(world, request)
+        unwanted = rows_of(world, user or "", "exclude", request.exclude or ())
+        at_s = seconds(world, user or "", near, "at", request.at)
+        if selection and not (text or request.include_closed):
+            rows = selection.rows
+        elif (
+            near
+            and not (text or selection or unwanted or request.open_only)
+            and count <= MAX_FROM_TREE
+        ):
+            rows = catalogue.nearest(near, 2 * count, radius_m)
+            if np.sum(catalogue.table["closed"][rows]) > count:
+                rows = None
 
+    def shown(rows: np.ndarray) -> np.ndarray:
+        table = catalogue.table
+        keep = ~table["private"][rows] | np.isin(rows, own)
+        if not request.include_closed or user is not None:
+            keep &= ~table["withdrawn" if request.include_closed else "closed"][rows]
+        return np.asarray(rows[keep])
 
-def _folded(texts: Sequence[str]) -> pl.Series:
-    return folded(pl.Series(texts, dtype=pl.String))
-
-
-def _matching(block: _Block, words: Sequence[str], in_category: Sequence[np.ndarray]) -> np.ndarray:
-    _, rows, names, categories = block
-    for word, is_named in zip(words, in_category, strict=True):
-        if not len(rows):
-            break
-        keep = names.str.contains(word, literal=True).to_numpy() | is_named[categories]
-        rows, names, categories = rows[keep], names.filter(keep), categories[keep]
-    return rows
+    # Rows never move, so this scan need not hold up other requests.
+    if text:
+        rows = NameIndex.of(catalogue).matching(catalogue, text, own, given)
+    else:
+        rows = np.append(own, np.flatnonzero(~catalogue.table["private"]) if rows is None else rows)
+    rows = shown(rows[selection.passes(rows)] if selection else rows)
+    rows = rows[~np.isin(rows, unwanted)] if unwanted else rows
+    if request.open_only:
+        with context.world():
+            rows = rows[catalogue.open_at(rows, at_s) > 0]
+    rows = nearest_first(catalogue, rows, near, count, radius_m) if near else rows
+    with context.world():
+        page = (row for row in shown(rows[offset:count]).tolist() if catalogue.ids[row])
+        return [known_as(catalogue[row], given.get(row)) for row in page]

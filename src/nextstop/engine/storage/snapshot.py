@@ -25,6 +25,7 @@ from nextstop.core.errors import StoreError
 from nextstop.core.indexes.arrays import State
 from nextstop.core.local_time import HOUR_S, WEEK_S
 from nextstop.core.new_files import new_file
+from nextstop.core.places import kind_rules
 from nextstop.core.progress import Progress, silent
 from nextstop.engine.storage import data_folder, snapshot_format
 from nextstop.engine.storage.snapshot_format import Summary
@@ -193,6 +194,7 @@ def _code() -> str:
     """Of the source and not of a version number, which an edit could forget to raise."""
     versions = schema.VERSION, version("holidays"), version("tzdata"), sys.byteorder
     digest = hashlib.sha256(repr(versions).encode())
+    digest.update(kind_rules.fingerprint())
     sources = Path(core.__file__).parent.rglob("*.py")
     for path in *sorted(sources), Path(world_sync.__file__), Path(snapshot_format.__file__):
         digest.update(path.read_bytes())

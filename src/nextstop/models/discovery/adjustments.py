@@ -32,7 +32,10 @@ def for_feedback(search: Search, places: np.ndarray) -> np.ndarray:
     if not said:
         return added
     lengths = len(personal.liked), len(personal.saved), len(personal.disliked)
-    weights, categories = np.repeat((1, SAVE_AS_LIKE, -1), lengths), world.places.table["category"]
+    weights, categories = (
+        np.repeat((1, SAVE_AS_LIKE, -1), lengths),
+        world.places.table["guide_category"],
+    )
     weights *= index.topics[categories[said]] != NO_TOPIC
     for codes, strength in (index.topics, BY_TOPIC), (index.kinds, BY_KIND):
         groups, which = np.unique(codes[categories[np.append(places, said)]], return_inverse=True)
@@ -46,7 +49,7 @@ def for_listing(search: Search, found: np.ndarray) -> np.ndarray:
     catalogue, index, places = search.world.places, search.place_index, found["place"].tolist()
     by_entry = np.zeros(len(places))
     if np.count_nonzero(found["visitors"]) < ENOUGH_KNOWN:  # or local custom is the better guide
-        categories = catalogue.table["category"][found["place"]]
+        categories = catalogue.table["guide_category"][found["place"]]
         # Few people want to be sent to a shoe shop, unless they have shown that they do.
         appeal = index.appeal[categories]
         appeal = np.where((appeal == 0) & (index.kinds[categories] == SHOPPING), -1, appeal)
@@ -64,7 +67,7 @@ def for_listing(search: Search, found: np.ndarray) -> np.ndarray:
 
 def for_tact(search: Search, places: np.ndarray) -> np.ndarray:
     """A strip club is popular, and still not the thing to put before just anyone."""
-    index, categories = search.place_index, search.world.places.table["category"][places]
+    index, categories = search.place_index, search.world.places.table["guide_category"][places]
     if (is_adult := index.appeal[categories] == ADULT).any():
         topics = index.topics[categories[is_adult], None]
         is_adult[is_adult] = (topics != search.profile.places["topic"]).all(axis=1)
@@ -83,7 +86,7 @@ def for_travelling(search: Search, places: np.ndarray, values: np.ndarray) -> np
     at_hand = set(own["topic"][are_within(own, here, SAME_TOWN_M)].tolist())
     if not (missed := [topic for topic in profile.pursuits.tolist() if topic not in at_hand]):
         return added
-    topics, top = search.place_index.topics[table["category"][places]], np.sort(values)[::-1]
+    topics, top = search.place_index.topics[table["guide_category"][places]], np.sort(values)[::-1]
     is_in_town = are_within(table.take(places), here, SAME_TOWN_M)
     offered = (np.flatnonzero((topics == topic) & is_in_town) for topic in missed)
     for rank, rows in enumerate([rows for rows in offered if len(rows)][:TRAVELLING_TOPICS]):

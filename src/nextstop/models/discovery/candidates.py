@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.compiled import compiled
+from nextstop.core.geo import are_within
+from nextstop.core.places.selection import Selection
 from nextstop.core.world import World
 from nextstop.models.discovery.collaborative import CrowdView, evidence_for, view_of
 from nextstop.models.discovery.place_index import PlaceIndex
@@ -20,6 +22,7 @@ OF_FAVOURITES, HIGHLIGHTS = 40, 28
 POPULAR_READ = 700  # near all the centres together
 FROM_THE_CROWD = 110
 NEARNESS_PLACES = 10  # of the user's own
+FEW = 200  # if no more pass the filters, each is a candidate
 LATEST_VISITS = 2000  # the crowd's, for someone with no position
 
 
@@ -32,25 +35,25 @@ class Search(NamedTuple):
     profile: Profile
     crowd: CrowdView
     kinds: np.ndarray  # the codes of those that are wanted
-    topics: np.ndarray  # if there are any, just these are wanted
+    selection: Selection | None  # if there is one, just its places are wanted
 
     def visited(self) -> list[int]:
         own = self.profile.places
         return list(own["place"][own["visits"] > 0].tolist())
 
     def wants(self, places: np.ndarray) -> np.ndarray:
-        return np.asarray(self.wanted_categories()[self.world.places.table["category"][places]])
+        keep = self.wanted_categories()[self.world.places.table["guide_category"][places]]
+        return np.asarray(keep & self.selection.passes(places) if self.selection else keep)
 
     def wanted_categories(self) -> np.ndarray:
         is_wanted = np.zeros(NO_KIND + 1, bool)
         is_wanted[self.kinds] = True
-        by_category = is_wanted.take(self.place_index.kinds)
-        if len(self.topics):
-            by_category &= np.isin(self.place_index.topics, self.topics)
-        return by_category
+        return is_wanted.take(self.place_index.kinds)
 
 
-def search_of(world: World, query: Query, kinds: np.ndarray, topics: np.ndarray) -> Search:
+def search_of(
+    world: World, query: Query, kinds: np.ndarray, selection: Selection | None = None
+) -> Search:
     index = PlaceIndex.of(world)
     profile = profile_of(world, index, query)
     return Search(
@@ -60,36 +63,40 @@ def search_of(world: World, query: Query, kinds: np.ndarray, topics: np.ndarray)
         profile,
         view_of(world, query, index.day_at(world, query.now_s)),
         kinds,
-        topics,
+        selection,
     )
 
 
 def candidates(
     search: Search, listed: np.ndarray, reach_m: float, scale: int = 1, visited_too: bool = False
 ) -> np.ndarray:
-    """EVIDENCE for places of the wanted kinds, `query.extra` among them. None is filtered yet."""
-    world, index, query, profile, crowd, kinds, topics = search
+    """EVIDENCE for places of the wanted kinds, `query.extra` among them, whoever may see them."""
+    world, index, query, profile, crowd, kinds, selection = search
     table, centres = world.places.table, profile.centres
-    grids = [index.public, *([index.grids_of(world, listed)] if len(listed) else [])]
+    listed = listed[selection.passes(listed)] if selection and len(listed) else listed
+    grids = [index.selected(world, selection)]
+    grids += [index.grids_of(world, listed)] if len(listed) else []
 
-    if len(centres):
-        liked, count = (topics, NEAREST) if len(topics) else (profile.favourites, OF_FAVOURITES)
-        sure = [x.by_topic.around(table, liked, count * scale, centres, reach_m) for x in grids]
-        for grid in () if len(topics) else grids:
+    if selection and len(selection.rows) + len(listed) <= FEW * scale:
+        rows = np.append(selection.rows, listed)
+        near = [are_within(table.take(rows), x[["x", "y", "z"]].item(), reach_m) for x in centres]
+        sure, popular = [rows[np.any(near, axis=0)] if near else rows], rows[:0]
+    elif len(centres):
+        liked, count = profile.favourites, OF_FAVOURITES * scale
+        sure = [x.by_topic.around(table, liked, count, centres, reach_m) for x in grids]
+        for grid in grids:
             sure.append(grid.by_kind.around(table, kinds, NEAREST * scale, centres, reach_m))
             sure.append(grid.highlights.around(table, kinds, HIGHLIGHTS * scale, centres, reach_m))
-        known = index.day_at(world, query.now_s).visited
+        known = index.day_at(world, query.now_s).visited_among(selection)
         popular = known.around(table, kinds, POPULAR_READ * scale, centres, reach_m)
     else:
-        sure = [
-            (x.by_topic if len(topics) else x.by_kind).first_of(
-                topics if len(topics) else kinds, OF_FAVOURITES * scale
-            )
-            for x in grids
-        ]
+        sure = [x.by_kind.first_of(kinds, OF_FAVOURITES * scale) for x in grids]
         popular = crowd.arrays.visits["place"][: crowd.rows][-LATEST_VISITS * scale :]
     certain = np.array(list(dict.fromkeys(np.concatenate([query.extra, *sure]).tolist())), np.int32)
     found = evidence_for(crowd, profile.places, np.concatenate([certain, popular]), index.slots)
+    if selection:  # the certain ones stay first
+        keep = selection.passes(found["place"])
+        found, certain = found.compress(keep), certain[keep[: len(certain)]]
     is_known = np.zeros(len(table), bool)
     is_known[world.visits["place"][query.history[: 0 if visited_too else None]]] = True
     around = (
@@ -118,7 +125,7 @@ def _rough_scores(
     for i in range(len(found)):
         entry = found[i]
         place = table[entry.place]
-        if is_known[entry.place] or not is_wanted[place.category]:
+        if is_known[entry.place] or not is_wanted[place.guide_category]:
             continue
         if i < certain:
             rough[i] = np.inf

@@ -28,6 +28,9 @@ class Grid(NamedTuple):
         order = np.argsort(keys, kind="stable")
         return cls(keys[order], rows[order].astype(np.int32))
 
+    def part(self, which: np.ndarray) -> "Grid":
+        return Grid(self.keys[which], self.rows[which])
+
     def first_of(self, groups: np.ndarray, count: int) -> np.ndarray:
         """Up to so many places of each group, from anywhere."""
         starts, ends = np.searchsorted(self.keys, [groups * CELLS, (groups + 1) * CELLS])

@@ -32,7 +32,7 @@ class Group(NamedTuple):
         """Each friend's commonest."""
         found = []
         for own in self.friends.values():
-            topics = PlaceIndex.of(world).topics[world.places.table["category"][own]]
+            topics = PlaceIndex.of(world).topics[world.places.table["guide_category"][own]]
             topics, counts = np.unique(topics[topics != NO_TOPIC], return_counts=True)
             found.append(topics[np.argsort(-counts, kind="stable")[:TOPICS_EACH]])
         return np.concatenate(found)
@@ -82,7 +82,7 @@ class Group(NamedTuple):
         return self._counts(world, PlaceIndex.of(world).topics, NO_TOPIC, places)
 
     def _counts(self, world: World, codes: np.ndarray, none: int, places: np.ndarray) -> np.ndarray:
-        categories = world.places.table["category"]
+        categories = world.places.table["guide_category"]
         wanted, counts = codes[categories[places]], []
         for own in self.friends.values():
             theirs = np.sort(codes[categories[own]])

@@ -1,13 +1,14 @@
 """Ranks the destinations that a user has never visited."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from nextstop.core.geo import Position
-from nextstop.core.places.kinds import DESTINATIONS, KINDS, Kind, category_key
+from nextstop.core.places.kinds import DESTINATIONS
+from nextstop.core.places.selection import Selection
 from nextstop.core.world import Personal, World
 from nextstop.models.base import Model
 from nextstop.models.discovery import adjustments, usual_hours
@@ -15,25 +16,19 @@ from nextstop.models.discovery.candidates import REACH_M, Search, candidates, se
 from nextstop.models.discovery.friends import FriendsPlaces
 from nextstop.models.discovery.group import Group
 from nextstop.models.discovery.model import BuiltInGuide, own_candidates, reranked
-from nextstop.models.discovery.topics import NO_KIND, codes_of
+from nextstop.models.discovery.topics import NO_KIND
 from nextstop.models.discovery.variety import varied
 from nextstop.models.query import Query, Scores
 from nextstop.models.serving.filters import Filters, allowed
 from nextstop.models.serving.ranking import far_places_last, first_of
 
 ANYWHERE_M = 2.1e7
+DAY_TRIP_M = 200_000.0
+_ALL_KINDS = np.arange(NO_KIND + 1)
+_DESTINATIONS = np.append(np.arange(len(DESTINATIONS)), NO_KIND)
 WIDENINGS = 1, 5, 25  # times the usual number of candidates
 KNOWN_OPEN = 0.5
 VISITED = -5.0  # where known places may be offered at all, they come after new ones
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """With no kinds and no categories, it is any destination."""
-
-    kinds: Sequence[Kind] = ()
-    categories: Sequence[str] = ()  # or their labels, in any spelling
-    open_only: bool = False  # just those whose own hours say that they are open
 
 
 class Company(NamedTuple):
@@ -65,16 +60,14 @@ class Guide:
         world: World,
         query: Query,
         filters: Filters,
-        wanted: Wanted,
         model: Model | None = None,
         company: Company = ALONE,
     ) -> None:
-        self.world, self._filters, self._wanted, self.company = world, filters, wanted, company
+        self.world, self._filters, self.company = world, filters, company
         extra = world.personal.get(query.user, Personal()).saved
         self.query = query._replace(extra=np.array(extra, np.int32))
-        self._categories = _categories_named(world, wanted.categories)
         searched = self.query._replace(near=company.around or query.near)
-        self.search = _with_company(search_for(world, searched, wanted, self._categories), company)
+        self.search = _with_company(search_for(world, searched, filters.selection), company)
         self._rounds: dict[tuple[int, float], Scored] = {}
         self._built_in = model if type(model) is BuiltInGuide else BuiltInGuide()
         self._other = None
@@ -99,13 +92,19 @@ class Guide:
 
     def _ever_wider(self) -> Iterator[Scored]:
         reach_m, size = min(self._filters.radius_m or REACH_M, ANYWHERE_M), -1
+        selection, is_free = self._filters.selection, self._filters.radius_m is None
+        if is_free and selection and selection.among is not None:
+            reach_m = DAY_TRIP_M if self._filters.among is None else ANYWHERE_M
         for scale in WIDENINGS:
             scored = self._scored(scale, reach_m)
             if len(scored.values) == size and size:
-                return
+                break
             size = len(scored.values)
             yield scored
-        if not size and self._filters.radius_m is None:
+        if is_free and selection and reach_m < DAY_TRIP_M:  # what few places have is worth a trip
+            yield (scored := self._scored(WIDENINGS[-1], DAY_TRIP_M))
+            size = len(scored.values)
+        if is_free and not size:
             yield self._scored(1, ANYWHERE_M)
 
     def _scored(self, scale: int, reach_m: float) -> Scored:
@@ -117,16 +116,14 @@ class Guide:
         world, search, table = self.world, self.search, self.world.places.table
         # One of the user's own with no category may well be a friend's flat.
         listed = np.array(self._filters.listed, np.int32)
-        listed = listed[table["category"][listed] > 0]
+        listed = listed[table["guide_category"][listed] > 0]
         found = candidates(search, listed, reach_m, scale, self._filters.only != "new")
         values = self._built_in.logits(search, found)
         places, filters = found["place"], replace(self._filters, open_at_s=None)
         if self.query.near is not None:
             filters = replace(filters, radius_m=reach_m)
         keep = allowed(world, self.query, places, filters)
-        keep &= ~table["private"][places] | (table["category"][places] > 0)
-        if self._wanted.categories:
-            keep &= np.isin(table["category"][places], self._categories)
+        keep &= ~table["private"][places] | (table["guide_category"][places] > 0)
         found, places, values = found.compress(keep), places[keep], values[keep]
         if self._other and len(places):
             values = reranked(self._other, search, places, values)
@@ -144,9 +141,9 @@ class Guide:
         is_timed = at_s is not None or query.at_s is not None or query.near is not None
         at_s = at_s or query.at_s or query.now_s
         state = world.places.open_at(scored.evidence["place"], at_s, for_s)
-        keep = state > 0 if self._wanted.open_only else state >= 0
+        keep = state > 0 if self._filters.open_only else state >= 0
         places, values, state = scored.evidence["place"][keep], scored.values[keep], state[keep]
-        categories = world.places.table["category"][places]
+        categories = world.places.table["guide_category"][places]
         kinds, topics = index.kinds[categories], index.topics[categories]
         if is_timed:  # otherwise the user is looking for somewhere to go some day
             unusual = usual_hours.penalty_at(world, places, kinds, at_s)
@@ -167,14 +164,10 @@ class Guide:
         return Scores(places[order], values)
 
 
-def search_for(
-    world: World, query: Query, wanted: Wanted, categories: Sequence[int] = ()
-) -> Search:
-    named = [*wanted.categories, *(world.places.categories[x] for x in categories)]
-    kinds = [KINDS.index(kind) for kind in wanted.kinds or (KINDS if named else DESTINATIONS)]
-    kinds = sorted(set(kinds if wanted.kinds or named else [*kinds, NO_KIND]))
-    topics = sorted({codes_of(name)[1] for name in named})
-    return search_of(world, query, np.array(kinds), np.array(topics, np.int64))
+def search_for(world: World, query: Query, selection: Selection | None = None) -> Search:
+    """For destinations, unless the selection says what the places are."""
+    is_any = selection and selection.says_what
+    return search_of(world, query, _ALL_KINDS if is_any else _DESTINATIONS, selection)
 
 
 def _with_company(search: Search, company: Company) -> Search:
@@ -188,12 +181,3 @@ def _with_company(search: Search, company: Company) -> Search:
         topics = np.union1d(profile.favourites, company.group.topics(world))
         profile = profile._replace(favourites=topics)
     return search._replace(query=query, profile=profile)
-
-
-def _categories_named(world: World, names: Sequence[str]) -> list[int]:
-    wanted = set(map(category_key, names))
-    return [
-        row
-        for row, name in enumerate(world.places.categories.names if wanted else ())
-        if name and category_key(name) in wanted
-    ]

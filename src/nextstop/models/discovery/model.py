@@ -28,7 +28,7 @@ class BuiltInGuide(Model):
     def score(self, world: World, queries: Sequence[Query]) -> list[Scores]:
         answers = []
         for query in queries:
-            search = search_of(world, query, np.arange(NO_KIND + 1), np.zeros(0, np.int64))
+            search = search_of(world, query, np.arange(NO_KIND + 1))
             found = candidates(search, NO_PLACES, REACH_M, visited_too=True)
             answers.append(Scores(found["place"], self.logits(search, found)))
         return answers

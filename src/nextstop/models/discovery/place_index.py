@@ -6,11 +6,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from nextstop.core.crowd import Crowd, cutoff_s
+from nextstop.core.indexes.arrays import among
+from nextstop.core.places.selection import Selection
 from nextstop.core.world import World
 from nextstop.models.discovery.grid import Grid, cells_of
 from nextstop.models.discovery.topics import appeal_of, codes_of
 
 REMEMBERED_DAYS = 4
+SORTED_ANEW = 16  # sorting a place costs about as much as passing over so many
 
 
 class Grids(NamedTuple):
@@ -38,6 +41,19 @@ class Day(NamedTuple):
 
     visited: Grid  # the places that count, by kind
     popularity: np.ndarray  # by place, filled in as questions need it
+    selected: "WeakKeyDictionary[Selection, Grid]"
+
+    def visited_among(self, selection: Selection | None) -> Grid:
+        if selection is None:
+            return self.visited
+        if (found := self.selected.get(selection)) is None:
+            rows = self.visited.rows
+            if len(selection.rows) < len(rows):
+                is_selected = among(rows, selection.rows, len(self.popularity))
+            else:
+                is_selected = selection.passes(rows)
+            found = self.selected[selection] = self.visited.part(is_selected)
+        return found
 
 
 class PlaceIndex:
@@ -66,20 +82,35 @@ class PlaceIndex:
 
     def grids_of(self, world: World, rows: np.ndarray) -> Grids:
         table = world.places.table
-        categories = table["category"][rows]
+        categories = table["guide_category"][rows]
         by_kind = Grid.of(table, rows, self.kinds[categories])
-        is_highlight = self.appeal[table["category"][by_kind.rows]] > 0
-        highlights = Grid(by_kind.keys[is_highlight], by_kind.rows[is_highlight])
+        is_highlight = self.appeal[table["guide_category"][by_kind.rows]] > 0
+        highlights = by_kind.part(is_highlight)
         return Grids(by_kind, Grid.of(table, rows, self.topics[categories]), highlights)
+
+    def selected(self, world: World, selection: Selection | None) -> Grids:
+        """The public places that pass."""
+        if selection is None:
+            return self.public
+        if (found := self._selected.get(selection)) is None:
+            if len(rows := selection.rows) * SORTED_ANEW < len(self.slots):
+                found = self.grids_of(world, rows)
+            else:
+                marked = np.zeros(len(self.slots), bool)
+                marked[rows] = True
+                found = Grids(*(grid.part(marked[grid.rows]) for grid in self.public))
+            self._selected[selection] = found
+        return found
 
     def day_at(self, world: World, now_s: int) -> Day:
         crowd = world.crowd(now_s)
         days, state = self._days.setdefault(crowd, {}), (cutoff_s(now_s), len(crowd.everyone[0]))
         if (day := days.pop(state, None)) is None:
-            keys, rows = self.public.by_kind
+            rows = self.public.by_kind.rows
             known = np.flatnonzero(crowd.by_place.spans["count"][rows])
             known = known[crowd.others(-1, rows[known], now_s) > 0]
-            day = Day(Grid(keys[known], rows[known]), np.zeros(len(self.slots), POPULARITY))
+            popularity = np.zeros(len(self.slots), POPULARITY)
+            day = Day(self.public.by_kind.part(known), popularity, WeakKeyDictionary())
         days[state] = day
         if len(days) > REMEMBERED_DAYS:
             del days[next(iter(days))]
@@ -102,5 +133,6 @@ class PlaceIndex:
         self.density = np.zeros(len(places), np.float32)
         self.density[rows] = counts[cell]
         self._days: WeakKeyDictionary[Crowd, dict[tuple[int, int], Day]] = WeakKeyDictionary()
+        self._selected: WeakKeyDictionary[Selection, Grids] = WeakKeyDictionary()
         # Reused, since clearing a million entries would cost more than the answer.
         self.slots = np.zeros(len(places), np.int32)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.compiled import compiled, first_from
-from nextstop.core.geo import unit_vector
+from nextstop.core.geo import Position, unit_vector
 from nextstop.core.local_time import DAY_S
 from nextstop.core.places.catalogue import PLACE
 from nextstop.core.places.kinds import DESTINATIONS
@@ -74,11 +74,11 @@ def profile_of(world: World, index: PlaceIndex, query: Query) -> Profile:
     return Profile(own, spots[: min(len(history), 1)], spots, absent_days, *tastes)
 
 
-def profile_of_place(world: World, index: PlaceIndex, place: int) -> Profile:
-    """As of someone who likes just this place, and stands there."""
-    spot, own = world.places.table[[place]], np.zeros(1, OWN_PLACE)
+def profile_of_place(world: World, index: PlaceIndex, place: int, at: Position) -> Profile:
+    """As of someone who likes just this place."""
+    spot, own = spot_at(*at), np.zeros(1, OWN_PLACE)
     own["place"], own["interest"] = place, 1
-    topics = index.topics[spot["category"]]
+    topics = index.topics[world.places.table["guide_category"][[place]]]
     return Profile(own, spot, spot, 0.0, topics, topics[:0])
 
 
@@ -118,7 +118,7 @@ def _weigh(
     for i in range(count):
         entry, place = own[i], table[own[i].place]
         entry.x, entry.y, entry.z = place.x, place.y, place.z
-        entry.kind, entry.topic = kinds[place.category], topics[place.category]
+        entry.kind, entry.topic = kinds[place.guide_category], topics[place.guide_category]
         interest[i] = math.sqrt(math.sqrt(entry.presence + entry.interest))
         for row in disliked:
             interest[i] *= row != entry.place

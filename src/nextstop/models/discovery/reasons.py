@@ -49,7 +49,7 @@ class GuideReasons(Reasons):
     def _said(self, place: int) -> list[str]:
         if not (personal := self._personal).liked and not personal.saved:
             return []
-        categories = (table := self._world.places.table)["category"]
+        categories = (table := self._world.places.table)["guide_category"]
         topic = self._topics[categories[place]]
         for verb, rows in ("saved", personal.saved), ("liked", personal.liked):
             if place in rows:
@@ -84,7 +84,7 @@ class GuideReasons(Reasons):
         catalogue = self._world.places
         name, label = (
             self._name(own),
-            label_of(catalogue.categories[catalogue.table["category"][own]]),
+            label_of(catalogue.categories[catalogue.table["guide_category"][own]]),
         )
         where = f"{name}, where" if name else f"the {label or 'place'} where"
         return f"{format_distance(metres)} from {where} you have been {visits} times"
@@ -105,7 +105,7 @@ def _beside_own(
     for i in range(len(places)):
         place, best = table[places[i]], 0.0
         for j in range(count):
-            if topics[table[own[j]].category] == topics[place.category] != NO_TOPIC:
+            if topics[table[own[j]].guide_category] == topics[place.guide_category] != NO_TOPIC:
                 found[i, 0] += 1
                 found[i, 1] += visits[j]
             away_m = 1000 * math.sqrt(apart_km2(place, table[own[j]]))

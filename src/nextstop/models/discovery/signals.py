@@ -84,7 +84,7 @@ def _fill(
     for i in range(len(found)):
         entry, out = found[i], signals[:, i]
         spot = table[entry.place]
-        kind, topic = kinds[spot.category], topics[spot.category]
+        kind, topic = kinds[spot.guide_category], topics[spot.guide_category]
         if entry.visitors:
             known = popularity[entry.place]
             out[0], out[1], out[2] = entry.visitors, entry.peers, entry.user_cf

@@ -24,11 +24,10 @@ def similar(
 ) -> tuple[Scores, list[list[str]]]:
     """The best first, with the reasons for each. The user's taste plays no part."""
     catalogue, table, at = world.places, world.places.table, world.places.position(place)
-    search = search_of(world, query, np.zeros(0, np.int64), np.zeros(0, np.int64))
-    index, category = search.place_index, table["category"][place]
+    search = search_of(world, query, np.zeros(0, np.int64), filters.selection)
+    index, category = search.place_index, table["guide_category"][place]
     search = search._replace(
-        query=query._replace(near=at),
-        profile=profile_of_place(world, index, place),
+        profile=profile_of_place(world, index, place, query.near or at),
         kinds=index.kinds[[category]],
     )
     filters = replace(filters, unwanted=[*filters.unwanted, place])
@@ -42,9 +41,10 @@ def similar(
         shared = np.where(is_crowd(found["peers"]), found["item_cf"], 0)
         name = catalogue.names[place]
         values = (
-            SAME_TOPIC * (index.topics[spots["category"]] == index.topics[category])
+            SAME_TOPIC * (index.topics[spots["guide_category"]] == index.topics[category])
             + SAME_VISITORS * np.sqrt(shared / (shared.max(initial=0) + 1e-9))
-            - DISTANCE * np.log1p(distance_m(*at, spots["lat"], spots["lon"]) / 1000)
+            - DISTANCE
+            * np.log1p(distance_m(*(query.near or at), spots["lat"], spots["lon"]) / 1000)
             + POPULARITY * np.log1p(found["visitors"])
             + SAME_NAME
             * np.array([bool(name) and catalogue.names[x] == name for x in rows.tolist()])
@@ -53,7 +53,7 @@ def similar(
 
     def reasons(row: int) -> list[str]:
         given, other, said = catalogue[place], catalogue[row], []
-        if index.topics[table["category"][row]] == index.topics[category] != NO_TOPIC:
+        if index.topics[table["guide_category"][row]] == index.topics[category] != NO_TOPIC:
             said.append(f"The same sort of place: {other.label}")
         elif other.kind:
             said.append(f"The same kind of place: {other.kind}")

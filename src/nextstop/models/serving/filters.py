@@ -7,6 +7,7 @@ import numpy as np
 
 from nextstop.core.compiled import compiled
 from nextstop.core.geo import distance_m
+from nextstop.core.places.selection import Selection
 from nextstop.core.records.guide import Only
 from nextstop.core.world import World
 from nextstop.models.query import Query
@@ -18,12 +19,13 @@ _NONE = np.zeros(0, np.int64)
 @dataclass(frozen=True)
 class Filters:
     radius_m: float | None = None
-    category: str | None = None
+    selection: Selection | None = None  # by tags, kinds, categories and names
     only: Only | None = None
     unwanted: Sequence[int] = ()
     listed: Sequence[int] = ()  # private places that the user may see without having been there
     among: Sequence[int] | None = None  # the caller's own candidates
     open_at_s: int | None = None  # leave out places whose own hours say that they are shut then
+    open_only: bool = False  # and those of which it is not known
 
 
 def allowed(world: World, query: Query, places: np.ndarray, filters: Filters) -> np.ndarray:
@@ -35,12 +37,12 @@ def allowed(world: World, query: Query, places: np.ndarray, filters: Filters) ->
     only = 0 if filters.only is None else 1 if filters.only == "known" else -1
     rows, history = places.astype(np.int64), query.history.astype(np.int32, copy=False)
     keep, has_hours = _may_be_shown(table, world.visits, history, rows, listed, unwanted, only)
-    if has_hours and filters.open_at_s is not None:
-        keep &= world.places.open_at(places, filters.open_at_s) >= 0
+    if (has_hours or filters.open_only) and filters.open_at_s is not None:
+        keep &= world.places.open_at(places, filters.open_at_s) >= filters.open_only
     if filters.among is not None:
         keep &= np.isin(places, filters.among)
-    if filters.category is not None:
-        keep &= world.places.in_category(places, filters.category)
+    if filters.selection:
+        keep &= filters.selection.passes(places)
     if filters.radius_m is not None and (position := query.position(world)):
         away_m = distance_m(*position, table["lat"][places], table["lon"][places])
         keep &= away_m <= filters.radius_m

@@ -55,7 +55,7 @@ def best(model: Model, world: World, request: FilteredQuery) -> Scores:
 
 def _best_few(model: Model, world: World, query: Query, filters: Filters) -> Scores | None:
     """Not where the filters would leave few of them, or where other places could outrank them."""
-    is_narrow = filters.only == "new" or filters.radius_m or filters.category is not None
+    is_narrow = filters.only == "new" or filters.radius_m or filters.selection
     if query.near is not None:  # which may be far from all of the user's places
         return None
     if is_narrow or filters.listed or filters.among is not None or not model.reads_only_crowd:
@@ -89,8 +89,8 @@ def _ever_wider(world: World, query: Query, filters: Filters) -> Iterator[Query]
         given = np.unique(np.array(filters.among, np.int32))
         yield query._replace(extra=given[allowed(world, query, given, filters)])
         return
-    # A model's own candidates hold few places of any one category, and none from a user's lists.
-    if filters.category is None and not filters.listed:
+    # A model's own candidates hold few places with any one tag, and none from a user's lists.
+    if not (filters.selection or filters.listed):
         yield query
     reached = -1
     for count in WIDENINGS:
@@ -150,12 +150,12 @@ def _widened(world: World, query: Query, filters: Filters, count: int) -> Query:
         count += int(world.visits["first"][query.history].sum())
     extra = world.visits["place"][query.history]
     if filters.only != "known":
-        position = query.position(world)
+        position, selection = query.position(world), filters.selection
         if position is None:
-            public = world.places.public(filters.category)[:count]
+            public = (selection.rows if selection else world.places.public())[:count]
         else:
             radius_m = math.inf if filters.radius_m is None else filters.radius_m
-            public = world.places.nearest(position, count, radius_m, filters.category)
+            public = (selection or world.places).nearest(position, count, radius_m)
         extra = np.concatenate([extra, public, _nearest_listed(world, query, filters, count)])
     return query._replace(extra=np.unique(extra))
 

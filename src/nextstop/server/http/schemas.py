@@ -1,6 +1,6 @@
 """What the requests and replies of all routes have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Generic, TypeVar
 from urllib.parse import unquote
 
@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from nextstop.core import checks
 from nextstop.core.errors import InputError
+from nextstop.core.records.guide import Wish
 from nextstop.operations.arguments import STRICT
 
 T = TypeVar("T")
@@ -39,6 +40,12 @@ class Items(BaseModel, Generic[T]):
 
 class Suggestions(Items[T], Generic[T]):
     model: str = Field(description="The one that answered: `counting` if that had to stand in.")
+    understood: Sequence[Wish] = Field(
+        (), description="What `text` was taken to ask for.", exclude_if=lambda x: not x
+    )
+    emptied_by: Wish | None = Field(
+        None, description="The wish that left the list empty.", exclude_if=lambda x: x is None
+    )
 
 
 class Page(Items[T], Generic[T]):

@@ -33,7 +33,12 @@ _PAGING: Fields = {
     "limit": (Annotated[int, types.between(1, types.MAX_PAGE)], 100),
     "offset": (Annotated[int, types.between(0, 10**9)], 0),
 }
-_TAGS = {"guide": "Recommendations", "habits": "Routines", "ingest": "Imports"}
+_TAGS = {
+    "guide": "Recommendations",
+    "plans": "Recommendations",
+    "habits": "Routines",
+    "ingest": "Imports",
+}
 _ENVELOPES: dict[Any, Any] = {
     "pages": schemas.Page,
     "page": schemas.Page,
@@ -67,11 +72,12 @@ def routes() -> list[BaseRoute]:
 
 def suggestions(service: Service, name: str, found: list, kind: Any) -> Any:
     """Every list of places that is sent passes through here, and is counted."""
-    model, fallback = (
-        (found.model, found.fallback) if isinstance(found, Answer) else ("guide", None)
-    )
-    service.metrics.answer(name, model, len(found), fallback)
-    return kind.model_construct(items=found, model=model)
+    if not isinstance(found, Answer):
+        service.metrics.answer(name, "guide", len(found), None)
+        return kind.model_construct(items=found, model="guide")
+    service.metrics.answer(name, found.model, len(found), found.fallback)
+    wishes = {"understood": found.understood, "emptied_by": found.emptied_by}
+    return kind.model_construct(items=found, model=found.model, **wishes)
 
 
 def fields_of(operation: Operation, route: Route) -> Fields:
@@ -101,7 +107,7 @@ def _for_http(text: str | None) -> str | None:
 class _Endpoint:
     def __init__(self, operation: Operation, route: Route) -> None:
         self._operation, self._route = operation, route
-        self._envelope, result = operation.envelope(route), operation.types["return"]
+        self._envelope, result = operation.envelope(route), operation.result
         self.reply_type: Any = None if result is type(None) else result
         if self._envelope:
             self.reply_type = _ENVELOPES[self._envelope][get_args(result)[0]]
@@ -165,7 +171,7 @@ class _Endpoint:
             if (
                 operation.name == "plan"
                 and isinstance(error, NotFoundError)
-                and error.field != "with_users"
+                and error.field == "kinds"
             ):
                 suggestions(service, self._list_name, [], self.reply_type)
             raise

@@ -41,7 +41,7 @@ from nextstop.store.sql.database import revision
 _TABLE = schema.places
 _COLUMNS = [*places.COLUMNS, "origin", "catalogues"]
 SAME_HOME_M = 300
-_PLAIN_VALUES = "lat", "lon", "zone", "name", "category", *FURTHER_DETAILS
+_PLAIN_VALUES = "lat", "lon", "zone", "name", "category", *FURTHER_DETAILS, "tags", "outline"
 # Its third column says whether the row is the whole story of a place that nobody calls private.
 _PLAIN = select(
     *_TABLE.c["id", "key"],
@@ -421,7 +421,15 @@ def _change(connection: Connection, changed: Sequence[tuple[StoredPlace, Place]]
 
 
 def _for_timelines(place: Place) -> tuple:
-    return place.lat, place.lon, place.name, place.names, place.category, place.private
+    return (
+        place.lat,
+        place.lon,
+        place.name,
+        place.names,
+        place.category,
+        place.private,
+        place.outline,
+    )
 
 
 def _asks_for_privacy(listing: Listing) -> bool:

@@ -13,6 +13,7 @@ from nextstop.core.fields import names_of, values_of
 from nextstop.core.history.timeline import StoredPlace
 from nextstop.core.places.identity import Description, describe_stored
 from nextstop.core.places.listings import in_language, local_name
+from nextstop.core.places.tags import overlaid, tags_as_json
 from nextstop.core.records.places import FURTHER_DETAILS, Place
 from nextstop.store import sources
 from nextstop.store.accounts import users
@@ -40,14 +41,14 @@ _MADE_UP = re.compile(r"(area:|own:|own-spot:|g-|u-)[0-9a-f]{12}")
 def place_of(values: Sequence[Any]) -> Place:
     """From the columns in `FIELDS`."""
     fields = dict(zip(FIELDS, values, strict=True))
-    fields["names"] = json.loads(fields["names"]) if fields["names"] else {}
+    fields |= {x: json.loads(fields[x]) if fields[x] else {} for x in ("names", "tags")}
     return Place(**fields)
 
 
 def row_of(place: Place) -> dict[str, Any]:
     """The columns in `FIELDS`."""
     names = json.dumps(place.names, ensure_ascii=False) if place.names else None
-    return values_of(place) | {"names": names}
+    return values_of(place) | {"names": names, "tags": tags_as_json(place.tags)}
 
 
 def is_made_up(place_id: str) -> bool:
@@ -157,7 +158,8 @@ def update_listed(connection: Connection, told: Iterable[tuple[StoredPlace, Plac
     changed, language = {}, listings.language(connection)
     for stored, place in told:
         old = stored.place
-        details = {x: getattr(place, x) or getattr(old, x) for x in FURTHER_DETAILS}
+        details = {x: getattr(place, x) or getattr(old, x) for x in (*FURTHER_DETAILS, "outline")}
+        details["tags"] = overlaid(old.tags, place.tags)
         new = dataclasses.replace(old, closed=place.closed, **details)
         if place.names and local_name(place) == local_name(old):
             new = in_language(dataclasses.replace(new, names=place.names), language)

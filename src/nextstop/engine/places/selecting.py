@@ -1,0 +1,81 @@
+"""From a request's filters to the places that pass them, as far as its user may know."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+import numpy as np
+
+from nextstop.core import checks
+from nextstop.core.errors import InputError
+from nextstop.core.limits import MAX_PLACE_IDS
+from nextstop.core.places.conditions import Condition, conditions_of, either_of
+from nextstop.core.places.selection import ADDITIVE, Selection, Selector
+from nextstop.core.world import NOTHING_SAID, Personal, World
+from nextstop.engine.places.name_index import NameIndex
+from nextstop.operations.table import Request
+from nextstop.store.places.places import own_id
+
+MAX_KEYS_NAMED = 20
+
+
+def selection_for(world: World, request: Request) -> Selection | None:
+    """By tags, kinds, categories, ids and wishes. None is every place."""
+    given, user = vars(request).get, request.user
+    where, kinds, categories = request.where, request.kinds, request.categories
+    category, ids = given("category"), given("among")
+    if where is kinds is categories is category is ids is None and not request.wishes:
+        return None
+    conditions, selector = conditions_of(where, kinds, categories), Selector.of(world.places)
+    _refuse_unknown_keys(world, selector, user, conditions)
+    if category and checks.text("category", category):
+        conditions += conditions_of(categories=[category])
+    among = None if ids is None else np.unique(rows_of(world, user or "", "among", ids))
+    conditions += [x for wish, _ in request.wishes for x in either_of(wish.any_of)]
+    if words := " ".join(wish.name for wish, _ in request.wishes if wish.name):
+        own, given_names = own_private(world, user), personal_of(world, user).names
+        named = NameIndex.of(world.places).matching(world.places, words, own, given_names)
+        among = np.unique(named) if among is None else np.intersect1d(among, named)
+    if not conditions and among is None:
+        return None
+    return selector.select(conditions, None if among is None else among.astype(np.int32))
+
+
+def rows_of(world: World, user: str, name: str, ids: Sequence[str]) -> list[int]:
+    """The known ones. An id may be the one that the user's own file gave a place."""
+    if type(ids) is tuple and not ids:
+        return []
+    find = world.places.ids.find
+    rows = (
+        find(x)
+        for given in checks.texts(name, ids, MAX_PLACE_IDS)
+        for x in (given, own_id(user, given))
+    )
+    return [row for row in rows if row >= 0]
+
+
+def personal_of(world: World, user: str | None) -> Personal:
+    return world.personal.get(-1 if user is None else world.users.find(user), NOTHING_SAID)
+
+
+def own_private(world: World, user: str | None) -> np.ndarray:
+    """The private places that the user may see."""
+    row = -1 if user is None else world.users.find(user)
+    visited = world.visits["place"][world.by_user[row] if row >= 0 else []]
+    rows = np.union1d(visited, np.array(personal_of(world, user).listed, np.int32))
+    return np.asarray(rows[world.places.table["private"][rows]])
+
+
+def _refuse_unknown_keys(
+    world: World, selector: Selector, user: str | None, conditions: Sequence[Condition]
+) -> None:
+    """A misspelt key would otherwise empty the list, or with `not` do nothing, without a word."""
+    asked = {test.key for condition in conditions for test in condition.any_of} - set(ADDITIVE)
+    if not asked or asked <= selector.public_keys:
+        return
+    known = sorted(selector.public_keys | selector.keys_of(own_private(world, user)))
+    for key in sorted(asked.difference(known)):
+        if close := get_close_matches(key, known):
+            advice = f"Did you mean {' or '.join(map(repr, close))}?"
+        else:
+            advice = f"Places have tags such as {', '.join(known[:MAX_KEYS_NAMED])}."
+        raise InputError(f"No place has the tag {key!r}. {advice}", "where")
