@@ -6,8 +6,10 @@ import numpy as np
 
 from nextstop.core.world import World
 from nextstop.models.base import Model
-from nextstop.models.discovery import adjustments, network
+from nextstop.models.discovery import network
 from nextstop.models.discovery.candidates import REACH_M, Search, candidates, search_of
+from nextstop.models.discovery.judgement import Judgement
+from nextstop.models.discovery.repute import for_listing
 from nextstop.models.discovery.signals import signals_of
 from nextstop.models.discovery.topics import NO_KIND
 from nextstop.models.query import NO_PLACES, Query, Scores
@@ -34,8 +36,14 @@ class BuiltInGuide(Model):
         return answers
 
     def logits(self, search: Search, found: np.ndarray) -> np.ndarray:
-        values = network.logits(self._layers, signals_of(search, found))
-        return np.asarray(values + adjustments.for_listing(search, found))
+        return self.judge(search, found).logits
+
+    def judge(self, search: Search, found: np.ndarray) -> Judgement:
+        """Keep the result to ask for the `causes` of the places that are listed."""
+        signals, none = signals_of(search, found), np.zeros(len(found))
+        values = network.logits(self._layers, signals) + for_listing(search, found)
+        parts = {"rating": none, "fame": none}
+        return Judgement(found["place"], values, signals, self._layers, parts)
 
 
 def own_candidates(model: Model, search: Search, filters: Filters) -> np.ndarray:

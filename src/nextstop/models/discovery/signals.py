@@ -33,6 +33,18 @@ NAMES = (*_SCALED, *(f"{name}_share" for name in _SCALED), *_PLAIN, *_CONTEXT, *
 FIRST_TREND, FIRST_AROUND, FIRST_PLAIN = len(_CROWD), len(_CROWD) + len(_TRENDS), 2 * len(_SCALED)
 FIRST_KIND, KINDS_READ = len(NAMES) - len(DESTINATIONS), len(DESTINATIONS)
 SCALED, BUSYNESS = len(_SCALED), NAMES.index("busyness")
+_CAUSES = {
+    "crowd": ("visitors", "return_rate", "age", "new_in_80_days"),
+    "peers": _CROWD[1:],
+    "trend": _TRENDS[:2],
+    "nearness": (*_AROUND, "to_own_place", "to_here"),
+    "topic": ("topic", "topic_visits", "kind"),
+}
+# For each cause of a rank, which of the signals tell of it.
+GROUPS = {
+    cause: np.array([name.removesuffix("_share") in names for name in NAMES])
+    for cause, names in _CAUSES.items()
+}
 NEXT_DOOR_KM2 = 0.4**2  # within a short walk, nearer is hardly better
 
 
