@@ -117,11 +117,15 @@ def add_feedback(
     user: options.User,
     place_id: PlaceId,
     kind: Annotated[FeedbackKind, typer.Argument()],
+    value: Annotated[float | None, typer.Argument(help="For a rating, from 1 to 5.")] = None,
+    time: Annotated[
+        str | None, typer.Option("--time", metavar="TIME", help="Default: now.")
+    ] = None,
     home: options.Home = None,
 ) -> None:
-    """Like, dislike, save or dismiss a place."""
+    """Like, dislike, save, dismiss or rate a place, or note that it was shown."""
     with options.open_engine(home) as engine:
-        engine.add_feedback(user, place_id, kind)
+        engine.add_feedback(user, place_id, kind, value, options.moment("--time", time))
 
 
 @feedback.command("list")
@@ -138,7 +142,12 @@ def list_feedback(
         print_json(found)
     elif found:
         rows = [
-            (f"{x.time:%Y-%m-%d}", x.kind, title_lines(x.place, x.place.id), x.place.id)
+            (
+                f"{x.time:%Y-%m-%d}",
+                f"{x.kind} {x.value:g}" if x.value else x.kind,
+                title_lines(x.place, x.place.id),
+                x.place.id,
+            )
             for x in found
         ]
         print_table(["Date", "Said", "Place", "Id"], rows)
@@ -153,7 +162,7 @@ def remove_feedback(
     kind: FeedbackKind | None = None,
     home: options.Home = None,
 ) -> None:
-    """Take back one kind of feedback on a place, or else its like, dislike and save."""
+    """Take back one kind of feedback on a place, or else its like, dislike, save and rating."""
     with options.open_engine(home) as engine:
         engine.remove_feedback(user, place_id, kind)
 

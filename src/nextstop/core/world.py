@@ -40,7 +40,9 @@ MAX_HIDDEN_PLACES = 2000  # around one spot
 class Personal(NamedTuple):
     """What one user has said of places, which are given by their rows."""
 
-    dismissed: Sequence[int] = ()  # or disliked, with the user's own copies of those places
+    dismissed: Sequence[
+        int
+    ] = ()  # or disliked or rated poorly, with the user's own copies of those places
     hidden: Sequence[int] = ()  # visited at a hidden area
     hidden_spots: Sequence[Position] = ()
     names: Mapping[int, str] = {}
@@ -48,6 +50,8 @@ class Personal(NamedTuple):
     liked: Sequence[int] = ()  # these three are oldest first
     disliked: Sequence[int] = ()
     saved: Sequence[int] = ()
+    rated: Sequence[tuple[int, float]] = ()  # each with its rating, oldest first
+    shown: Sequence[tuple[int, int]] = ()  # each with a time that it was passed over
     unshared: Sequence[int] = ()  # hidden from friends, or where the user sleeps or works
 
     def unwanted(self, places: Catalogue) -> list[int]:

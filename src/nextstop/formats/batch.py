@@ -48,6 +48,7 @@ class ExportedFeedback(NamedTuple):
     place: Place
     kind: StoredKind
     made_s: int  # 0 where it is not known
+    value: float | None = None  # of a rating
 
 
 class ListedPlace(NamedTuple):

@@ -1,5 +1,7 @@
 """Lists of places for a user, and the user's feedback on them."""
 
+from typing import Annotated
+
 from nextstop.core.records.guide import Answer, Feedback, FeedbackKind, Only
 from nextstop.core.records.places import Place
 from nextstop.operations.arguments import (
@@ -18,9 +20,11 @@ from nextstop.operations.arguments import (
     Where,
     Whereabouts,
     Wishes,
+    between,
 )
 from nextstop.operations.table import Door, Route, UserDoor, operation, own, shared
 
+Rating = Annotated[float, between(1, 5)]
 _NOT_IN_A_QUERY = dict.fromkeys(("near", "where", "kinds", "categories", "among")) | {
     "exclude": (),
     "text": "",
@@ -211,23 +215,36 @@ class GuideOperations(Door):
         "user",
         "repeatable",
         "POST ~/feedback",
-        Route("POST ~/dismissals", "dismiss", fixed={"kind": "dismiss"}),
+        Route(
+            "POST ~/dismissals", "dismiss", fixed={"kind": "dismiss", "value": None, "time": None}
+        ),
     )
-    def add_feedback(self, user: Id, place_id: Id, kind: FeedbackKind) -> None:
+    def add_feedback(
+        self,
+        user: Id,
+        place_id: Id,
+        kind: FeedbackKind,
+        value: Rating | None = None,
+        time: Time | None = None,
+    ) -> None:
         """Record what the user thinks of a place. It counts in their very next answer.
 
         A disliked place leaves every list. `discover` also shows fewer places like it, and more
         like those that are liked or saved. A dislike replaces a like or a save until it is taken
-        back. A dismissed place leaves every list, and says nothing of others like it.
+        back. A rating of 1 or 2 works like a dislike, and one of 4 or 5 like a like. A dismissed
+        place leaves every list, and says nothing of others like it. A place that was `shown` on
+        several occasions sinks in `discover` for a while, though never in the middle of one.
 
         Args:
             user: The user's id. A new id makes a new user.
             place_id: The place's id.
-            kind: `"like"`, `"dislike"`, `"save"` or `"dismiss"`.
+            kind: `"like"`, `"dislike"`, `"save"`, `"dismiss"`, `"rating"` or `"shown"`.
+            value: For a rating, from 1 to 5. It replaces the user's earlier rating.
+            time: When it happened, by default the clock. With no zone, it is the user's local time.
 
         Raises:
             NotFoundError: There is no such place, or none that the user may see.
-            InputError: The user has 5,000 likes, dislikes and saves already.
+            InputError: The user has 5,000 likes, dislikes, saves and ratings already.
 
         Example:
             >>> first = engine.discover("ann")[0].place_id
@@ -239,11 +256,11 @@ class GuideOperations(Door):
 
     @operation("user", "reads", Route("GET ~/feedback", "list_feedback"))
     def feedback(self, user: Id, kind: FeedbackKind | None = None) -> list[Feedback]:
-        """List the user's likes, dislikes and saved places.
+        """List the user's likes, dislikes, saved places and ratings.
 
         Args:
             user: The user's id. An unknown user has none.
-            kind: Give only those of this kind. Dismissals are listed only when asked for.
+            kind: Give only those of this kind. `dismiss` and `shown` are listed only if asked for.
 
         Returns:
             The feedback, the latest first.
@@ -284,7 +301,7 @@ class GuideOperations(Door):
         Args:
             user: The user's id.
             place_id: The place's id.
-            kind: Take back only this kind. The default is any like, dislike and save.
+            kind: Take back only this kind. The default is any like, dislike, save and rating.
 
         Example:
             >>> place_id = engine.discover("ann")[0].place_id

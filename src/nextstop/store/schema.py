@@ -407,7 +407,8 @@ feedback = Table(
     Column("kind", Text, nullable=False),
     Column("made_s", BigInteger, nullable=False),
     Column("sources", Text),
-    Column("value", Double),
+    Column("value", Double),  # of a rating
+    Column("times_s", JSON(none_as_null=True)),  # of the latest showings, oldest first
     UniqueConstraint("user_key", "place_key", "kind", name="one_feedback"),
 )
 

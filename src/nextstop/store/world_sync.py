@@ -9,6 +9,7 @@ from nextstop.core.indexes.arrays import State, with_room, with_spare
 from nextstop.core.world import Personal, World
 from nextstop.store.friends import friendships
 from nextstop.store.guide import feedback
+from nextstop.store.guide.feedback import StoredFeedback
 from nextstop.store.history import delayed_visits
 from nextstop.store.places import copies, listings
 from nextstop.store.places.places import FIELDS, KEY_AND_PLACE
@@ -183,15 +184,20 @@ class WorldSync:
         todays = copies.todays(connection, user_key)
         said = feedback.in_force(feedback.of_user(connection, user_key), todays)
 
+        said = feedback.without_outweighed(said, todays)
+
+        def today(each: StoredFeedback) -> int:
+            return int(self._place_rows[todays.get(each.place_key, each.place_key)])
+
         def rows_of(keys: Iterable[int]) -> list[int]:
             return list(self._place_rows[list(keys)].tolist())
 
         def wanted(kind: str) -> list[int]:
-            return rows_of(todays.get(x.place_key, x.place_key) for x in said if x.kind == kind)
+            return [today(x) for x in said if x.kind == kind]
 
         def with_copies(kind: str) -> list[int]:
             """A check-in can still name a copy, which would then be suggested."""
-            keys = {todays.get(x.place_key, x.place_key) for x in said if x.kind == kind}
+            keys = {todays.get(x.place_key, x.place_key) for x in said if x.acts_as == kind}
             return rows_of([*sorted(keys), *(own for own, key in todays.items() if key in keys)])
 
         own_labels = select(*place_labels.c["place_key", "name", "hidden", "is_base"])
@@ -212,6 +218,8 @@ class WorldSync:
             liked=wanted("like"),
             disliked=wanted("dislike"),
             saved=wanted("save"),
+            rated=[(today(x), x.value) for x in said if x.value],
+            shown=[(today(x), time_s) for x in said for time_s in x.times_s or ()],
             unshared=[*with_copies("hide"), *rows_of(x.place_key for x in labels if x.is_base)],
         )
 

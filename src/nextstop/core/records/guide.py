@@ -61,7 +61,11 @@ class PlannedStop:
 
 Only = Literal["new", "known"]
 Fallback = Literal["new_user", "model_failed"]  # why `counting` stood in
-FeedbackKind = Literal["like", "dislike", "save", "dismiss"]
+FeedbackKind = Literal["like", "dislike", "save", "dismiss", "rating", "shown"]
+POOR_RATING, GOOD_RATING = (
+    2,
+    4,
+)  # the best that is like a dislike, and the worst that is like a like
 # `hide` keeps a place from friends. That is a matter of privacy, and so is not listed as feedback.
 StoredKind = Literal[FeedbackKind, "hide"]
 
@@ -73,13 +77,15 @@ class Feedback:
     Attributes:
         place: The place, as it is now. It may have closed since. While the store has no such
             place, it is a private copy of what it last was.
-        kind: `like`, `dislike`, `save` or `dismiss`.
-        time: When they said so, in UTC.
+        kind: `like`, `dislike`, `save`, `dismiss`, `rating` or `shown`.
+        time: When they said so, or when it was last shown, in UTC.
+        value: A rating, from 1 to 5, or how many times the place was shown lately. Else None.
     """
 
     place: Place
     kind: FeedbackKind
     time: datetime
+    value: float | None = None
 
 
 @dataclass(frozen=True)

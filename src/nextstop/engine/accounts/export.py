@@ -79,7 +79,7 @@ def _features(context: EngineContext, habits: Habits, user: str, key: int) -> It
     yield [_kept_feature(user, device, stay) for device, own in kept.items() for stay in own]
     yield [_feature("friend", user=user, friend=friend) for friend in added]
     yield [_feature("former friend", user=user, friend=friend) for friend in ended]
-    yield [_feedback_feature(user, each) for each in opinions]
+    yield [x for each in opinions for x in _feedback_features(user, each)]
     for span in spans:
         ends_s = span * SPAN_S, (span + 1) * SPAN_S
         part = Days(context).fixes(user, *ends_s, limit=2**31, every_device=True)
@@ -123,11 +123,16 @@ def _edit_feature(user: str, edit: EditRow, stored: StoredPlace | None) -> str:
     return _feature("edit", edit.lat, edit.lon, user=user, edit=edit.kind, **times, **about)
 
 
-def _feedback_feature(user: str, said: Said) -> str:
-    fields: dict[str, Any] = _place_fields(said.place) | {"made": _utc(said.feedback.made_s * 1000)}
-    if said.feedback.kind == "dismiss":
-        return _feature("dismissed", user=user, **fields)
-    return _feature("feedback", user=user, feedback=said.feedback.kind, **fields)
+def _feedback_features(user: str, said: Said) -> Iterator[str]:
+    """One for each showing."""
+    kind, value = said.feedback.kind, said.feedback.value
+    for made_s in said.feedback.times_s or [said.feedback.made_s]:
+        fields: dict[str, Any] = _place_fields(said.place) | {"made": _utc(made_s * 1000)}
+        if kind == "dismiss":
+            yield _feature("dismissed", user=user, **fields)
+        else:
+            fields |= {} if value is None else {"value": value}
+            yield _feature("feedback", user=user, feedback=kind, **fields)
 
 
 def _visit_feature(user: str, visit: visits.StoredVisit) -> str:

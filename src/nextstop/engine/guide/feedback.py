@@ -4,13 +4,15 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from numbers import Real
 from typing import NamedTuple, get_args
 
+from nextstop.core import checks
 from nextstop.core.errors import InputError
 from nextstop.core.history.timeline import StoredPlace
 from nextstop.core.limits import MAX_FEEDBACK
 from nextstop.core.places.identity import describe_own, is_unnamed
-from nextstop.core.records.guide import Feedback, FeedbackKind, StoredKind
+from nextstop.core.records.guide import GOOD_RATING, Feedback, FeedbackKind, StoredKind
 from nextstop.core.records.places import Place
 from nextstop.engine.dispatch import performs
 from nextstop.engine.history import mining
@@ -25,7 +27,7 @@ from nextstop.operations.table import Request
 from nextstop.store import sources
 from nextstop.store.accounts import users
 from nextstop.store.guide import feedback
-from nextstop.store.guide.feedback import VERDICTS, StoredFeedback
+from nextstop.store.guide.feedback import OPINIONS, VERDICTS, StoredFeedback
 from nextstop.store.history import pending
 from nextstop.store.places import copies, places
 from nextstop.store.sql.database import Connection
@@ -40,7 +42,15 @@ class Said(NamedTuple):
 
 @performs(GuideOperations.add_feedback)
 def add_feedback(context: Context, caller: Caller, request: Request) -> None:
-    _add(context, request.user, request.place_id, _checked(request.kind))
+    kind, value = _checked(request.kind), request.value
+    if kind != "rating" and value is not None:
+        raise InputError("Only a rating takes a value.", "value")
+    if kind == "rating" and (
+        isinstance(value, bool) or not isinstance(value, Real) or not 1 <= request.value <= 5
+    ):
+        raise InputError("A rating needs a value from 1 to 5.", "value")
+    time_s = request.time and min(checks.moment_s("time", request.time), int(time.time()))
+    _add(context, request.user, request.place_id, kind, value and float(value), time_s)
 
 
 @performs(GuideOperations.remove_feedback)
@@ -51,7 +61,12 @@ def remove_feedback(context: Context, caller: Caller, request: Request) -> None:
 @performs(GuideOperations.feedback)
 def list_feedback(context: Context, caller: Caller, request: Request) -> list[Feedback]:
     return [
-        Feedback(place, _checked(x.kind), datetime.fromtimestamp(x.made_s, UTC))
+        Feedback(
+            place,
+            _checked(x.kind),
+            datetime.fromtimestamp(x.made_s, UTC),
+            len(x.times_s) if x.times_s else x.value,
+        )
         for x, place in reversed(_listed(context, request.user, _kinds(request.kind)))
     ]
 
@@ -75,14 +90,21 @@ def hidden_from_friends(context: Context, caller: Caller, request: Request) -> l
 
 
 def _kinds(kind: str | None) -> Collection[str]:
-    return VERDICTS if kind is None else [_checked(kind)]
+    return OPINIONS if kind is None else [_checked(kind)]
 
 
-def _add(context: Context, user: str, place_id: str, kind: StoredKind) -> None:
+def _add(
+    context: Context,
+    user: str,
+    place_id: str,
+    kind: StoredKind,
+    value: float | None = None,
+    time_s: int | None = None,
+) -> None:
     with context.database.write() as connection:
         key = _waiting_key(connection, user, place_id)
         key = key or require(connection, [place_id], user, sees_private=False)[place_id].key
-        _say(connection, users.ensure(connection, [user])[user], key, kind)
+        _say(connection, users.ensure(connection, [user])[user], key, kind, value, time_s)
 
 
 def _remove(context: Context, user: str, place_id: str, kinds: Collection[str]) -> None:
@@ -149,7 +171,7 @@ def restore(
 ) -> None:
     """From an export. What the user has said of a place here already stands."""
     before, now_s = feedback.of_user(connection, user_key), int(time.time())
-    room = MAX_FEEDBACK - feedback.count_verdicts(connection, user_key)
+    room = MAX_FEEDBACK - feedback.count_opinions(connection, user_key)
     anchors = {}
     for place in {x.place for x in offered}:
         told = describe_own(place)
@@ -160,16 +182,23 @@ def restore(
     here = {(todays.get(x.place_key, x.place_key), x.kind): x for x in before}
     judged = {key for key, kind in here if kind in VERDICTS}
     brought = set()
-    for _, place, kind, made_s in offered:
+    for _, place, kind, made_s, value in offered:
         key = found.get(anchors[place], anchors[place])
         same = todays.get(key, key), kind
+        made_s = min(made_s or now_s, now_s)
+        is_refused = (kind in VERDICTS and same[0] in judged) or (kind in OPINIONS and room <= 0)
         if same in here:
-            feedback.add_source(connection, here[same], source)
-        elif same not in brought and not (kind in VERDICTS and (same[0] in judged or room <= 0)):
-            feedback.add(connection, user_key, key, kind, min(made_s or now_s, now_s), source)
+            if here[same].value == value:
+                feedback.add_source(connection, here[same], source)
+        elif same not in brought and not is_refused:
+            feedback.add(connection, user_key, key, kind, made_s, source, value)
             brought.add(same)
-            room -= kind in VERDICTS
-    places.remove_unused(connection, user_key, anchors.values())
+            room -= kind in OPINIONS
+        elif kind == "shown":
+            for said in feedback.of_user(connection, user_key, [key], kind):
+                feedback.show_again(connection, user_key, said, made_s)
+    dropped = feedback.drop_old_showings(connection, user_key)
+    places.remove_unused(connection, user_key, {*anchors.values(), *dropped})
     pending.add_regrouping(connection, users.derived(connection, [user_key]))
 
 
@@ -190,23 +219,43 @@ def _said_of(
     return today, feedback.of_user(connection, user_key, keys)
 
 
-def _say(connection: Connection, user_key: int, place_key: int, kind: StoredKind) -> None:
-    """Said again, it keeps its first time."""
+def _say(
+    connection: Connection,
+    user_key: int,
+    place_key: int,
+    kind: StoredKind,
+    value: float | None,
+    time_s: int | None,
+) -> None:
+    """Said again, it keeps its first time. With `time_s`, it undoes nothing that came later."""
     today, said = _said_of(connection, user_key, place_key)
     holding = feedback.in_force(said, {x.place_key: today for x in said})
-    if kind in VERDICTS and not any(x.kind == kind for x in holding):
-        feedback.remove(connection, user_key, [x for x in said if x.kind == "dislike"])
-        said = [x for x in said if x.kind != "dislike"]
-    if same := next((x for x in said if x.kind == kind), None):
+    ended = set()
+    if (kind in VERDICTS and not any(x.kind == kind for x in holding)) or (
+        value or 0
+    ) >= GOOD_RATING:
+        ended.add("dislike")
+    if kind == "rating" and not any(x.value == value for x in holding):
+        ended.add("rating")
+    gone = [x for x in said if x.kind in ended and (time_s is None or x.made_s <= time_s)]
+    feedback.remove(connection, user_key, gone)
+    said = [x for x in said if x not in gone]
+    if same := next((x for x in reversed(said) if x.kind == kind), None):
         feedback.add_source(connection, same, sources.DIRECT)
+        if kind == "shown":
+            feedback.show_again(connection, user_key, same, time_s or int(time.time()))
         return
     # Never before what it follows, which a faster clock may have dated.
-    made_s = max([int(time.time()), *(x.made_s for x in said)])
-    feedback.add(connection, user_key, today, kind, made_s, sources.DIRECT)
+    made_s = time_s or max([int(time.time()), *(x.made_s for x in said)])
+    feedback.add(connection, user_key, today, kind, made_s, sources.DIRECT, value)
     copies.add(
         connection, [x for x in places.with_keys(connection, [today]).values() if x.user_key]
     )
-    if kind in VERDICTS and feedback.count_verdicts(connection, user_key) > MAX_FEEDBACK:
+    if kind == "shown" and (dropped := feedback.drop_old_showings(connection, user_key)):
+        places.remove_unused(
+            connection, user_key, dropped & copies.anchor_ids(connection, user_key).keys()
+        )
+    if kind in OPINIONS and feedback.count_opinions(connection, user_key) > MAX_FEEDBACK:
         raise InputError(
             f"A user can keep {MAX_FEEDBACK:,} items of feedback. Take some back first."
         )
@@ -216,4 +265,4 @@ def _checked(kind: object) -> FeedbackKind:
     for known in KINDS:
         if kind == known:
             return known
-    raise InputError('Feedback must be "like", "dislike", "save" or "dismiss".', "kind")
+    raise InputError(f"Feedback must be one of {', '.join(KINDS)}.", "kind")

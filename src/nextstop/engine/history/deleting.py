@@ -67,6 +67,7 @@ def delete_span(context: EngineContext, user: str, span: Span, is_own_token: boo
                 delayed = {} if is_own_token else delayed_visits.before_change(connection, [key])
                 _store_edits(connection, key, plan)
                 _drop_feedback(connection, key, plan.left_empty)
+                feedback.remove_showings(connection, key, *span)
                 _cut_evidence(connection, key, span)
                 places.remove_unused(connection, key)
                 break

@@ -156,7 +156,10 @@ def _feedback(user: str, kind: Any, fields: Record, collector: Collector) -> Exp
     if kind not in get_args(StoredKind):
         return "the feedback is of an unknown kind"
     made_ms = _time_ms(fields.get("made"), None, collector)
-    return ExportedFeedback(user, place, kind, (made_ms or 0) // 1000)
+    value = as_number(fields.get("value")) if kind == "rating" else None
+    if kind == "rating" and not 1 <= (value or 0) <= 5:
+        return "the rating is not from 1 to 5"
+    return ExportedFeedback(user, place, kind, (made_ms or 0) // 1000, value)
 
 
 def _place(value: object) -> Place | None:

@@ -4,7 +4,9 @@ import { messageOf } from "../../api/client";
 import { type Feedback, guide } from "../../api/guide";
 import { toast } from "../../ui/toast";
 
-export type Verdict = Exclude<Feedback["kind"], "dismiss">;
+const VERDICTS = ["like", "dislike", "save"] as const;
+export type Verdict = (typeof VERDICTS)[number];
+const isVerdict = (kind: string): kind is Verdict => VERDICTS.some((one) => one === kind);
 type Tap = { place: string; kind: Verdict; isOn: boolean };
 
 /** What the server last said, by place, and the taps that it has yet to confirm. */
@@ -26,7 +28,7 @@ async function read(): Promise<Feedback[]> {
   const said = await guide.feedback();
   const byPlace = new Map<string, Verdict[]>();
   for (const { place, kind } of said)
-    if (kind !== "dismiss") byPlace.set(place.id, [...(byPlace.get(place.id) ?? []), kind]);
+    if (isVerdict(kind)) byPlace.set(place.id, [...(byPlace.get(place.id) ?? []), kind]);
   stored.value = byPlace;
   return said;
 }
