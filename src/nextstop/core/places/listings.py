@@ -14,6 +14,7 @@ Values = Mapping[str, Any]  # by the names of `Place`'s fields
 
 OPENSTREETMAP_ID = r"^(node|way|relation)/[0-9]+$"
 DERIVED_ID_PREFIX = "p-"
+ACCESS = "access"  # the tag of a place that a map has as closed to the public
 LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}")
 STATED = "lat", "lon", "zone", *PLACE_DETAILS, "names", "closed", "tags", "outline"
 

@@ -6,69 +6,70 @@ from typing import Any
 
 from nextstop.core.geo import is_position
 from nextstop.core.local_time import country_of, zone_at
-from nextstop.core.places.kinds import is_residential, kind_of
+from nextstop.core.places.listings import ACCESS
+from nextstop.core.places.tags import plain_number, read_tags
 from nextstop.core.records.places import PLACE_DETAILS
+from nextstop.formats.catalogues.osm_categories import PLACE_KEYS, categories_of
+from nextstop.formats.catalogues.osm_fame import fame_of
+from nextstop.formats.catalogues.osm_status import is_barred, is_closed
+from nextstop.formats.catalogues.osm_tags import standard_tags
 from nextstop.formats.places import RawPlace, address_of, names_by_language
 from nextstop.formats.values import as_dict, as_text, first_of
 
+__all__ = ["OSM_TYPES", "PLACE_KEYS", "centre", "closure", "feature_osm_id", "osm_place"]
+
 OSM_TYPES = {x: kind for kind in ("node", "way", "relation") for x in (kind, kind[0])}
-PLACE_KEYS = ("amenity", "shop", "tourism", "leisure")
-# Too broad to choose places by, but they describe one that a query has chosen.
-_OTHER_KEYS = ("historic", "craft", "office", "healthcare", "railway", "natural", "building")
-_ENDED = "disused", "abandoned", "was", "closed", "demolished", "razed", "removed", "destroyed"
-FORMER_KEYS = frozenset(f"{stage}:{key}" for stage in _ENDED for key in PLACE_KEYS)
-_IN_USE = "historic", "craft", "office", "healthcare"
-_FOR_ANY_SPORT = "sports_centre", "sports_hall", "fitness_centre"
-_EMPTY = "vacant", "disused", "closed", "abandoned"
 # Elsewhere the number comes after the street.
 _NUMBER_FIRST = frozenset("AU CA FR GB IE IN LU MC MY NZ PH SG US ZA".split())  # noqa: SIM905
 
 
 def osm_place(
-    id_: str | None, tags: Mapping[str, Any], position: tuple[float | None, float | None]
+    id_: str | None,
+    tags: Mapping[str, Any],
+    position: tuple[float | None, float | None],
+    outline: str | None = None,
 ) -> RawPlace:
-    """Its category is the value of its first telling tag: `cafe` for amenity=cafe."""
+    """Its category is the value of its first telling tag: `cafe` for amenity=cafe.
+
+    The outline is from `pin_and_outline`. Its size adds to the place's fame.
+    """
+    osm = {key: text for key, value in tags.items() if (text := _text(value))}
     details = {detail: as_text(tags.get(detail)) for detail in PLACE_DETAILS}
     details["address"] = details["address"] or _address(tags, position)
-    website = as_text(first_of(dict(tags), "website", "contact:website", "url"))
+    website = as_text(first_of(osm, "website", "contact:website", "url"))
     details["website"] = website and website.partition(";")[0]
-    present = [(key, x) for key in PLACE_KEYS + _OTHER_KEYS if (x := as_text(tags.get(key)))]
-    key, value = next((x for x in present if x[1] not in ("yes", "no")), (None, None))
-    vague = next((key for key, value in present if value == "yes"), None)
-    details["category"] = _category(key, value, tags) if key and value else vague
-    private = bool(value) and is_residential(f"{key}={value}")
-    return RawPlace(id_, *position, private, details, is_closed(tags), names_by_language(tags))
+    categories, is_home = categories_of(osm)
+    details["category"] = next(iter(categories), None)
+    told = standard_tags(osm)
+    if len(categories) > 1:
+        told |= read_tags({"categories": categories})
+    if not is_home and (fame := fame_of(osm, categories, _area_m2(outline))):
+        told["fame"] = plain_number(fame)
+    if is_barred(osm):
+        told[ACCESS] = ["private"]
+    names = names_by_language(tags)
+    return RawPlace(id_, *position, is_home, details, is_closed(osm), names, told or None, outline)
 
 
-def _category(key: str, value: str, tags: Mapping[str, Any]) -> str:
-    """The value alone, unless it misleads: shop=art is no gallery, and shop=outdoor no park."""
-    value, sport = value.partition(";")[0].strip(), as_text(tags.get("sport")) or ""
-    if key == "shop" and kind_of(value) != kind_of(f"shop={value}"):
-        return f"{value}_shop"
-    if value in _FOR_ANY_SPORT and ";" not in sport and kind_of(sport) == "sport":
-        return f"{sport}_centre"
-    return value
+def _text(value: object) -> str | None:
+    if isinstance(value, bool):  # as converters write yes and no
+        return "yes" if value else "no"
+    return (as_text(value) or "").strip()
+
+
+def _area_m2(outline: str | None) -> float:
+    if not outline:
+        return 0
+    import shapely  # slow to load, and most files hold only points
+
+    from nextstop.formats.catalogues.outlines import area_m2
+
+    return area_m2(shapely.from_wkt(outline))
 
 
 def closure(id_: str, position: tuple[float | None, float | None]) -> RawPlace:
     """See `Listing.is_only_a_closure`."""
     return RawPlace(id_, *position, False, {}, True)
-
-
-def is_former_place(tags: Mapping[str, Any]) -> bool:
-    """Whether a place was here and none is now. A café in a former bank is a café."""
-    now = [tags[key] for key in PLACE_KEYS if key in tags]
-    if now:
-        return all(value in _EMPTY for value in now)
-    return not FORMER_KEYS.isdisjoint(tags) and not any(key in tags for key in _IN_USE)
-
-
-def is_closed(tags: Mapping[str, Any]) -> bool:
-    """For good. Ruins are sights because they are abandoned."""
-    is_ended = "yes" in (tags.get("disused"), tags.get("abandoned"))
-    is_sight = "historic" in tags or tags.get("tourism") in ("attraction", "viewpoint")
-    is_never_open = tags.get("opening_hours") in ("closed", "off")
-    return is_never_open or is_former_place(tags) or (is_ended and not is_sight)
 
 
 def _address(tags: Mapping[str, Any], at: tuple[float | None, float | None]) -> str | None:

@@ -11,15 +11,8 @@ from typing import Any
 
 from nextstop.core.errors import InputError
 from nextstop.formats.batch import Batch
-from nextstop.formats.catalogues.osm import (
-    FORMER_KEYS,
-    OSM_TYPES,
-    PLACE_KEYS,
-    centre,
-    closure,
-    is_former_place,
-    osm_place,
-)
+from nextstop.formats.catalogues.osm import OSM_TYPES, PLACE_KEYS, centre, closure, osm_place
+from nextstop.formats.catalogues.osm_status import FORMER_KEYS, is_former_place
 from nextstop.formats.collector import Collector
 from nextstop.formats.places import RawPlace
 from nextstop.formats.streams.source import Source
