@@ -51,6 +51,10 @@ FLAGS = {
         str | None,
         typer.Option(metavar="NAME", help="The text's encoding, as in cp1251. Default: detected."),
     ],
+    "tags": Annotated[
+        list[str] | None,
+        typer.Option("--tag", metavar="NAME", help="Keep this column too, for users to read."),
+    ],
 }
 
 

@@ -12,8 +12,9 @@ from typing import Any, Literal, Self
 
 from nextstop.core.errors import InputError
 from nextstop.core.geo import BoundingBox
-from nextstop.core.limits import MAX_ID_LENGTH
+from nextstop.core.limits import MAX_ID_LENGTH, MAX_TAGS
 from nextstop.core.local_time import zone_named
+from nextstop.core.places.tags import KINDS_KEY, STANDARD, checked_key
 from nextstop.core.records.ingest import Choice
 from nextstop.core.records.places import PLACE_DETAILS
 
@@ -23,12 +24,15 @@ TIMEZONE_OPTION = "the timezone option (--timezone)"
 DATE_ORDER_OPTION = "the date_order option (--date-order)"
 BOX_OPTION = "the box option (--box)"
 ENCODING_OPTION = "the encoding option (--encoding)"
+TAGS_OPTION = "the tags option (--tag)"
+MAX_NAMED_TAGS = MAX_TAGS - len(STANDARD)
 
 DateOrder = Literal["dmy", "mdy"]
 ROLES = (
     *("user", "place", "time", "date", "lat", "lon"),
     *PLACE_DETAILS,
     *("closed", "private", "offset", "split", "target", "end", "device", "accuracy"),
+    *STANDARD,
 )
 
 
@@ -53,6 +57,8 @@ class ImportOptions:
             places that are marked private stay so.
         encoding: The encoding of text files, such as `cp1251` or `shift_jis`. By default it is
             detected.
+        tags: Further columns or properties to keep as [tags](tags.md), which users can read.
+            The standard ones, such as `cuisine` and `price`, need not be named.
     """
 
     user: str | None = None
@@ -64,6 +70,7 @@ class ImportOptions:
     keep_duplicates: bool = False
     encoding: str | None = None
     public_places: bool = False
+    tags: Sequence[str] = ()
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
@@ -93,6 +100,19 @@ class ImportOptions:
                 "encoding",
             )
         box_of(self.box)
+        object.__setattr__(self, "tags", _tag_names(self.tags))
+
+
+def _tag_names(given: object) -> tuple[str, ...]:
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, list | tuple | set | frozenset) or len(names) > MAX_NAMED_TAGS:
+        raise InputError(
+            f"{TAGS_OPTION} takes the names of up to {MAX_NAMED_TAGS} columns.", "tags"
+        )
+    if KINDS_KEY in [checked_key("tags", name) for name in names]:
+        message = f"A place's kinds follow from its categories, so {TAGS_OPTION} cannot name them."
+        raise InputError(message, "tags")
+    return tuple(names)
 
 
 def box_of(edges: Sequence[float] | str | None) -> BoundingBox | None:

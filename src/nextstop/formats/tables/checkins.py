@@ -1,6 +1,7 @@
 """From the rows of a table to batches of places and visits."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import accumulate
 
 import polars as pl
@@ -13,12 +14,14 @@ from nextstop.formats.options import naming_advice
 from nextstop.formats.places import PlaceTable, names_by_language, with_derived_ids
 from nextstop.formats.skip_reasons import REPEATED_PLACE
 from nextstop.formats.streams.spool import Spool, grouped, spooled
+from nextstop.formats.tables.grid import TAG
 from nextstop.formats.tables.headers import CLOSING_DATES, header_key
 from nextstop.formats.tables.layout import TRANSLATION, TableLayout
 from nextstop.formats.tables.position_columns import PositionColumns
-from nextstop.formats.tables.rows import drop_bad_ids, drop_overflowing, with_users
+from nextstop.formats.tables.rows import CATEGORY_LIST, drop_bad_ids, drop_overflowing, with_users
 from nextstop.formats.tables.time_columns import TimeColumns
 from nextstop.formats.tables.user_order import by_user, in_map_order
+from nextstop.formats.tag_reader import TagReader, several_categories
 from nextstop.formats.times.zones import offsets_at
 from nextstop.formats.values import each, is_closed, is_dated, is_not_false, is_true
 
@@ -39,9 +42,9 @@ _SPLITS = {
 def read_catalogue(
     blocks: Iterable[pl.DataFrame], layout: TableLayout, collector: Collector
 ) -> Iterator[Batch]:
-    table = PlaceTable()
-    with spooled(_placed(blocks, layout, collector, table)) as rows:
-        places = table.frame()
+    table, tags = PlaceTable(), TagReader(collector)
+    with spooled(_placed(blocks, layout, collector, table, tags)) as rows:
+        places = tags.finish(table.frame())
         _note_scattered(rows, places, layout, collector)
         # Places are in order of first appearance, so a repeat comes after a later one's first.
         numbers, seen = places.select(place="id").with_row_index("number", 1), 0
@@ -56,9 +59,9 @@ def read_catalogue(
 def read_checkins(
     blocks: Iterable[pl.DataFrame], layout: TableLayout, collector: Collector
 ) -> Iterator[Batch]:
-    table = PlaceTable()
-    with spooled(_placed(blocks, layout, collector, table)) as rows:
-        places = table.frame()
+    table, tags = PlaceTable(), TagReader(collector)
+    with spooled(_placed(blocks, layout, collector, table, tags)) as rows:
+        places = tags.finish(table.frame())
         _note_scattered(rows, places, layout, collector)
         with spooled(_visits(rows, places, layout, collector)) as visits:
             is_wanted, users, count = places["private"], set[str](), 0
@@ -77,7 +80,11 @@ def read_checkins(
 
 
 def _placed(
-    blocks: Iterable[pl.DataFrame], layout: TableLayout, collector: Collector, table: PlaceTable
+    blocks: Iterable[pl.DataFrame],
+    layout: TableLayout,
+    collector: Collector,
+    table: PlaceTable,
+    tags: TagReader,
 ) -> Iterator[pl.DataFrame]:
     """The rows that have a usable place, which they add to the table."""
     categories = ["category", "subcategory", *(f"column {i}" for i in layout.other_categories)]
@@ -98,6 +105,7 @@ def _placed(
         else:
             stored = _with_stored_places(stored, rows["place"].unique(), collector)
             rows = _at_stored_places(rows, stored, collector)
+        rows = _with_tags(rows, layout, tags)  # before the box, which must not change a scale
         if layout.is_catalogue:
             rows = drop_bad_ids(rows, "place", collector)
             if collector.box:
@@ -106,7 +114,7 @@ def _placed(
                 rows = inside
         table.add(rows)
         if rows.height or not layout.is_catalogue:
-            described = *PLACE_DETAILS, *categories, "names", "closed", "private", "zone"
+            described = *PLACE_DETAILS, *categories, "names", "closed", "private", "zone", "tags"
             yield rows.drop(described, strict=False)
     positions.finish()
 
@@ -123,6 +131,18 @@ def _with_closure_and_names(rows: pl.DataFrame, layout: TableLayout) -> pl.DataF
         cells = (dict(zip(headers, row, strict=True)) for row in rows[roles].iter_rows())
         names = pl.lit(pl.Series(list(map(names_by_language, cells)), dtype=pl.String))
     return rows.with_columns(closed=closed, names=names).drop(roles)
+
+
+def _with_tags(rows: pl.DataFrame, layout: TableLayout, reader: TagReader) -> pl.DataFrame:
+    headers = {key: layout.headers[i] for key, i in layout.tags.items()}
+    cells = {key: rows[TAG + key] for key in headers}
+    if CATEGORY_LIST in rows.columns:
+        header = layout.headers[layout.roles["category"]]
+        several = each(partial(several_categories, header), rows[CATEGORY_LIST], pl.String)
+        if "categories" not in cells and several.count():
+            headers["categories"], cells["categories"] = header, several
+    rows = rows.drop(x for x in rows.columns if x.startswith(TAG))
+    return rows.with_columns(tags=reader.of_block(cells, headers, rows["line"])) if cells else rows
 
 
 def _with_stored_places(stored: pl.DataFrame, ids: pl.Series, collector: Collector) -> pl.DataFrame:

@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from nextstop.core.errors import InputError
 from nextstop.formats.streams.source import check_shape
-from nextstop.formats.tables.grid import BLOCK_ROWS, MAX_CELL_CHARS, Row
+from nextstop.formats.tables.grid import BLOCK_ROWS, MAX_CELL_CHARS, TAG, Row
 
 NAME = "the data frame"
+_LISTS = list, tuple, set, np.ndarray
 # From a first row, a count of rows and the columns' numbers, those cells as they are typed.
 Cut = Callable[[int, int, Sequence[int]], pl.DataFrame]
 
@@ -31,7 +33,10 @@ class FrameTable:
             typed = self.cut(start, BLOCK_ROWS, wanted)
             cells = dict(zip(wanted, typed.get_columns(), strict=True))
             lines = pl.int_range(start + 1, start + 1 + typed.height, eager=True)
-            texts = {name: _as_text(cells[index]) for name, index in columns.items()}
+            texts = {
+                name: _as_text(cells[index], "; " if name.startswith(TAG) else ", ")
+                for name, index in columns.items()
+            }
             block = pl.DataFrame(texts).with_columns(line=lines, overflows=False)
             yield block.filter(pl.any_horizontal(pl.col(list(texts)).str.contains(r"\S")))
 
@@ -68,28 +73,29 @@ def _from_pandas(column: Any) -> pl.Series:
     """Polars' own conversion needs PyArrow, and stops at a column of mixed types."""
 
     def text(cell: object) -> str:
-        if isinstance(cell, list | tuple):
-            return ", ".join(map(str, cell))
         written = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
         written = written.encode(errors="replace").decode()
         return written.removesuffix(".0") if isinstance(cell, float) else written
 
     if column.dtype.kind == "f":
         return pl.Series(column.to_numpy(f"f{column.dtype.itemsize}", na_value=float("nan")))
-    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
-    return pl.Series(
-        [None if is_missing else text(cell) for cell, is_missing in cells], dtype=pl.String
-    )
+    pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
+    cells = [None if is_missing else cell for cell, is_missing in pairs]
+    if column.dtype.kind == "O" and any(issubclass(x, _LISTS) for x in set(map(type, cells))):
+        lists = (x if isinstance(x, _LISTS) else [x] for x in cells)
+        texts = [[text(x) for x in items if x is not None] for items in lists]
+        return pl.Series(texts, dtype=pl.List(pl.String))
+    return pl.Series([None if x is None else text(x) for x in cells], dtype=pl.String)
 
 
-def _as_text(column: pl.Series) -> pl.Series:
+def _as_text(column: pl.Series, between: str) -> pl.Series:
     dtype = column.dtype
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
         return column.dt.convert_time_zone("UTC").dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
     if dtype.is_float():  # pandas makes floats of whole-number ids when one is missing
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    if dtype == pl.List(pl.String):
-        column = column.list.head(MAX_CELL_CHARS).list.join(", ")
+    if isinstance(dtype, pl.List | pl.Array) and _is_plain(dtype.inner):
+        column = column.cast(pl.List(pl.String)).list.head(MAX_CELL_CHARS).list.join(between)
     elif dtype.is_nested() or dtype in (pl.Duration, pl.Object):
         return pl.repeat(None, len(column), dtype=pl.String, eager=True)
     try:
@@ -97,3 +103,7 @@ def _as_text(column: pl.Series) -> pl.Series:
     except pl.exceptions.PolarsError:
         raise InputError(f"the column {column.name!r} holds bytes that are not text.") from None
     return text.str.head(MAX_CELL_CHARS).str.replace_all("\0", "", literal=True)
+
+
+def _is_plain(dtype: Any) -> bool:
+    return bool(dtype.is_numeric() or dtype in (pl.String, pl.Boolean, pl.Categorical, pl.Enum))

@@ -10,6 +10,7 @@ BLOCK_ROWS = 50_000
 MAX_CELL_CHARS = (
     1000  # past every limit on a value; a short file can repeat a vast cell on every row
 )
+TAG = "tag "  # before its key, the name of a column of tags
 
 
 class Row(NamedTuple):

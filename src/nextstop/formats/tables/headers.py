@@ -95,4 +95,39 @@ SUFFIXES = {
     "lon": ["ew", *_each("lon,longitude,gpslongitude", "ref,dir,hemisphere")],
     "time": ["ampm"],
 }
+_FLAG = ",is,has"
+# The same for each standard tag.
+TAG_SPELLINGS: dict[str, list[str]] = {
+    "categories": ["categories", "alternatecategories", "othercategories"],
+    "cuisine": ["cuisine", "cuisines", "cuisinetype", "foodtype"],
+    "diet": ["diet", "diets", "dietary", "dietaryoptions"],
+    "sport": ["sport", "sports"],
+    "brand": ["brand", "brandname", "brands", "chainname"],
+    "price": _each("price", "level,tier,range,class,category,"),
+    "rating": [
+        *_each(",average,avg,mean,star,overall," + _PLACE, "rating"),
+        *_each("rating", "avg,average,value,5,10,outof5,outof10"),
+    ],
+    "ratings": [
+        *_each("rating,ratings,review,reviews,userrating,userratings", "count,total"),
+        *_each("num,numberof,n,total,", "ratings,reviews"),
+        "votes",
+    ],
+    "fame": ["fame"],
+    "confidence": ["confidence"],
+    "fee": _each(_FLAG, "fee,entryfee,entrancefee,admissionfee"),
+    "wheelchair": _each(_FLAG, "wheelchair,wheelchairaccess,wheelchairaccessible,stepfree"),
+    "outdoor_seating": _each(_FLAG, "outdoorseating,outsideseating,terrace,patio"),
+    "takeaway": _each(_FLAG, "takeaway,takeout"),
+    "wifi": _each(_FLAG, "wifi,freewifi,wlan"),
+    "kids": _each(_FLAG, "kids,kidfriendly,goodforkids,childfriendly,familyfriendly"),
+    "dogs": _each(_FLAG, "dogs,dog,dogfriendly,dogsallowed,petfriendly"),
+    "indoor": _each(_FLAG, "indoor,indoors"),
+}
+# Columns that say yes or no to one diet.
+DIETS = {
+    key: diet
+    for diet in ("vegetarian", "vegan", "halal", "kosher", "gluten_free")
+    for key in _each(_FLAG + ",diet,serves", header_key(diet))
+}
 KNOWN_KEYS = frozenset(CATALOGUE_IDS).union(*SPELLINGS.values())

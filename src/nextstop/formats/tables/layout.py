@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from nextstop.core.errors import InputError
+from nextstop.core.places.tags import STANDARD
 from nextstop.formats.options import USER_OPTION, ImportOptions, columns_option, naming_advice
 from nextstop.formats.places import language_of
 from nextstop.formats.tables.grid import HEAD_ROWS, Row
@@ -20,8 +21,11 @@ from nextstop.formats.tables.headers import (
     SUFFIXES,
     header_key,
 )
+from nextstop.formats.tag_reader import listed, named_fields, standard_fields
 
 TRANSLATION = "translation "  # before its header, the role of a column of names in one language
+NAMED = "named columns"
+_OF_ONE_VISIT = "rating", "price"
 _WORDS = {"lat": "latitude", "lon": "longitude"}
 
 
@@ -33,10 +37,16 @@ class TableLayout:
     roles: dict[str, int]
     other_times: list[int]  # columns that could as well be the time
     other_categories: list[int]  # read only to see whether they mark a home
+    tags: dict[str, int] = field(default_factory=dict)  # by key
 
     @property
     def is_catalogue(self) -> bool:
         return not self.roles.keys() & {"user", "time", "date"}
+
+    @property
+    def unused(self) -> list[str]:
+        used = {*self.roles.values(), *self.tags.values()}
+        return [header for i, header in enumerate(self.headers) if i not in used]
 
     @property
     def is_track(self) -> bool:
@@ -70,7 +80,24 @@ def find_layout(head: list[Row], options: ImportOptions) -> TableLayout:
             f"no column was found for {' or '.join(_WORDS.get(x, x) for x in missing)} "
             f"among {_listed(layout.headers)}. {remedy}"
         )
-    return layout
+    return _with_tags(layout, options)
+
+
+def _with_tags(layout: TableLayout, options: ImportOptions) -> TableLayout:
+    """Beside a visit, a value may be the visitor's, so a log gives only the tags that are named."""
+    roles = {role: i for role, i in layout.roles.items() if role not in STANDARD}
+    headers = layout.headers
+    free = [header for i, header in enumerate(headers) if i not in layout.roles.values()]
+    standard = standard_fields(free)
+    named = named_fields(headers if layout.is_catalogue else free, options.tags)
+    fields = {key: x for key, x in named.items() if x not in standard.values()}
+    fields |= {key: x for key, x in standard.items() if layout.is_catalogue or x in named.values()}
+    tags = {key: headers.index(header) for key, header in fields.items()}
+    tags |= {key: i for key, i in layout.roles.items() if key in STANDARD}
+    if not layout.is_catalogue:
+        kept = {key: i for key, i in tags.items() if key not in _OF_ONE_VISIT and "lat" in roles}
+        tags = {} if layout.is_track else kept
+    return replace(layout, roles=roles, tags=tags)
 
 
 def _from_header(head: list[Row], options: ImportOptions) -> TableLayout | None:
@@ -79,7 +106,7 @@ def _from_header(head: list[Row], options: ImportOptions) -> TableLayout | None:
     keys = [header_key(cell) for cell in header.cells]
     if len(known & set(keys)) < 2 or match_rows([header]):
         return None
-    name, roles = match_header(keys) or ("named columns", {})
+    name, roles = match_header(keys) or (NAMED, {})
     roles = _with_chosen(roles, options.columns, header.cells)
     is_time_settled = "time" in roles
 
@@ -179,8 +206,7 @@ def _described(first: Row) -> str:
 
 
 def _listed(headers: list[str]) -> str:
-    # Should a row of data have passed for the header, its coordinates must not be shown.
-    return ", ".join(repr(x[:40]) for x in headers[:30] if x and not re.search(r"\d[.,]\d", x))
+    return listed(headers[:30])
 
 
 COLUMBUS = "the layout of Columbus loggers"  # dates as YYMMDD and times as HHMMSS, in UTC

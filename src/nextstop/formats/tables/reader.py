@@ -13,8 +13,9 @@ from nextstop.formats.tables.checkins import read_catalogue, read_checkins
 from nextstop.formats.tables.fixes import read_fixes
 from nextstop.formats.tables.friend_pairs import pair_layout, read_pairs
 from nextstop.formats.tables.grid import Table
-from nextstop.formats.tables.layout import TableLayout, find_layout
+from nextstop.formats.tables.layout import NAMED, TableLayout, find_layout
 from nextstop.formats.tables.rows import load_rows
+from nextstop.formats.tag_reader import missing_fields, note_unused
 
 Opener = Callable[[Source], AbstractContextManager[Sequence[Table]]]
 
@@ -51,8 +52,14 @@ def _read_table(table: Table, layout: TableLayout, collector: Collector) -> Iter
     elif layout.is_track:
         content, read = "GPS fixes", read_fixes
     collector.note(f"Read as {content} in {table.kind}, with {layout.name}.")
+    if problem := missing_fields(layout.headers, collector.options.tags, "column"):
+        if layout.is_catalogue:
+            raise InputError(problem, "tags")
+        collector.note(problem[0].upper() + problem[1:])  # it may have come with a file of places
     for batch in read(load_rows(table, layout), layout, collector):
         yield from collector.put(batch)
+    if layout.name == NAMED or layout.is_catalogue:  # nobody chose a published layout's columns
+        note_unused(collector, "Columns", layout.unused, layout.is_catalogue)
     for note in table.notes:
         collector.note(note)
 

@@ -11,9 +11,10 @@ from nextstop.formats.catalogues.osm import OSM_TYPES
 from nextstop.formats.collector import Collector
 from nextstop.formats.options import USER_OPTION, naming_advice
 from nextstop.formats.streams.source import BOM
-from nextstop.formats.tables.grid import Table
+from nextstop.formats.tables.grid import TAG, Table
 from nextstop.formats.tables.layout import TableLayout
 
+CATEGORY_LIST = f"{TAG}of the category"  # its cell again, with a list's items told apart
 _OPTIONAL_ROLES = (
     "user",
     "place",
@@ -34,6 +35,9 @@ def load_rows(table: Table, layout: TableLayout) -> Iterator[pl.DataFrame]:
     columns = layout.roles | {
         f"column {i}": i for i in layout.other_times + layout.other_categories
     }
+    columns |= {TAG + key: i for key, i in layout.tags.items()}
+    if layout.is_catalogue and "category" in layout.roles:
+        columns[CATEGORY_LIST] = layout.roles["category"]
     cells = pl.col(list(columns)).str.strip_chars().replace("", None)
     absent = [pl.lit(None, pl.String).alias(x) for x in _OPTIONAL_ROLES if x not in layout.roles]
     has_rows = False

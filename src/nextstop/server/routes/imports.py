@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import anyio
-from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
@@ -44,6 +44,7 @@ class OperatorUpload(Upload):
     box: Text | None = None
     keep_duplicates: bool | None = None
     public_places: bool | None = None
+    tags: Annotated[list[Text] | None, Query()] = None
 
 
 @router.post("/imports", status_code=202, openapi_extra=FILE)
