@@ -28,6 +28,7 @@ CAFE = {
     "website": None,
     "kind": None,
     "label": None,
+    **dict.fromkeys(["is_open", "open_until", "holiday"]),
     "lat": 48.85,
     "lon": 2.35,
     "score": 0.5,
@@ -51,6 +52,7 @@ def test_tags_keep_their_texts_and_numbers():
 def test_recommendations():
     park = CAFE | {"place_id": "park", "score": 3, "distance_m": 12.5, "reasons": []}
     frame = to_frame(Recommendation(**row | {"tags": {}}) for row in (CAFE, park))
+    frame = frame.drop("open_until_local")
     assert frame.to_dicts() == [CAFE, park]
     assert frame.columns == list(CAFE)
     assert frame.schema["category"] == pl.String  # though no row has one

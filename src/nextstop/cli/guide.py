@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from nextstop.cli import filters, options
+from nextstop.cli.hours import print_with_hours
 from nextstop.cli.terminal import print_json, print_table, say
 from nextstop.core.records.guide import FeedbackKind, Recommendation
 from nextstop.core.records.places import LabelledDetails
@@ -172,7 +173,7 @@ def print_places(items: Sequence[Recommendation], offset: int = 0) -> None:
         (str(rank), title_lines(item, item.place_id), item.reasons, item.place_id)
         for rank, item in enumerate(items, offset + 1)
     ]
-    print_table([">#", "Place", "Why", "Id"], rows)
+    print_with_hours([">#", "Place", "Why", "Id"], rows, items)
 
 
 def title_lines(place: LabelledDetails, place_id: str) -> list[str]:

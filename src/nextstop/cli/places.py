@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from nextstop.cli import filters, options
+from nextstop.cli.hours import print_with_hours
 from nextstop.cli.terminal import print_json, print_table, say
 from nextstop.core.errors import InputError
 from nextstop.core.records.places import PLACE_DETAILS, Place, PlaceChange
@@ -78,7 +79,8 @@ def search(
             + ([f"{apart_m(position, (x.lat, x.lon)) / 1000:,.1f}"] if position else [])
             for x in found
         ]
-        print_table(["Id", "Name", "Category", "Address", *([">km"] if position else [])], rows)
+        headers = ["Id", "Name", "Category", "Address", *([">km"] if position else [])]
+        print_with_hours(headers, rows, found)
 
 
 @places.command()

@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from nextstop.cli import filters, options
-from nextstop.cli.terminal import percent, print_json, print_table, progress_bar, say
+from nextstop.cli.hours import print_with_hours
+from nextstop.cli.terminal import percent, print_json, progress_bar, say
 from nextstop.core.errors import InputError
 from nextstop.core.records.guide import Recommendation
 
@@ -149,4 +150,4 @@ def print_recommendations(items: Sequence[Recommendation], offset: int = 0) -> N
         )
         for rank, item in enumerate(items, offset + 1)
     ]
-    print_table([">#", "Place", measure, " ", "Why"], rows)
+    print_with_hours([">#", "Place", measure, " ", "Why"], rows, items)

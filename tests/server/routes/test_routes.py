@@ -35,6 +35,7 @@ def test_places_are_added_updated_and_found(api):
     expected = {**deli, "zone": "America/New_York", "private": False}
     expected |= {"kind": "cafe", "label": "Café", "closed": False, "withdrawn": False}
     expected |= dict.fromkeys(["opening_hours", "address", "website"]) | {"names": {}}
+    expected |= dict.fromkeys(["is_open", "open_until", "holiday"])
     assert ok(api.ada.get("/v1/places/deli")) == expected
     assert search(text="corner BAR") == ["bar"]
     assert search(text="grosse") == ["deli"]

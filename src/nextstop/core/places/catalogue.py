@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -73,7 +74,7 @@ class Catalogue:
         self._translations: Texts = []  # as JSON, which is smaller than a dict each
         self.outlines: Texts = []
         self.tags = TagIndex()
-        self._hours = HoursIndex()
+        self.hours = HoursIndex()
         self._public: tuple[RTree, np.ndarray] | None = None
         self._neighbours: dict[Position, np.ndarray] = {}
         self._near: dict[tuple[float, float, float, int], list[Place]] = {}
@@ -120,9 +121,7 @@ class Catalogue:
         fresh["closed_for_good"] = columns["closed"]
         fresh["closed"] = fresh["closed_for_good"] | fresh["withdrawn"]
         stated = zip(*(columns[x] for x in ("opening_hours", "zone", "lat", "lon")), strict=True)
-        fresh["hours"] = [
-            self._hours.add(text, zone, (lat, lon)) for text, zone, lat, lon in stated
-        ]
+        fresh["hours"] = [self.hours.add(text, zone, (lat, lon)) for text, zone, lat, lon in stated]
 
         self._buffer = with_room(self._buffer, len(self))
         self.table = self._buffer[: len(self)]
@@ -149,7 +148,7 @@ class Catalogue:
             "categories": self.categories.names,
             "zones": self.zones.names,
             "table": with_spare(self.table),
-            "hours": self._hours.state(),
+            "hours": self.hours.state(),
             "tree": tree.state(),
             "public": public,
         }
@@ -164,7 +163,7 @@ class Catalogue:
         places.categories, places.zones = IdIndex(state["categories"]), IdIndex(state["zones"])
         places._buffer = state["table"].view(PLACE)
         places.table = places._buffer[: len(places)]
-        places._hours = HoursIndex.restored(state["hours"])
+        places.hours = HoursIndex.restored(state["hours"])
         places.outlines, places.tags = (
             PackedTexts(state["outlines"]),
             TagIndex.restored(state["tags"]),
@@ -192,7 +191,7 @@ class Catalogue:
         for category in np.setdiff1d(categories, np.concatenate([*in_use, [NO_CATEGORY]])):
             self.categories.remove(category)
         for number in np.setdiff1d(hours, self.table["hours"]) if hours.any() else ():
-            self._hours.remove(number)
+            self.hours.remove(number)
         self._note_changes(public)
 
     def open_at(self, rows: np.ndarray, time_s: int, for_s: int = 0) -> np.ndarray:
@@ -203,7 +202,17 @@ class Catalogue:
         numbers = self.table["hours"][rows]
         if not numbers.any():
             return np.zeros(len(numbers), np.int8)
-        return self._hours.states(numbers, int(time_s), int(for_s))
+        return self.hours.states(numbers, int(time_s), int(for_s))
+
+    def with_open_state(self, places: Sequence[Place], time_s: int) -> list[Place]:
+        """These places of the catalogue, saying whether they are open at a UTC moment."""
+        found = list(places)
+        for i, place in enumerate(found):
+            if place.opening_hours:
+                number = self.table["hours"].item(self.ids.find(place.id))
+                is_open, until, holiday = self.hours.told(number, (place.lat, place.lon), time_s)
+                found[i] = replace(place, is_open=is_open, open_until=until, holiday=holiday)
+        return found
 
     def position(self, row: int) -> Position:
         return self.table["lat"].item(row), self.table["lon"].item(row)

@@ -6,11 +6,11 @@ from datetime import datetime
 from typing import Any, Literal
 
 from nextstop.core.places.tags import Tags
-from nextstop.core.records.places import LabelledDetails, Place
+from nextstop.core.records.places import LabelledDetails, OpenState, Place
 
 
 @dataclass(frozen=True)
-class Recommendation(LabelledDetails):
+class Recommendation(OpenState, LabelledDetails):
     """One suggested place.
 
     A place of the user's own with no name shows its area's, and so does one that they have named.

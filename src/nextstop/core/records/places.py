@@ -1,6 +1,7 @@
 """Records of places."""
 
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 from nextstop.core.fields import DERIVED, OMITTED, names_of, values_of
@@ -54,8 +55,27 @@ class LabelledDetails(PlaceDetails):
         object.__setattr__(self, "label", label_of(self.category))
 
 
+@dataclass(frozen=True, kw_only=True)
+class OpenState:
+    """What a place's [hours](hours.md) say of the moment that a list or search is for.
+
+    These are never stored. All are None for a place that comes from anywhere else.
+
+    Attributes:
+        is_open: Whether it is open then. None if its hours are missing or leave that in doubt.
+        open_until: If it is open, when its stated hours end, in local time with its offset. None
+            if they state no end, or it is over a week away.
+        holiday: The name of that day's public holiday, if the place states hours and they do not
+            mention it. `is_open` then goes by its usual hours, which may not hold.
+    """
+
+    is_open: bool | None = field(default=None, compare=False, metadata=DERIVED)
+    open_until: datetime | None = field(default=None, compare=False, metadata=DERIVED)
+    holiday: str | None = field(default=None, compare=False, metadata=DERIVED)
+
+
 @dataclass(frozen=True)
-class Place(LabelledDetails):
+class Place(OpenState, LabelledDetails):
     """Something to recommend.
 
     Attributes:

@@ -31,6 +31,7 @@ from nextstop.operations.table import Request, operation_of
 STILL_THERE_S = 12 * HOUR_S
 SAME_SPOT_M = 150.0
 NOTHING_NEAR = "No place to suggest is known near where you are"
+_UNTOLD = None, None, None
 
 
 def answer_from(in_use: Trained, world: World, request: Request, views: FriendViews) -> Answer:
@@ -101,11 +102,13 @@ def explained(
         catalogue.categories.names,
         scores.are_probabilities,
     )
-    for row, score, lat, lon, code, run in zip(
-        *[x.tolist() for x in (*columns, runs)], strict=True
+    told, time_s = catalogue.hours.told, query.at_s or query.now_s
+    for row, score, lat, lon, code, run, hours in zip(
+        *[x.tolist() for x in (*columns, runs, spots["hours"])], strict=True
     ):
         away_m = position and round(apart_m(position, (lat, lon)) * 10) / 10
         category = categories[code] or None
+        is_open, open_until, holiday = told(hours, (lat, lon), time_s) if hours else _UNTOLD
         fields: dict[str, Any] = {
             "name": None,
             "category": category,
@@ -120,6 +123,9 @@ def explained(
             "reasons": reasons.of(row, away_m),
             "probability": score if are_chances else None,
             "tags": tags(*run) if run[1] else {},
+            "is_open": is_open,
+            "open_until": open_until,
+            "holiday": holiday,
         }
         for name, values in details:
             fields[name] = values[row]

@@ -15,8 +15,8 @@ import polars as pl
 from nextstop.core import checks
 from nextstop.core.errors import InputError
 from nextstop.core.limits import MAX_FRIENDS, MAX_TEXT_LENGTH
+from nextstop.core.places.hours_syntax import is_readable
 from nextstop.core.places.listings import OPENSTREETMAP_ID
-from nextstop.core.places.opening_hours import is_readable
 from nextstop.core.progress import Progress
 from nextstop.core.records.ingest import ImportReport
 from nextstop.core.records.places import Place

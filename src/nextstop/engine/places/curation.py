@@ -8,9 +8,9 @@ from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.history.timeline import StoredPlace
 from nextstop.core.limits import MAX_NAMES, MAX_TAGS
 from nextstop.core.local_time import zone_at
+from nextstop.core.places.hours_syntax import is_readable
 from nextstop.core.places.kinds import is_residential
 from nextstop.core.places.listings import LANGUAGE, Listing, Values, stated, with_listing
-from nextstop.core.places.opening_hours import is_readable
 from nextstop.core.places.tags import checked_tags, overlaid
 from nextstop.core.records.places import (
     LOCAL_NAME,

@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import json
 from dataclasses import asdict, dataclass, field
+from datetime import datetime
 
 import http_ece
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -82,8 +83,7 @@ def ntfy(settings: Settings, topic: str, arrival: Arrival | None) -> Message:
 
 
 def webhook(settings: Settings, user: str, arrival: Arrival | None, now_s: float) -> Message:
-    times = "time", "earliest", "latest"
-    details = arrival and asdict(arrival) | {x: getattr(arrival, x).isoformat() for x in times}
+    details = arrival and asdict(arrival)
     body, stamp = _json({"user": user, **content_of(arrival), "arrival": details}), str(int(now_s))
     secret = settings.push.webhook_secret.encode(errors="surrogateescape")
     signature = hmac.digest(secret, f"{stamp}.".encode() + body, "sha256").hex()
@@ -102,4 +102,4 @@ def _line(text: str) -> str:
 
 
 def _json(value: object) -> bytes:
-    return json.dumps(value, ensure_ascii=False).encode()
+    return json.dumps(value, ensure_ascii=False, default=datetime.isoformat).encode()
