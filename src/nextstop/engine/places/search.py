@@ -72,4 +72,5 @@ def search_places(context: Context, caller: Caller, request: Request) -> list[Pl
     rows = nearest_first(catalogue, rows, near, count, radius_m) if near else rows
     with context.world():
         page = (row for row in shown(rows[offset:count]).tolist() if catalogue.ids[row])
-        return [known_as(catalogue[row], given.get(row)) for row in page]
+        found = [known_as(catalogue[row], given.get(row)) for row in page]
+        return catalogue.with_open_state(found, at_s)
