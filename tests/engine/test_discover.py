@@ -59,11 +59,8 @@ def test_a_list_holds_varied_new_destinations_with_true_reasons(town):
     assert all(item.is_new and item.reasons for item in everything)
     assert len({item.category for item in everything[:10]}) >= 5
     pub = next(item for item in everything if item.category == "Pub")
-    away = f"{round(metres(pub, CAFE), -1):.0f} m"
-    assert pub.reasons == [
-        "You have been to 3 places like it",
-        f"{away} from P 0, where you have been 3 times",
-    ]
+    assert pub.reasons[0] == "Pub, like 3 places that you have been to"
+    assert max(len(item.reasons) for item in everything) <= 2
     pages = [town.discover("ann", 40, now=NOW, offset=start) for start in range(0, 240, 40)]
     assert [item for page in pages for item in page] == everything
     assert ids(town.discover("ann", 3, now=NOW, exclude=ids(everything[:1])))[0] in ids(
@@ -110,7 +107,10 @@ def test_a_climber_in_a_strange_town_is_shown_its_climbing_gym(town):
     for day in range(10, 14):
         town.add_visit("ann", "wall", when(day, 19))
     found = town.discover("ann", near=ELSEWHERE, now=NOW)
-    assert found[ids(found).index("mur")].reasons[0] == "You have been 4 times to a place like it"
+    assert (
+        found[ids(found).index("mur")].reasons[0]
+        == "Climbing, like The Wall, where you have been 4 times"
+    )
     assert ids(found).index("mur") < 5
 
 
@@ -128,7 +128,7 @@ def test_people_like_the_user_lift_a_place_once_they_are_three(town):
     visit("c")
     assert rank() < 10
     assert town.discover("ann", now=NOW)[rank()].reasons[0] == (
-        "3 people have been here, and all of them also go where you go"
+        "3 people who go where you go have been here"
     )
 
 
@@ -149,7 +149,7 @@ def test_no_list_holds_what_is_closed_or_shut(engine, tmp_path):
             assert set(ids(engine.recommend("ann", only="new", **moment))) == shown
         assert set(ids(engine.similar("gone", at=when(30, hour)))) == shown
     (days,) = engine.discover("ann", at=when(30, 12), open_only=True)
-    assert "Open then, by its stated hours" in days.reasons
+    assert days.reasons == ["300 m from Home"]
     assert not any(
         "pen" in why for x in engine.discover("ann", at=when(30, 4)) for why in x.reasons
     )

@@ -34,8 +34,16 @@ def compiled_late(folder, town_file):
         )
         near = place.lat, place.lon
         engine.add_visit(regular, place.id, now)
+        engine.add_place("tagged", *near, "Inn", "Pub", False, "24/7", tags={"cuisine": "thai"})
+        engine.add_feedback(regular, "tagged", "save")
+        engine.tag_counts(near)
         for user in regular, "phone", "stranger":
-            for asked in {}, {"near": near, "radius_km": 2}, {"at": now, "offset": 30}:
+            for asked in (
+                {},
+                {"near": near, "radius_km": 2},
+                {"at": now, "offset": 30},
+                {"text": "thai inn open now"},
+            ):
                 engine.recommend(user, **asked)
                 engine.discover(user, **asked)
             engine.recommend(user, among=[place.id])

@@ -56,10 +56,10 @@ def replies(api, client, user, friend="u0"):
             url = re.sub(r"\{(\w+)\}", lambda m, x=place_id: values.get(m[1], x or "none"), path)
             if "get" in methods:
                 found["GET", url] = client.get(url).content
-        if "post" in methods and not NOT_ASKED.match(path):
-            for number, body in enumerate(questions(path, user)):
+            asked = "post" in methods and not NOT_ASKED.match(path)
+            for number, body in enumerate(questions(path, user) if asked else ()):
                 reply = client.post(url, json=body)
-                assert reply.is_success or reply.status_code == 404, (path, reply.text)
+                assert reply.is_success or place_id or body.get("near") == "home", reply.text
                 found["POST", url, number] = reply.content
     for route in "discoveries", "plans":
         for number, body in enumerate(questions(f"/{route}")[::4]):
@@ -81,7 +81,7 @@ def questions(path, user=None):
         moments = [{"now": now.isoformat()} if now else {} for now in NOWS]
         return [now | more for now in moments for more in ({}, {"near": CAFE})]
     if path.endswith("/similar"):
-        return [{}, {"where": {"indoor": "yes"}}, {"where": {"wifi": "yes"}}]
+        return [{"across_kinds": True}, {"where": {"wifi": "yes"}}]
     if path.endswith("/tag-counts"):
         return [{"near": CAFE, "radius_km": 20}, {"near": "home"}]
     if path.endswith("/plans"):

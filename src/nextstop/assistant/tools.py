@@ -101,6 +101,7 @@ class Tools:
 
     def discover(
         self,
+        text: str = "",
         kinds: list[Kind] | None = None,
         near: Near = None,
         at: Time = None,
@@ -109,10 +110,16 @@ class Tools:
     ) -> Rows:
         """New places that the user would like, best first: "where should I eat near work tonight?".
 
-        None is shut at the time `at` by its stated hours. One with no hours may be.
+        `text` takes a few plain words, such as "cheap vegan lunch" or "step-free museum". None is
+        shut at the time `at` by its stated hours. One with no hours may be.
         """
         start = self._start(near) if near or radius_km else None
-        found = self._me.discover(n, kinds=kinds, near=start, at=at, radius_km=radius_km)
+        found = self._me.discover(n, text=text, kinds=kinds, near=start, at=at, radius_km=radius_km)
+        for wish in found.understood:
+            if wish.near:
+                self._start(wish.near)  # which refuses a hidden area
+        if wish := found.emptied_by:
+            raise NotFoundError(f"No place is left with {wish.words!r} ({wish.meaning}).", "text")
         return self._suggested(found, near)
 
     def plan(self, kinds: list[Kind], start: Time = None, near: Near = None) -> Rows:

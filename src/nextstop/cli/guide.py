@@ -84,6 +84,9 @@ def similar(
     open_only: filters.OpenOnly = False,
     among: filters.Among = None,
     exclude: options.Exclude = None,
+    across_kinds: Annotated[
+        bool, typer.Option("--across-kinds", help="Where else its visitors go.")
+    ] = False,
     home: options.Home = None,
     as_json: options.Json = False,
 ) -> None:
@@ -103,6 +106,7 @@ def similar(
             open_only=open_only,
             among=among,
             exclude=exclude or (),
+            across_kinds=across_kinds,
         )
     filters.say_understood(items, as_json)
     if as_json:
@@ -110,7 +114,7 @@ def similar(
     elif items:
         print_places(items)
     else:
-        say("There is no other place of its kind.")
+        say("No other place is known to be like it.")
 
 
 @feedback.command("add")

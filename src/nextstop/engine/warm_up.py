@@ -1,6 +1,7 @@
 """Compiling ahead, or loading the machine code, so that no request waits for it."""
 
 import time
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -13,6 +14,7 @@ from nextstop.engine.guide.discover import explained_by
 from nextstop.engine.guide.recommend import answer, question
 from nextstop.mining.stays import find_stays
 from nextstop.models.discovery.guide import Guide
+from nextstop.models.discovery.similar import similar
 from nextstop.models.query import query_at
 from nextstop.models.registry import BUILT_IN, create
 from nextstop.models.serving.filters import Filters
@@ -23,11 +25,13 @@ def compile_all() -> None:
     """On made-up data, since the store may still be empty."""
     world = World()
     users = world.put_users(["a"])
-    places = world.put_places([Place(x, 1, 1, "UTC", False) for x in "ab"])
+    sushi = Place("", 1, 1, "UTC", False, category="restaurant", tags={"cuisine": ["sushi"]})
+    places = world.put_places([replace(sushi, id=x) for x in "ab"])
     world.add_visits(users, places[:1], np.array([EARLIEST_TIME_S]), np.array([0]))
     for request in question("a"), question("b", near=(1, 1)), question("a", kinds=["food"]):
         answer(create(BUILT_IN), world, request)
     guide = Guide(world, query_at(world, 0, int(time.time())), Filters())
     explained_by(guide, guide.best(1), None)
+    similar(world, query_at(world, 0, int(time.time()), near=(1, 1)), Filters(), 0, 1, False)
     world.places.in_box((1, 1), 1)
     find_stays(np.array([(minute * 60_000, 1, 1, 10) for minute in range(30)], FIX))

@@ -180,8 +180,9 @@ class GuideOperations(Door):
         open_only: Flag = False,
         among: PlaceIds | None = None,
         exclude: PlaceIds = (),
+        across_kinds: Flag = False,
     ) -> Answer:
-        """List places of the same kind as a given one, by category, distance and shared visitors.
+        """List places that are like a given one, by tags, category, distance and shared visitors.
 
         Args:
             place_id: The place's id.
@@ -197,9 +198,11 @@ class GuideOperations(Door):
             open_only: Leave out places that are not known to be open, too.
             among: Rank just these place ids, at most 10,000.
             exclude: Leave out these place ids, at most 10,000.
+            across_kinds: List instead the destinations of any kind that its visitors also go to.
 
         Returns:
-            The places, the most alike first. Each `distance_m` is from `near`, or the given place.
+            The places, the most alike first. There are fewer than `n` if few are alike.
+            Each `distance_m` is from `near`, or the given place.
 
         Raises:
             NotFoundError: There is no such place, or none that the user may see.

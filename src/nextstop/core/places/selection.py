@@ -190,7 +190,7 @@ def _verdicts(pairs: np.ndarray, conditions: Sequence[Condition]) -> np.ndarray:
                 meets |= (pairs["number"][own] >= least) & (pairs["number"][own] <= most)
             # Under one of several keys, another value does not undo what the category says.
             is_alone = len(condition.any_of) == 1 and key not in ADDITIVE
-            row[own] = np.where(meets, _MEETS, _OVERRIDES * is_alone)
+            row[own] |= np.where(meets, _MEETS, _OVERRIDES * is_alone).astype(np.uint8)
     return verdicts
 
 

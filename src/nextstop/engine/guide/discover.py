@@ -9,11 +9,11 @@ from nextstop.engine.friends.company import friends_places, group_with
 from nextstop.engine.friends.views import FriendViews
 from nextstop.engine.guide.fallback import or_built_in_guide
 from nextstop.engine.guide.questions import filters_for, query_of
-from nextstop.engine.guide.recommend import add_reasons, explained
+from nextstop.engine.guide.recommend import NOTHING_NEAR, add_reasons, explained
 from nextstop.models.base import Model
 from nextstop.models.discovery.group import towards
 from nextstop.models.discovery.guide import Company, Guide
-from nextstop.models.discovery.reasons import GuideReasons
+from nextstop.models.discovery.reasons import MAX_REASONS, GuideReasons
 from nextstop.models.discovery.similar import similar as most_similar
 from nextstop.models.query import Query, Scores
 from nextstop.operations.table import Request
@@ -41,12 +41,13 @@ def discover(
 
 def explained_by(guide: Guide, scores: Scores, at_s: int | None) -> list[Recommendation]:
     world, query = guide.world, guide.query._replace(at_s=at_s)
-    reasons = GuideReasons(world, query, scores.places, guide.peers(scores.places))
-    items = explained(world, query, scores, reasons)
+    items = explained(world, query, scores, GuideReasons(guide, scores.places, at_s))
     if group := guide.company.group:
         add_reasons(items, group.reasons(world, scores.places))
     if friends := guide.company.friends:
         add_reasons(items, friends.reasons(scores.places))
+    for item in items if group or friends else ():
+        del item.reasons[MAX_REASONS + (item.reasons[0] == NOTHING_NEAR) :]
     return items
 
 
@@ -65,7 +66,7 @@ def similar(world: World, place_id: str, request: Request) -> Answer:
     filters = filters_for(world, query, request)
     if query.at_s is None and not filters.open_only:
         filters = replace(filters, open_at_s=None)
-    scores, reasons = most_similar(world, query, filters, row, length)
+    scores, reasons = most_similar(world, query, filters, row, length, bool(request.across_kinds))
     pairs = zip(explained(world, query, scores), reasons, strict=True)
     return _from_the_guide([replace(x, reasons=why) for x, why in pairs])
 

@@ -74,7 +74,8 @@ def planned(
             away = format_distance(place.distance_m)
             first = "the middle of your group" if company.group else "your last visit"
             where = "the stop before" if stops else first
-            place.reasons[place.reasons.index(f"{away} away")] = f"{away} from {where}"
+            place.reasons[:] = [x for x in place.reasons if x != f"{away} away"]
+            place.reasons.append(f"{away} from {where}")
         arrival = local_datetime(
             leg.arrival_s, offset_at(world.places[leg.place].zone, leg.arrival_s)
         )

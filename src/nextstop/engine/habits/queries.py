@@ -38,6 +38,7 @@ from nextstop.mining.timeline import (
 )
 from nextstop.models.base import Model
 from nextstop.models.discovery.guide import Guide
+from nextstop.models.discovery.variety import TURNS, in_rotation
 from nextstop.models.query import query_at
 from nextstop.store.accounts import users
 from nextstop.store.history import edits, fixes, stays, visits
@@ -195,7 +196,11 @@ class Habits:
                 # A guide holds the world's arrays, and the world may change between two arrivals.
                 if (key := (world, world.revision, label, model is in_use)) not in guides:
                     guides[key] = _guide_near(world, user, now_s, outlook.timeline, label, model)
-                return explained_by(guides[key], guides[key].best(n, arrival_s), arrival_s)
+                day = (
+                    arrival_s + offset_at(outlook.timeline.areas[label].zone, arrival_s)
+                ) // DAY_S
+                scores = in_rotation(guides[key].best(n * TURNS, arrival_s), n, day)
+                return explained_by(guides[key], scores, arrival_s)
 
             with self._context.world() as world:
                 return or_built_in_guide(in_use, answer)

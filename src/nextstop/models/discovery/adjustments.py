@@ -1,40 +1,78 @@
-"""What check-ins cannot teach the network: a user's feedback, and the sense of a good guide.
+"""What check-ins cannot teach the network: saves, showings, and the sense of a good guide.
 
 Each function gives what to add to the candidates' logits, so 0.7 doubles a place's odds.
 """
 
 import numpy as np
 
+from nextstop.core.compiled import compiled
 from nextstop.core.geo import are_within
+from nextstop.core.local_time import DAY_S
+from nextstop.core.places.catalogue import NO_CATEGORY
 from nextstop.core.world import Personal
 from nextstop.models.discovery.candidates import Search
-from nextstop.models.discovery.topics import ADULT, NO_TOPIC
+from nextstop.models.discovery.topics import ADULT
+from nextstop.models.kernels import apart_km2
+from nextstop.models.serving.ranking import is_tied_to_position
 
-BY_TOPIC, BY_KIND = 1.0, 0.3  # times the root of the likes, or the dislikes' number to the 0.8
-SAVE_AS_LIKE = 0.5
-SAVED = 1.0
+SAVED, SAVED_NEARBY_M, SAVED_LIFTED = 1.0, 1500, 2
+SHOWING_SETTLES_S = 1800
+SHOWING_HALVES_DAYS, FREE_SHOWINGS, PER_SHOWING, MOST_SUNK = 7, 1.3, 1.2, 5.0
+REGULAR_STOPS, SAME_SPOT_M = 3, 40
 UNASKED_FOR = -4.0
 SAME_TOWN_M = 30_000
 TRAVELLING_TOPICS = 2
 
 
-def for_feedback(search: Search, places: np.ndarray) -> np.ndarray:
-    world, index = search.world, search.place_index
-    personal, added = world.personal.get(search.query.user, Personal()), np.zeros(len(places))
-    said = [*personal.liked, *personal.saved, *personal.disliked]
-    if not said:
-        return added
-    lengths = len(personal.liked), len(personal.saved), len(personal.disliked)
-    weights, categories = (
-        np.repeat((1, SAVE_AS_LIKE, -1), lengths),
-        world.places.table["guide_category"],
+def for_saves(personal: Personal, places: np.ndarray) -> np.ndarray:
+    return np.asarray(SAVED * np.isin(places, personal.saved))
+
+
+def for_showings(personal: Personal, places: np.ndarray, now_s: int) -> np.ndarray:
+    """A place that was passed over again and again makes room for a while.
+
+    A showing counts from the half hour after next, so reporting one page never moves the next.
+    """
+    rows, times_s = np.array(personal.shown, np.int64).T
+    until_s = (now_s // SHOWING_SETTLES_S - 1) * SHOWING_SETTLES_S
+    days = np.maximum(until_s // DAY_S - times_s // DAY_S, 0)
+    weights = 0.5 ** (days / SHOWING_HALVES_DAYS) * (times_s < until_s)
+    distinct, which = np.unique(np.append(rows, places), return_inverse=True)
+    showings = np.bincount(which[: len(rows)], weights, len(distinct))[which[len(rows) :]]
+    return np.asarray(-np.clip(PER_SHOWING * (showings - FREE_SHOWINGS), 0, MOST_SUNK))
+
+
+def are_known(search: Search, personal: Personal, places: np.ndarray) -> np.ndarray:
+    """Whether the user has rated each, or keeps stopping at its door without the data naming it."""
+    known = _at_regular_stops(
+        search.world.places.table, search.profile.places, places.astype(np.int64)
     )
-    weights *= index.topics[categories[said]] != NO_TOPIC
-    for codes, strength in (index.topics, BY_TOPIC), (index.kinds, BY_KIND):
-        groups, which = np.unique(codes[categories[np.append(places, said)]], return_inverse=True)
-        net = np.bincount(which[len(places) :], weights, len(groups))[which[: len(places)]]
-        added += strength * (np.maximum(net, 0) ** 0.5 - np.maximum(-net, 0) ** 0.8)
-    return np.asarray(added + SAVED * np.isin(places, personal.saved))
+    return known | np.isin(places, [row for row, _ in personal.rated]) if personal.rated else known
+
+
+@compiled
+def _at_regular_stops(table: np.ndarray, own: np.ndarray, places: np.ndarray) -> np.ndarray:
+    found = np.zeros(len(places), np.bool_)
+    for stop in own:
+        spot = table[stop.place]
+        if stop.visits >= REGULAR_STOPS and spot.private and spot.category == NO_CATEGORY:
+            for i in range(len(places)):
+                found[i] |= apart_km2(table[places[i]], spot) <= (SAME_SPOT_M / 1000) ** 2
+    return found
+
+
+def for_saves_nearby(
+    search: Search, personal: Personal, places: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    """The best few saved places within a walk come first. One with a value of -inf is out."""
+    added, query = np.zeros(len(places)), search.query
+    if len(search.profile.here) and is_tied_to_position(search.world, query):
+        here = search.profile.here[["x", "y", "z"]][0].item()
+        is_near = are_within(search.world.places.table.take(places), here, SAVED_NEARBY_M)
+        near = np.flatnonzero(is_near & np.isin(places, personal.saved) & np.isfinite(values))
+        best = near[np.argsort(-values[near], kind="stable")[:SAVED_LIFTED]]
+        added[best] = values.max() + 1 - values[best].min() if len(best) else 0
+    return added
 
 
 def for_tact(search: Search, places: np.ndarray) -> np.ndarray:
@@ -56,7 +94,9 @@ def for_travelling(search: Search, places: np.ndarray, values: np.ndarray) -> np
         return added
     here, own = [profile.here[axis][0] for axis in "xyz"], profile.places
     at_hand = set(own["topic"][are_within(own, here, SAME_TOWN_M)].tolist())
-    if not (missed := [topic for topic in profile.pursuits.tolist() if topic not in at_hand]):
+    if not (
+        missed := [topic for topic in profile.pursuits.tolist() if topic and topic not in at_hand]
+    ):
         return added
     topics, top = search.place_index.topics[table["guide_category"][places]], np.sort(values)[::-1]
     is_in_town = are_within(table.take(places), here, SAME_TOWN_M)

@@ -9,17 +9,20 @@ import numpy as np
 from nextstop.core.geo import Position
 from nextstop.core.places.kinds import DESTINATIONS
 from nextstop.core.places.selection import Selection
-from nextstop.core.world import Personal, World
+from nextstop.core.world import NOTHING_SAID, World
 from nextstop.models.base import Model
 from nextstop.models.discovery import adjustments, usual_hours
 from nextstop.models.discovery.candidates import REACH_M, Search, candidates, search_of
 from nextstop.models.discovery.friends import FriendsPlaces
 from nextstop.models.discovery.group import Group
+from nextstop.models.discovery.judgement import Judgement
 from nextstop.models.discovery.model import BuiltInGuide, own_candidates, reranked
+from nextstop.models.discovery.place_topics import FIRST_TAG
+from nextstop.models.discovery.taste import Liking, Taste
 from nextstop.models.discovery.topics import NO_KIND
 from nextstop.models.discovery.variety import varied
 from nextstop.models.query import Query, Scores
-from nextstop.models.serving.filters import Filters, allowed
+from nextstop.models.serving.filters import Filters, allowed, nearest_open
 from nextstop.models.serving.ranking import far_places_last, first_of
 
 ANYWHERE_M = 2.1e7
@@ -47,6 +50,17 @@ class Scored(NamedTuple):
 
     evidence: np.ndarray
     values: np.ndarray
+    liking: Liking
+    judgement: Judgement | None  # None if another model has ranked them
+
+
+class Causes(NamedTuple):
+    """Why one place ranks as it does."""
+
+    gains: dict[str, float]  # the logits that each cause adds, beyond what the average place gets
+    peers: float  # how many of the people most like the user have been
+    visited_topic: int  # the one that the gain from "visits" is for, and likewise for "feedback"
+    liked_topic: int
 
 
 class Guide:
@@ -64,33 +78,52 @@ class Guide:
         company: Company = ALONE,
     ) -> None:
         self.world, self._filters, self.company = world, filters, company
-        extra = world.personal.get(query.user, Personal()).saved
-        self.query = query._replace(extra=np.array(extra, np.int32))
+        self.personal = world.personal.get(query.user, NOTHING_SAID)
+        self.query = query._replace(extra=np.array(self.personal.saved, np.int32))
         searched = self.query._replace(near=company.around or query.near)
         self.search = _with_company(search_for(world, searched, filters.selection), company)
-        self._rounds: dict[tuple[int, float], Scored] = {}
+        self.taste = Taste(self.search)
+        if len(to_taste := self.taste.candidates()):
+            self.search = _with_extra(self.search, to_taste)
+        self._lifts: dict[int, dict[str, np.ndarray]] = {}  # of each round, when last ordered
+        self._rounds: dict[tuple[int | str, float], Scored] = {}
         self._built_in = model if type(model) is BuiltInGuide else BuiltInGuide()
         self._other = None
         if model and model is not self._built_in and model.can_answer(world, self.search.query):
-            self._other, asked = model, self.search.query
+            self._other = model
             own = own_candidates(model, self.search, replace(filters, open_at_s=None))
-            asked = asked._replace(extra=np.append(asked.extra, own).astype(np.int32))
-            self.search = self.search._replace(query=asked)
+            self.search = _with_extra(self.search, own)
 
     def best(self, length: int, at_s: int | None = None, for_s: int = 0) -> Scores:
         """Best first, of those that are not shut at `at_s`, by default the time of the query."""
-        return first_of((self._ordered(x, length, at_s, for_s) for x in self._ever_wider()), length)
+        rounds = self._ever_wider(at_s or self.query.at_s or self.query.now_s)
+        return first_of((self._ordered(x, length, at_s, for_s) for x in rounds), length)
 
-    def peers(self, places: np.ndarray) -> dict[int, int]:
-        """For places that `best` gave, how many of the user's closest peers went."""
-        peers: dict[int, int] = {}
-        for found, _ in self._rounds.values():
-            rows = (found["place"] == places[:, None]).any(axis=0).nonzero()
-            counts = map(int, found["peers"][rows].tolist())
-            peers.update(zip(found["place"][rows].tolist(), counts, strict=True))
-        return peers
+    def causes(self, places: np.ndarray) -> dict[int, Causes]:
+        """For places that `best` has just given."""
+        found: dict[int, Causes] = {}
+        for scored in self._rounds.values():
+            rows = (scored.evidence["place"] == places[:, None]).any(axis=0).nonzero()[0]
+            if not len(rows):
+                continue
+            own, liking = scored.evidence[rows], scored.liking
+            gains = scored.judgement.causes(own["place"]) if scored.judgement else {}
+            gains |= {name: x[rows] for name, x in self._lifts.get(id(scored), {}).items()}
+            gains |= {"visits": liking.by_visits[rows], "feedback": liking.by_feedback[rows]}
+            columns = (
+                own["place"],
+                own["peers"],
+                liking.visited_topic[rows],
+                liking.liked_topic[rows],
+            )
+            by_place = np.array(list(gains.values())).T.tolist()
+            for amounts, place, *facts in zip(
+                by_place, *(x.tolist() for x in columns), strict=True
+            ):
+                found.setdefault(place, Causes(dict(zip(gains, amounts, strict=True)), *facts))
+        return found
 
-    def _ever_wider(self) -> Iterator[Scored]:
+    def _ever_wider(self, at_s: int) -> Iterator[Scored]:
         reach_m, size = min(self._filters.radius_m or REACH_M, ANYWHERE_M), -1
         selection, is_free = self._filters.selection, self._filters.radius_m is None
         if is_free and selection and selection.among is not None:
@@ -101,66 +134,88 @@ class Guide:
                 break
             size = len(scored.values)
             yield scored
+        if self._filters.open_only:
+            around = self.search.query.position(self.world)
+            search = _with_extra(self.search, nearest_open(self.world, self._filters, around, at_s))
+            if (key := ("open", at_s)) not in self._rounds:
+                self._rounds[key] = self._score(search, 1, reach_m)
+            yield self._rounds[key]
         if is_free and selection and reach_m < DAY_TRIP_M:  # what few places have is worth a trip
             yield (scored := self._scored(WIDENINGS[-1], DAY_TRIP_M))
             size = len(scored.values)
-        if is_free and not size:
+        # Without `near`, the question is about where the user goes.
+        if is_free and not size and (self.query.near is not None or not len(self.query.history)):
             yield self._scored(1, ANYWHERE_M)
 
     def _scored(self, scale: int, reach_m: float) -> Scored:
         if (scale, reach_m) not in self._rounds:
-            self._rounds[scale, reach_m] = self._score(scale, reach_m)
+            self._rounds[scale, reach_m] = self._score(self.search, scale, reach_m)
         return self._rounds[scale, reach_m]
 
-    def _score(self, scale: int, reach_m: float) -> Scored:
-        world, search, table = self.world, self.search, self.world.places.table
+    def _score(self, search: Search, scale: int, reach_m: float) -> Scored:
+        world, table = self.world, self.world.places.table
         # One of the user's own with no category may well be a friend's flat.
         listed = np.array(self._filters.listed, np.int32)
         listed = listed[table["guide_category"][listed] > 0]
         found = candidates(search, listed, reach_m, scale, self._filters.only != "new")
-        values = self._built_in.logits(search, found)
+        judgement = self._built_in.judge(search, found)
         places, filters = found["place"], replace(self._filters, open_at_s=None)
         if self.query.near is not None:
             filters = replace(filters, radius_m=reach_m)
         keep = allowed(world, self.query, places, filters)
         keep &= ~table["private"][places] | (table["guide_category"][places] > 0)
-        found, places, values = found.compress(keep), places[keep], values[keep]
+        is_known = adjustments.are_known(search, self.personal, places)
+        if self._filters.only == "new":
+            keep &= ~is_known
+        found, places, values = found.compress(keep), places[keep], judgement.logits[keep]
         if self._other and len(places):
             values = reranked(self._other, search, places, values)
-        values += adjustments.for_feedback(search, places) + adjustments.for_tact(search, places)
+        liking = self.taste.of(places)
+        values += liking.by_visits + liking.by_feedback + adjustments.for_tact(search, places)
+        if self.personal.saved:
+            values += adjustments.for_saves(self.personal, places)
+        if self.personal.shown:
+            values += adjustments.for_showings(self.personal, places, self.query.now_s)
         if self.company.friends:
             values += self.company.friends.logits(places)
         if self.company.group:
             values += self.company.group.logits(world, places)
         if self._filters.only != "new":
-            values += VISITED * np.isin(places, world.visits["place"][self.query.history])
-        return Scored(found, values)
+            visited = np.isin(places, world.visits["place"][self.query.history])
+            values += VISITED * (visited | is_known[keep])
+        return Scored(found, values, liking, None if self._other else judgement)
 
     def _ordered(self, scored: Scored, length: int, at_s: int | None, for_s: int) -> Scores:
-        world, query, index = self.world, self.query, self.search.place_index
+        world, query, search = self.world, self.query, self.search
         is_timed = at_s is not None or query.at_s is not None or query.near is not None
-        at_s = at_s or query.at_s or query.now_s
-        state = world.places.open_at(scored.evidence["place"], at_s, for_s)
-        keep = state > 0 if self._filters.open_only else state >= 0
-        places, values, state = scored.evidence["place"][keep], scored.values[keep], state[keep]
+        at_s, places = at_s or query.at_s or query.now_s, scored.evidence["place"]
+        state = world.places.open_at(places, at_s, for_s)
+        keep = state >= self._filters.open_only
         categories = world.places.table["guide_category"][places]
-        kinds, topics = index.kinds[categories], index.topics[categories]
-        if is_timed:  # otherwise the user is looking for somewhere to go some day
-            unusual = usual_hours.penalty_at(world, places, kinds, at_s)
-            values = values + np.where(state > 0, KNOWN_OPEN, -unusual)
-        values = values + adjustments.for_travelling(self.search, places, values)
-        values = np.log(far_places_last(world, query, Scores(places, np.exp(values))).values)
-        names = [world.places.names[row] for row in places.tolist()]
-        same_name = np.zeros(len(names), np.int64)
-        if any(names):
-            same_name[:] = [hash(name.casefold()) if name else 0 for name in names]
-        order, values = varied(
-            values,
-            topics,
-            (kinds + 1) * (kinds != NO_KIND),
-            same_name,
-            length * min(len(self._rounds), 2),
-        )
+        kinds, topics = search.place_index.kinds[categories], search.place_index.topics[categories]
+        values, unusual = np.where(keep, scored.values, -np.inf), np.zeros(len(places))
+        lifts = self._lifts[id(scored)] = {}
+        if is_timed and len(places):  # otherwise the user is looking for somewhere to go some day
+            unusual = usual_hours.penalty_at(world, places, kinds, at_s) * (state == 0)
+            values = values + KNOWN_OPEN * state - unusual
+            if (state > 0).any():
+                peers = np.bincount(kinds, unusual - KNOWN_OPEN * (state > 0)) / np.maximum(
+                    np.bincount(kinds), 1
+                )
+                lifts["open"] = (KNOWN_OPEN + peers[kinds]) * (state > 0)
+        lifts["travel"] = np.zeros(len(places))
+        lifts["travel"][keep] = adjustments.for_travelling(search, places[keep], values[keep])
+        values += lifts["travel"]
+        if self.personal.saved:
+            likely_open = np.where(unusual < usual_hours.SHUT_PENALTY / 2, values, -np.inf)
+            values += adjustments.for_saves_nearby(search, self.personal, places, likely_open)
+        places, tags = places[keep], scored.liking.topics[keep, FIRST_TAG]
+        values = np.log(far_places_last(world, query, Scores(places, np.exp(values[keep]))).values)
+        codes = np.zeros((4, len(places)), np.int64)
+        codes[:3] = np.where(tags, tags, topics[keep]), tags, (kinds[keep] + 1) % (NO_KIND + 1)
+        if any(names := [world.places.names[row] for row in places.tolist()]):
+            codes[3] = [hash(name.casefold()) if name else 0 for name in names]
+        order, values = varied(values, codes, length * min(len(self._rounds), 2))
         return Scores(places[order], values)
 
 
@@ -181,3 +236,8 @@ def _with_company(search: Search, company: Company) -> Search:
         topics = np.union1d(profile.favourites, company.group.topics(world))
         profile = profile._replace(favourites=topics)
     return search._replace(query=query, profile=profile)
+
+
+def _with_extra(search: Search, places: np.ndarray) -> Search:
+    extra = np.append(search.query.extra, places).astype(np.int32)
+    return search._replace(query=search.query._replace(extra=extra))

@@ -10,9 +10,11 @@ from nextstop.core.geo import Position, unit_vector
 from nextstop.core.local_time import DAY_S
 from nextstop.core.places.catalogue import PLACE
 from nextstop.core.places.kinds import DESTINATIONS
+from nextstop.core.records.guide import GOOD_RATING, POOR_RATING
 from nextstop.core.world import NOTHING_SAID, World
 from nextstop.models.discovery.grid import CELLS
 from nextstop.models.discovery.place_index import PlaceIndex
+from nextstop.models.discovery.topics import NO_TOPIC
 from nextstop.models.kernels import apart_km2, largest, numbered
 from nextstop.models.query import Query
 
@@ -57,8 +59,13 @@ def profile_of(world: World, index: PlaceIndex, query: Query) -> Profile:
     personal = world.personal.get(query.user, NOTHING_SAID)
     if len(personal.hidden):
         history = history[~np.isin(world.visits["place"][history], personal.hidden)]
-    liked = np.array([*personal.liked, *personal.saved][-MAX_PLACES:], np.int64)
-    said, codes = (liked, np.array(personal.disliked, np.int64)), (index.kinds, index.topics)
+    good = [row for row, stars in personal.rated if stars >= GOOD_RATING]
+    poor = [row for row, stars in personal.rated if stars <= POOR_RATING]
+    liked = np.array([*personal.saved, *good, *personal.liked][-MAX_PLACES:], np.int64)
+    said, codes = (
+        (liked, np.array([*personal.disliked, *poor], np.int64)),
+        (index.kinds, index.topics),
+    )
     own = np.zeros(len(history) + len(liked), OWN_PLACE)
     order = _weigh(world.visits, table, history, said, codes, own)
     own = own.take(order)
@@ -156,7 +163,7 @@ def _summarise(own: np.ndarray, by_topic: np.ndarray) -> tuple[np.ndarray, np.nd
     shares, visits, total = np.zeros(count), np.zeros(count), 1e-9
     for i in range(len(own)):
         topics[numbers[i]] = own[i].topic
-        if own[i].kind < DESTINATION_KINDS:
+        if own[i].kind < DESTINATION_KINDS and own[i].topic != NO_TOPIC:
             shares[numbers[i]] += own[i].interest ** 3
             visits[numbers[i]] += own[i].visits
             total += own[i].interest ** 3

@@ -1,115 +1,155 @@
-"""Why a place is in the guide's list. Each sentence states something that the data shows."""
+"""Why a place is in the list: the one or two causes that lifted it most above the others."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
 from nextstop.core.compiled import compiled
 from nextstop.core.crowd import is_crowd
+from nextstop.core.history.timeline import HOME, WORK
 from nextstop.core.places.kinds import label_of
-from nextstop.core.world import NOTHING_SAID, World
-from nextstop.models.discovery.place_index import PlaceIndex
+from nextstop.models.discovery.guide import KNOWN_OPEN, Causes, Guide
+from nextstop.models.discovery.place_topics import BRAND, CATEGORY, PlaceTopics
 from nextstop.models.discovery.topics import NO_TOPIC
-from nextstop.models.kernels import apart_km2, numbered
-from nextstop.models.query import Query
+from nextstop.models.kernels import apart_km2
 from nextstop.models.serving.counts import VISITORS
 from nextstop.models.serving.filters import Filters, allowed
 from nextstop.models.serving.reasons import Reasons, format_distance
 
+MAX_REASONS = 2
+WORTH_SAYING = 0.3  # of logit
+DISTANCE_COUNTS = 0.4  # for less, since every result has its distance anyway
 HANDY_M = 1000
 MIN_VISITS = 3  # to a place that another is said to be near
+GOOD_RATING, WELL_KNOWN = 3.8, 3.0
 
 
 class GuideReasons(Reasons):
-    def __init__(
-        self, world: World, query: Query, places: np.ndarray, peers: Mapping[int, int]
-    ) -> None:
-        super().__init__(world, query, places)
-        self._peers, self._personal = peers, world.personal.get(query.user, NOTHING_SAID)
-        self._topics, visited = (
-            PlaceIndex.of(world).topics,
-            world.visits["place"][query.history],
-        )
-        if self._personal.hidden:
-            visited = visited[~np.isin(visited, self._personal.hidden)]
-        shown, visited = places.astype(np.int64), visited.astype(np.int64)  # compiled for one type
-        beside = _beside_own(world.places.table, self._topics, shown, visited)
-        self._beside = dict(zip(rows := places.tolist(), beside.tolist(), strict=True))
-        states = world.places.open_at(places, query.at_s or query.now_s).tolist()
-        self._open = {row for row, state in zip(rows, states, strict=True) if state > 0}
+    def __init__(self, guide: Guide, places: np.ndarray, at_s: int | None) -> None:
+        super().__init__(guide.world, guide.query._replace(at_s=at_s), places)
+        self._guide, self._personal, self._taste = guide, guide.personal, guide.taste
+        self._catalogue, self._causes = guide.world.places, guide.causes(places)
 
     def of(self, place: int, away_m: float | None) -> list[str]:
-        reasons = self._said(place) + super().of(place, away_m)
-        if place in self._open:
-            said = f"Open {'then' if self._query.at_s else 'now'}, by its stated hours"
-            reasons.insert(len(reasons) - (self._last < 0), said)
-        return reasons
+        reasons = ["You saved this place"] if place in self._personal.saved else []
+        if not self.is_new(place):
+            reasons += self._known(place, self._counts[place])[:1]
+        causes = self._causes[place]
+        for gain, cause in sorted(_gains(causes), reverse=True):
+            if len(reasons) >= MAX_REASONS or gain <= (WORTH_SAYING if reasons else 0):
+                break
+            if said := self._sentence(cause, place, causes, away_m):
+                reasons.append(said)
+        if not reasons and away_m is not None:
+            return [self._distance(place, away_m)]
+        return reasons or ["You have no visits yet, so this rests on the catalogue"]
 
-    def _said(self, place: int) -> list[str]:
-        if not (personal := self._personal).liked and not personal.saved:
-            return []
-        categories = (table := self._world.places.table)["guide_category"]
-        topic = self._topics[categories[place]]
-        for verb, rows in ("saved", personal.saved), ("liked", personal.liked):
-            if place in rows:
-                return [f"You {verb} this place"]
-        for verb, rows in ("liked", personal.liked), ("saved", personal.saved):
-            alike = np.flatnonzero(self._topics[categories[list(rows)]] == topic)
-            if len(alike) and topic != NO_TOPIC:
-                last = rows[alike[-1]]  # which may since have become private, or been withdrawn
-                own = Filters(listed=personal.listed if table["private"][last] else ())
-                is_shown = allowed(self._world, self._query, np.array([last]), own)[0]
-                name = is_shown and self._name(last)
-                return [f"Like {name}, which you {verb}" if name else f"You {verb} one like it"]
-        return []
+    def _sentence(self, cause: str, place: int, causes: Causes, away_m: float | None) -> str | None:
+        """None where the data has nothing plain to say."""
+        if cause == "nearness":
+            return None if away_m is None else self._distance(place, away_m)
+        if cause == "crowd":
+            if is_crowd(causes.peers) and causes.gains["peers"] > causes.gains["crowd"]:
+                return f"{causes.peers:.0f} people who go where you go have been here"
+            visitors = self._counts[place][VISITORS]
+            return f"{visitors:,} people have been here" if visitors else None
+        if cause == "taste":
+            is_liked = causes.gains["feedback"] > 0 and causes.liked_topic != NO_TOPIC
+            return (
+                self._liked(place, causes.liked_topic) if is_liked else self._visited(place, causes)
+            )
+        if cause == "open":
+            return f"Open {'then' if self._query.at_s else 'now'}, by its stated hours"
+        found = self._catalogue[place]
+        rating, raters, fame = (found.tags.get(x) for x in ("rating", "ratings", "fame"))
+        if cause == "rating" and isinstance(rating, int | float) and rating >= GOOD_RATING:
+            by = f" by {raters:,} people" if isinstance(raters, int) and raters > 1 else ""
+            return f"Rated {rating:.1f} out of 5{by}"
+        if cause == "rating" and isinstance(raters, int) and raters >= 10:
+            return f"Popular, with {raters:,} ratings"
+        if cause == "fame" and isinstance(fame, int | float) and fame >= WELL_KNOWN:
+            return f"A well-known {(found.label or 'place').lower()}"
+        return None
 
-    def _new(self, place: int, counts: list[int]) -> list[str]:
-        reasons, (places, visits) = [], self._beside[place][:2]
-        if places > 1:
-            reasons.append(f"You have been to {places} places like it")
-        elif visits > 1:
-            reasons.append(f"You have been {visits} times to a place like it")
-        if visitors := counts[VISITORS]:
-            peers = self._peers.get(place, 0)
-            which = "all" if peers == visitors else f"at least {peers}"
-            shared = f", and {which} of them also go where you go" if is_crowd(peers) else ""
-            reasons.append(f"{visitors} people have been here{shared if self._last >= 0 else ''}")
-        return reasons
+    def _liked(self, place: int, topic: int) -> str:
+        taste, personal = self._taste, self._personal
+        alike = np.flatnonzero(self._has(topic) & (taste.verdicts > 0))
+        others = alike[taste.rows[alike] != place]
+        if not len(others):
+            return "You liked this place" if place in personal.liked else ""
+        row = int(taste.rows[others[::-1][taste.verdicts[others[::-1]].argmax()]])
+        stars = dict(personal.rated).get(row, 0)
+        verb = "liked" if row in personal.liked else f"rated {stars:g}" if stars > 3 else "saved"
+        name = self._name_if_shown(row)
+        return f"Like {name}, which you {verb}" if name else f"You {verb} one like it"
+
+    def _visited(self, place: int, causes: Causes) -> str | None:
+        catalogue, taste, index = self._catalogue, self._taste, PlaceTopics.of(self._catalogue)
+        topics = index.of_places(catalogue, np.array([place]))[0].tolist()
+        if (topic := causes.visited_topic or topics[CATEGORY]) == NO_TOPIC:
+            return None
+        alike = np.flatnonzero(self._has(topic) & (taste.visits > 0) & (taste.rows != place))
+        if (visits := int(taste.visits[alike].sum())) < 2:
+            return None
+        what = catalogue.categories[catalogue.table["guide_category"][place]]
+        if topic != topics[CATEGORY]:
+            at, count = catalogue.table[["tags_at", "tag_count"]][place].item()
+            codes = catalogue.tags.pool[at : at + count]
+            what = str(catalogue.tags.pair(int(codes[index.by_pair[codes] == topic][0]))[1])
+        if len(alike) > 1:
+            return f"{label_of(what)}, like {len(alike)} places that you have been to"
+        name = self._name_if_shown(int(taste.rows[alike[0]]))
+        which = f"{name}, where" if name else "a place where"
+        return f"{label_of(what)}, like {which} you have been {visits} times"
+
+    def _has(self, topic: int) -> np.ndarray:
+        """Which of the user's places have it."""
+        return np.asarray((self._taste.topics[:, :BRAND] == topic).any(axis=1))
+
+    def _name_if_shown(self, row: int) -> str | None:
+        """It may have become private, or been withdrawn, since the user knew it."""
+        own = Filters(listed=self._personal.listed if self._catalogue.table["private"][row] else ())
+        return (
+            self._name(row) if allowed(self._world, self._query, np.array([row]), own)[0] else None
+        )
 
     def _distance(self, place: int, away_m: float) -> str:
-        own, visits, metres = self._beside[place][2:]
+        catalogue = self._catalogue
+        own, visits, metres = _handiest(catalogue.table, self._guide.search.profile.places, place)
         if self._query.near is not None or not visits:
             return super()._distance(place, away_m)
-        catalogue = self._world.places
         name, label = (
             self._name(own),
-            label_of(catalogue.categories[catalogue.table["guide_category"][own]]),
+            label_of(catalogue.categories[catalogue.table["category"][own]]),
         )
+        if name in (HOME, WORK):
+            return f"{format_distance(metres)} from {name}"
         where = f"{name}, where" if name else f"the {label or 'place'} where"
         return f"{format_distance(metres)} from {where} you have been {visits} times"
 
 
+def _gains(causes: Causes) -> Iterator[tuple[float, str]]:
+    """Causes that one sentence tells of count together."""
+    gain = causes.gains.get
+    yield gain("topic", 0) + gain("visits", 0) + gain("feedback", 0) + gain("travel", 0), "taste"
+    if "crowd" in causes.gains:
+        yield gain("crowd", 0) + gain("peers", 0) + gain("trend", 0), "crowd"
+    yield DISTANCE_COUNTS * gain("nearness", 0), "nearness"
+    yield gain("open", 0) - KNOWN_OPEN, "open"  # it is news only where the like of it is shut
+    yield from ((gain(x, 0), x) for x in ("rating", "fame"))
+
+
 @compiled
-def _beside_own(
-    table: np.ndarray, topics: np.ndarray, places: np.ndarray, visited: np.ndarray
-) -> np.ndarray:
-    """For each place: the user's places of its topic, and their visits to those; then the one of
-    theirs that it is best said to be near, with its visits and its distance in metres."""
-    numbers, count = numbered(visited)
-    own, visits = np.empty(count, np.int64), np.zeros(count, np.int64)
-    for i in range(len(visited)):
-        own[numbers[i]] = visited[i]
-        visits[numbers[i]] += 1
-    found = np.zeros((len(places), 5), np.int64)
-    for i in range(len(places)):
-        place, best = table[places[i]], 0.0
-        for j in range(count):
-            if topics[table[own[j]].guide_category] == topics[place.guide_category] != NO_TOPIC:
-                found[i, 0] += 1
-                found[i, 1] += visits[j]
-            away_m = 1000 * math.sqrt(apart_km2(place, table[own[j]]))
-            if visits[j] >= MIN_VISITS and away_m <= HANDY_M and visits[j] / (away_m + 200) > best:
-                best = visits[j] / (away_m + 200)
-                found[i, 2], found[i, 3], found[i, 4] = own[j], visits[j], round(away_m)
+def _handiest(table: np.ndarray, own: np.ndarray, place: int) -> tuple[int, int, int]:
+    """The user's place that this one is best said to be near, its visits, and the metres to it."""
+    found, best = (0, 0, 0), 0.0
+    for entry in own:
+        away_m = 1000 * math.sqrt(apart_km2(table[place], entry))
+        is_handy = entry.visits >= MIN_VISITS and away_m <= HANDY_M and entry.place != place
+        if is_handy and entry.visits / (away_m + 200) > best:
+            best, found = (
+                entry.visits / (away_m + 200),
+                (entry.place, int(entry.visits), round(away_m)),
+            )
     return found

@@ -1,4 +1,4 @@
-"""Places that are like a given one: of its kind, close to it, and with the same visitors."""
+"""Places that are like a given one, or that the same people go to."""
 
 from dataclasses import replace
 
@@ -6,61 +6,114 @@ import numpy as np
 
 from nextstop.core.crowd import is_crowd
 from nextstop.core.geo import distance_m
+from nextstop.core.places.catalogue import Catalogue
+from nextstop.core.places.conditions import Condition, TagTest
+from nextstop.core.places.kinds import kind_of, label_of
+from nextstop.core.places.selection import Selection, Selector
+from nextstop.core.places.tag_index import hash_of
+from nextstop.core.places.tags import KINDS_KEY
 from nextstop.core.world import World
-from nextstop.models.discovery.candidates import candidates, search_of
-from nextstop.models.discovery.guide import ANYWHERE_M, WIDENINGS
+from nextstop.models.discovery.candidates import candidates
+from nextstop.models.discovery.guide import ANYWHERE_M, WIDENINGS, search_for
+from nextstop.models.discovery.place_index import PlaceIndex
+from nextstop.models.discovery.place_topics import BRAND, CATEGORY, FIRST_TAG, PlaceTopics
 from nextstop.models.discovery.profile import profile_of_place
-from nextstop.models.discovery.topics import NO_TOPIC
+from nextstop.models.discovery.topics import NO_TOPIC, family_of
 from nextstop.models.query import Query, Scores
 from nextstop.models.serving.filters import Filters, allowed
 from nextstop.models.serving.ranking import first_of
 from nextstop.models.serving.reasons import format_distance
 
-SAME_TOPIC, SAME_VISITORS, DISTANCE, POPULARITY, SAME_NAME = 2.0, 2.5, 0.7, 0.1, -2.0
+SAME_TAGS, SAME_CATEGORY, SAME_VISITORS, SAME_NAME = 3.0, 2.0, 2.5, -2.0
+DISTANCE, POPULARITY, FAME, PRICE = 0.7, 0.1, 0.1, 0.3
+_NUMBERS = np.array([hash_of("price"), hash_of("fame")])
 
 
 def similar(
-    world: World, query: Query, filters: Filters, place: int, length: int
+    world: World, query: Query, filters: Filters, place: int, length: int, across_kinds: bool
 ) -> tuple[Scores, list[list[str]]]:
     """The best first, with the reasons for each. The user's taste plays no part."""
     catalogue, table, at = world.places, world.places.table, world.places.position(place)
-    search = search_of(world, query, np.zeros(0, np.int64), filters.selection)
-    index, category = search.place_index, table["guide_category"][place]
-    search = search._replace(
-        profile=profile_of_place(world, index, place, query.near or at),
-        kinds=index.kinds[[category]],
+    index, topics = PlaceIndex.of(world), PlaceTopics.of(catalogue)
+    own = topics.of_places(catalogue, np.array([place]))[0]
+    alike = None if across_kinds else _alike(world, place, own, filters.selection)
+    filters = replace(
+        filters, unwanted=[*filters.unwanted, place], selection=alike or filters.selection
     )
-    filters = replace(filters, unwanted=[*filters.unwanted, place])
-    in_both: dict[int, float] = {}
+    search = search_for(world, query, filters.selection)
+    search = search._replace(profile=profile_of_place(world, index, place, query.near or at))
+    tags, in_both = own[FIRST_TAG:BRAND][own[FIRST_TAG:BRAND] != NO_TOPIC], dict[int, float]()
 
     def ranked(scale: int) -> Scores:
         found = candidates(search, np.array(filters.listed, np.int32), ANYWHERE_M, scale, True)
-        found = found[allowed(world, query, found["place"], filters)]
-        rows, spots = found["place"], table[found["place"]]
+        keep = allowed(world, query, found["place"], filters)
+        found = found[keep if alike else keep & is_crowd(found["peers"])]
+        rows, spots, name = found["place"], table[found["place"]], catalogue.names[place]
         in_both.update(zip(rows.tolist(), found["peers"].tolist(), strict=True))
         shared = np.where(is_crowd(found["peers"]), found["item_cf"], 0)
-        name = catalogue.names[place]
-        values = (
-            SAME_TOPIC * (index.topics[spots["guide_category"]] == index.topics[category])
-            + SAME_VISITORS * np.sqrt(shared / (shared.max(initial=0) + 1e-9))
-            - DISTANCE
-            * np.log1p(distance_m(*(query.near or at), spots["lat"], spots["lon"]) / 1000)
-            + POPULARITY * np.log1p(found["visitors"])
-            + SAME_NAME
-            * np.array([bool(name) and catalogue.names[x] == name for x in rows.tolist()])
+        values = SAME_VISITORS * np.sqrt(shared / (shared.max(initial=0) + 1e-9))
+        away_km = distance_m(*(query.near or at), spots["lat"], spots["lon"]) / 1000
+        values -= DISTANCE * np.log1p(away_km) * (1 if alike else 0.1)
+        values += SAME_NAME * np.array(
+            [bool(name) and catalogue.names[x] == name for x in rows.tolist()]
         )
+        if alike:
+            theirs = topics.of_places(catalogue, rows)[:, :BRAND]
+            common = np.isin(theirs, tags).sum(axis=1)
+            either = len(tags) + np.count_nonzero(theirs[:, FIRST_TAG:], axis=1) - common
+            prices, fames = catalogue.tags.numbers(table, np.append(rows, place), _NUMBERS)
+            values += SAME_TAGS * np.minimum(common / np.maximum(either, 1), 1)
+            values += SAME_CATEGORY * (
+                index.topics[spots["guide_category"]]
+                == index.topics[table["guide_category"][place]]
+            )
+            values += POPULARITY * np.log1p(found["visitors"]) + FAME * np.nan_to_num(fames[:-1])
+            values -= PRICE * np.nan_to_num(np.abs(prices[:-1] - prices[-1]))
         return Scores(rows, values).take(np.lexsort((rows, -values)))
 
     def reasons(row: int) -> list[str]:
-        given, other, said = catalogue[place], catalogue[row], []
-        if index.topics[table["guide_category"][row]] == index.topics[category] != NO_TOPIC:
-            said.append(f"The same sort of place: {other.label}")
-        elif other.kind:
-            said.append(f"The same kind of place: {other.kind}")
-        if is_crowd(in_both[row]):
-            said.append(f"At least {in_both[row]:.0f} people have been to both")
-        away = format_distance(float(distance_m(*at, other.lat, other.lon)))
-        return [*said, f"{away} from {given.name or 'it'}"]
+        said = [f"At least {in_both[row]:.0f} people have been to both"] * bool(
+            is_crowd(in_both[row])
+        )
+        said[:0] = [f"The same sort of place: {_in_common(catalogue, row, own)}"] if alike else []
+        away = format_distance(float(distance_m(*at, *catalogue.position(row))))
+        return [*said, f"{away} from {catalogue.names[place] or 'it'}"]
 
-    scores = first_of(map(ranked, WIDENINGS), length)
+    scores = first_of(map(ranked, WIDENINGS if alike else WIDENINGS[1:2]), length)
     return scores, list(map(reasons, scores.places.tolist()))
+
+
+def _alike(world: World, place: int, own: np.ndarray, asked: Selection | None) -> Selection | None:
+    """Those that share a tag's topic or, unless that says less, a category's. None with neither."""
+    catalogue, index, topics = world.places, PlaceIndex.of(world), PlaceTopics.of(world.places)
+    number = catalogue.table["guide_category"][place]
+    category, names = catalogue.categories[number], catalogue.categories.names
+    if not category:
+        return None
+    tags = [x for x in own[FIRST_TAG:BRAND].tolist() if x != NO_TOPIC]
+    # "Fast food" says how a burger bar serves, but "Pub" says what a pub with burgers is.
+    by_category = not tags or kind_of(category) not in ("food", "sport")
+    wanted = [*tags, *([own[CATEGORY]] if by_category and own[CATEGORY] else [])]
+    named = {names[x] for x in np.flatnonzero(np.isin(index.topics, wanted))}
+    if by_category:
+        family = family_of(category)
+        for other in np.flatnonzero(index.kinds == index.kinds[number]).tolist():
+            is_same = index.topics[other] == index.topics[number] != NO_TOPIC or other == number
+            if is_same or (family and family_of(names[other]) == family):
+                named.add(names[other])
+    tests = [test for topic in wanted for test in topics.tests_for(catalogue, topic)]
+    conditions = [Condition((*tests, TagTest("categories", tuple(sorted(named)))))]
+    if not (asked and asked.says_what):
+        conditions.append(Condition((TagTest(KINDS_KEY, (kind_of(category) or "",)),)))
+    if asked is None:
+        return Selector.of(catalogue).select(conditions)
+    return Selector.of(catalogue).select([*conditions, *asked.conditions], asked.among)
+
+
+def _in_common(catalogue: Catalogue, row: int, own: np.ndarray) -> str | None:
+    """A tag that the place shares, or else its category."""
+    at, count = catalogue.table[["tags_at", "tag_count"]][row].item()
+    codes, tags = catalogue.tags.pool[at : at + count], own[FIRST_TAG:BRAND]
+    shared = codes[np.isin(PlaceTopics.of(catalogue).by_pair[codes], tags[tags != NO_TOPIC])]
+    category = catalogue.categories[catalogue.table["guide_category"][row]]
+    return label_of(str(catalogue.tags.pair(int(shared[0]))[1]) if len(shared) else category)

@@ -3,17 +3,28 @@
 import numpy as np
 
 from nextstop.core.compiled import compiled
+from nextstop.models.query import Scores
 
-# What a place loses for each one above it with the same topic, kind or name.
-SAME_TOPIC, SAME_KIND, SAME_NAME = 0.15, 0.06, 3.0
+# What a place loses for each one above it with the same topic, tag, kind or name.
+_COSTS = np.array([0.15, 0.3, 0.06, 3.0])
+TURNS, WORTH_A_TURN = 4, 4.0  # days until a list comes round again, and how far it may fall short
 
 
-def varied(
-    values: np.ndarray, topics: np.ndarray, kinds: np.ndarray, names: np.ndarray, length: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The positions of the first `length`, and their lowered values. A 0 is like nothing."""
-    costs = np.array([SAME_TOPIC, SAME_KIND, SAME_NAME])
-    return _greedy(values.copy(), np.array([topics, kinds, names]), costs, min(length, len(values)))
+def varied(values: np.ndarray, codes: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the first `length`, and their lowered values.
+
+    `codes` has a row each for the topics, tags, kinds and names. A 0 is like nothing.
+    """
+    return _greedy(values.copy(), codes, _COSTS, min(length, len(values)))
+
+
+def in_rotation(scores: Scores, length: int, day: int) -> Scores:
+    """Some of the best for one day, and others for the next. Give `TURNS` times as many."""
+    good = max(np.count_nonzero(scores.values >= scores.values[:1] - WORTH_A_TURN), length)
+    size = min(good, len(scores.places))
+    if (turns := min(size // max(length, 1), TURNS)) > 1:
+        return scores.take(np.arange(day % turns, size, turns)[:length])
+    return scores.take(np.sort((day + np.arange(min(length, size))) % max(size, 1)))
 
 
 @compiled

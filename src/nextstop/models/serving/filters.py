@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextstop.core.compiled import compiled
-from nextstop.core.geo import distance_m
+from nextstop.core.geo import Position, distance_m
+from nextstop.core.limits import MAX_RECOMMENDATIONS
 from nextstop.core.places.selection import Selection
 from nextstop.core.records.guide import Only
 from nextstop.core.world import World
 from nextstop.models.query import Query
 
 _VISITED, _LISTED, _UNWANTED = 1, 2, 4
+OPEN_WITHIN_M = 50_000.0
 _NONE = np.zeros(0, np.int64)
 
 
@@ -47,6 +49,22 @@ def allowed(world: World, query: Query, places: np.ndarray, filters: Filters) ->
         away_m = distance_m(*position, table["lat"][places], table["lon"][places])
         keep &= away_m <= filters.radius_m
     return keep
+
+
+def nearest_open(world: World, filters: Filters, around: Position | None, at_s: int) -> np.ndarray:
+    """The last resort of `open_only`, where few of all the places nearby are known to be open."""
+    catalogue, selection = world.places, filters.selection
+    if around is None:
+        rows = selection.rows if selection else catalogue.public()
+    else:
+        rows = catalogue.around(around, min(filters.radius_m or OPEN_WITHIN_M, 2 * OPEN_WITHIN_M))
+        rows = rows[selection.passes(rows)] if selection else rows
+    rows = rows[catalogue.table["hours"][rows] != 0]
+    rows = rows[catalogue.open_at(rows, at_s) > 0]
+    if around is not None:
+        spots = catalogue.table.take(rows)
+        rows = rows[np.argsort(distance_m(*around, spots["lat"], spots["lon"]), kind="stable")]
+    return np.asarray(rows[: 2 * MAX_RECOMMENDATIONS])
 
 
 @compiled

@@ -11,7 +11,7 @@ from nextstop.core.local_time import DAY_S
 from nextstop.core.world import World
 from nextstop.models.base import Model
 from nextstop.models.query import NO_PLACES, Query, Scores
-from nextstop.models.serving.filters import Filters, allowed
+from nextstop.models.serving.filters import Filters, allowed, nearest_open
 from nextstop.models.simple.counting import Counting
 from nextstop.models.simple.popular import visitors
 
@@ -100,6 +100,9 @@ def _ever_wider(world: World, query: Query, filters: Filters) -> Iterator[Query]
         reached, is_shown = len(wider.extra), allowed(world, query, wider.extra, filters)
         if is_shown.any():
             yield wider._replace(extra=wider.extra[is_shown])
+    if filters.open_only and filters.open_at_s is not None:
+        rows = nearest_open(world, filters, query.position(world), filters.open_at_s)
+        yield query._replace(extra=np.unique(rows[allowed(world, query, rows, filters)]))
 
 
 def is_tied_to_position(world: World, query: Query) -> bool:
