@@ -14,7 +14,6 @@ import subprocess
 import time
 from collections import Counter, defaultdict
 from datetime import datetime, timedelta
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -56,10 +55,8 @@ def read(path: str) -> tuple[list[str], tuple[float, float]]:
 def kind_of(text: str, rules: tuple[Rule, ...], when: datetime, on_holiday: bool) -> str:
     """The likeliest cause of a difference, from the text's form and the time."""
     spans = [x for rule in rules for x in rule.spans]
-    has_night = any(
-        isinstance(x.start, int) and isinstance(x.end, int) and not x.start < x.end <= 1440
-        for x in spans
-    )
+    fixed = [x for x in spans if isinstance(x.start, int) and isinstance(x.end, int)]
+    night_ends = [x.end % 1440 for x in fixed if not x.start < x.end <= 1440]
     causes = {
         "A holiday": on_holiday and "PH" in text,
         "A missing semicolon": re.search(r"\d:\d\d [A-Z][a-z]\b", text),
@@ -68,14 +65,10 @@ def kind_of(text: str, rules: tuple[Rule, ...], when: datetime, on_holiday: bool
         "A comment or `||`": '"' in text or "||" in text,
         "The sun": re.search("sunrise|sunset|dawn|dusk", text),
         "Days with no times": any(not (x.spans or x.modifier) for x in rules),
-        "A night, and the next day's rule": has_night and when.hour < 8,
-        "A span that ends before it starts": has_night,
-        "Dates": any(x.dates for rule in rules for x in rule.days),
-        "The same days twice, or times with no days": any(
-            not b.days or a.days == b.days for a, b in pairwise(rules)
-        ),
+        "A span that ends before it starts": max(night_ends, default=0) >= 7 * 60,
+        "A night, and the next day's rule": night_ends and when.hour < 7,
     }
-    return next((name for name, holds in causes.items() if holds), "Other")
+    return next((name for name, holds in causes.items() if holds), "Other, such as a rule that would never apply")
 
 
 def main() -> None:
