@@ -3,6 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 RUNNABLE := .venv/runnable
 APP := src/nextstop/server/static/worker.js
+VOCABULARY := src/nextstop/core/places/vocabulary.json
 # Folders are listed too, so that removing a file counts as a change.
 APP_SOURCES := $(shell find web/src web/worker web/public web/build) web/client/index.ts
 LIBRARIES := web/node_modules/.package-lock.json
@@ -27,7 +28,7 @@ LOWEST_TESTS := tests/formats tests/core/test_local_time.py tests/core/test_open
 
 install: $(INSTALLED) web
 
-web: $(APP)
+web: $(APP) $(VOCABULARY)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
@@ -36,8 +37,9 @@ $(INSTALLED): pyproject.toml requirements.lock | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[train,dev]'
 	touch $@ $(RUNNABLE)
 
-# No extras, and so no PyTorch. Installing bundles the web app, so a change to it installs again.
-$(RUNNABLE): pyproject.toml requirements.lock $(APP_SOURCES) | $(BIN)/pip
+# No extras, and so no PyTorch. Installing builds the web app and the vocabulary, so a change to
+# either installs again.
+$(RUNNABLE): pyproject.toml requirements.lock web/package-lock.json $(APP_SOURCES) | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable .
 	touch $@
 
@@ -46,6 +48,9 @@ $(LIBRARIES): web/package.json web/client/package.json web/package-lock.json | $
 
 $(APP): $(LIBRARIES) $(APP_SOURCES) | $(INSTALLED)
 	$(NPM) run --silent build
+
+$(VOCABULARY): $(LIBRARIES) web/build/vocabulary.js | $(INSTALLED)
+	$(NPM) run --silent vocabulary
 
 # The TypeScript client, as a package for `npm install`.
 client: $(LIBRARIES)

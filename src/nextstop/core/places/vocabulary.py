@@ -1,0 +1,102 @@
+"""Reads the words for places: the vocabulary that the build writes, and those of `words.toml`."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from nextstop.core.errors import NextstopError
+from nextstop.core.places.folding import fold
+
+LANGUAGES = "en", "de", "fr", "es", "ja"
+_ASIDE = re.compile(r"[(\uff08].*?[)\uff09]|全般")  # "Pub (latam)", and "in general"
+_ALTERNATIVES = re.compile(r"[/\n・、]")
+
+
+@cache
+def vocabulary() -> dict[str, Any]:
+    """`presets` and `options`, as web/build/vocabulary.js writes them."""
+    return dict(json.loads(_built()))
+
+
+@cache
+def own_words() -> dict[str, Any]:
+    return tomllib.loads(_own().decode())
+
+
+def fingerprint() -> bytes:
+    return _built() + _own()
+
+
+def key_of(text: str) -> str:
+    """What all spellings of a phrase share."""
+    return fold(text).replace(" ", "")
+
+
+def listed(phrases: str) -> Iterator[tuple[str, str]]:
+    """Each language and phrase of an entry in `words.toml`."""
+    for language, some in zip(LANGUAGES, phrases.split("|"), strict=False):
+        yield from ((language, x.strip()) for x in some.split(",") if x.strip())
+
+
+def translated(texts: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, str]]:
+    """Each language and phrase of an entry in the vocabulary."""
+    for language, some in texts.items():
+        for text in some:
+            phrases = _ALTERNATIVES.split(_ASIDE.sub("", text))
+            yield from ((language, x.strip()) for x in phrases if x.strip())
+
+
+def plurals(language: str, phrase: str) -> list[str]:
+    """As keys. Forms that are no words do no harm, since nobody types them."""
+    words = fold(phrase).split()
+    whole = "".join(words)
+    if language == "en":
+        return [re.sub("(?<![aeou])y$", "ie", re.sub("(ch|sh|x|ss)$", r"\1e", whole)) + "s"]
+    if language == "de":
+        if whole.endswith(("um", "bad", "haus")):
+            return [whole[:-2] + "en" if whole.endswith("um") else whole + "er"]
+        return [whole + x for x in (("n", "s") if whole.endswith("e") else ("e", "en", "s"))]
+    if language == "ja" or not words:
+        return []
+    many = [x + _romance_plural(language, x) for x in words]
+    return ["".join(many), "".join([many[0], *words[1:]])]
+
+
+def adjectives(language: str, phrase: str) -> list[str]:
+    """The phrase in each gender, number and case, as keys."""
+    key = key_of(phrase)
+    if language == "de":
+        return [key + x for x in ("e", "em", "en", "er", "es")]
+    if language == "fr":
+        stems = (
+            key,
+            key + "e",
+            re.sub("(?<=en)ne$|(?<=c)que$|[es]$", "", key).replace("turqu", "turc"),
+        )
+        return [x + end for x in stems for end in ("", "s")]
+    if language == "es" and key.endswith(("a", "o")):
+        bare = ("", "es") if key.endswith(("esa", "ana", "ola")) else ()
+        return [key[:-1] + x for x in ("a", "as", "o", "os", *bare)]
+    return []
+
+
+def _romance_plural(language: str, word: str) -> str:
+    if language == "fr":
+        return "x" if word.endswith(("au", "eu")) else "s"
+    return "s" if word[-1] in "aeiou" else "es"
+
+
+def _built() -> bytes:
+    try:
+        return files(__package__).joinpath("vocabulary.json").read_bytes()
+    except FileNotFoundError:
+        message = "This copy of nextstop has no vocabulary. In a checkout, run `make install`."
+        raise NextstopError(message) from None
+
+
+def _own() -> bytes:
+    return files(__package__).joinpath("words.toml").read_bytes()
