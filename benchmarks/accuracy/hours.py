@@ -68,7 +68,10 @@ def kind_of(text: str, rules: tuple[Rule, ...], when: datetime, on_holiday: bool
         "A span that ends before it starts": max(night_ends, default=0) >= 7 * 60,
         "A night, and the next day's rule": night_ends and when.hour < 7,
     }
-    return next((name for name, holds in causes.items() if holds), "Other, such as a rule that would never apply")
+    return next(
+        (name for name, holds in causes.items() if holds),
+        "Other, such as a rule that would never apply",
+    )
 
 
 def main() -> None:

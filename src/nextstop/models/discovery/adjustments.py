@@ -11,6 +11,7 @@ from nextstop.core.local_time import DAY_S
 from nextstop.core.places.catalogue import NO_CATEGORY
 from nextstop.core.world import Personal
 from nextstop.models.discovery.candidates import Search
+from nextstop.models.discovery.place_topics import PlaceTopics
 from nextstop.models.discovery.topics import ADULT
 from nextstop.models.kernels import apart_km2
 from nextstop.models.serving.ranking import is_tied_to_position
@@ -98,9 +99,10 @@ def for_travelling(search: Search, places: np.ndarray, values: np.ndarray) -> np
         missed := [topic for topic in profile.pursuits.tolist() if topic and topic not in at_hand]
     ):
         return added
-    topics, top = search.place_index.topics[table["guide_category"][places]], np.sort(values)[::-1]
+    topics = PlaceTopics.of(search.world.places).of_places(search.world.places, places)
+    top = np.sort(values)[::-1]
     is_in_town = are_within(table.take(places), here, SAME_TOWN_M)
-    offered = (np.flatnonzero((topics == topic) & is_in_town) for topic in missed)
+    offered = (np.flatnonzero((topics == topic).any(axis=1) & is_in_town) for topic in missed)
     for rank, rows in enumerate([rows for rows in offered if len(rows)][:TRAVELLING_TOPICS]):
         best = rows[values[rows].argmax()]
         added[best] = max(top[min(2 * rank + 1, len(top) - 1)] - values[best], 0)

@@ -14,6 +14,7 @@ from nextstop.core.records.guide import GOOD_RATING, POOR_RATING
 from nextstop.core.world import NOTHING_SAID, World
 from nextstop.models.discovery.grid import CELLS
 from nextstop.models.discovery.place_index import PlaceIndex
+from nextstop.models.discovery.place_topics import CATEGORY, FIRST_TAG, PlaceTopics
 from nextstop.models.discovery.topics import NO_TOPIC
 from nextstop.models.kernels import apart_km2, largest, numbered
 from nextstop.models.query import Query
@@ -69,6 +70,11 @@ def profile_of(world: World, index: PlaceIndex, query: Query) -> Profile:
     own = np.zeros(len(history) + len(liked), OWN_PLACE)
     order = _weigh(world.visits, table, history, said, codes, own)
     own = own.take(order)
+    if (topics := PlaceTopics.of(world.places)).in_tags:
+        # Lunches at a "restaurant" with sushi show a taste for sushi, and none for restaurants.
+        found = topics.of_places(world.places, own["place"])
+        is_broad = (found[:, CATEGORY] == NO_TOPIC) & (found[:, FIRST_TAG] != NO_TOPIC)
+        own["topic"][is_broad] = found[is_broad, FIRST_TAG]
     centres, *tastes = _summarise(own, index.public.by_topic.keys)
     last_s, last = query.now_s, -1
     if len(history):

@@ -62,7 +62,7 @@ def similar(
             common = np.isin(theirs, tags).sum(axis=1)
             either = len(tags) + np.count_nonzero(theirs[:, FIRST_TAG:], axis=1) - common
             prices, fames = catalogue.tags.numbers(table, np.append(rows, place), _NUMBERS)
-            values += SAME_TAGS * np.minimum(common / np.maximum(either, 1), 1)
+            values += SAME_TAGS * np.minimum((common + 0.25) / (either + 0.25), 1)
             values += SAME_CATEGORY * (
                 index.topics[spots["guide_category"]]
                 == index.topics[table["guide_category"][place]]

@@ -1,7 +1,7 @@
 """What a user's visits, ratings, likes and dislikes say of places like those.
 
 They count first for a place's narrowest topics, such as its cuisine, and for its kind only as they
-mount up. The network has read the categories of the visits already, but not their tags.
+mount up. The network has matched visits to the candidates' categories, but not to their tags.
 """
 
 import math
@@ -117,20 +117,14 @@ def _liking(own: tuple, topics: np.ndarray, kinds: np.ndarray) -> tuple:
     own_topics, own_kinds, visits, verdicts = own
     numbers, count = numbered(np.concatenate((own_topics.ravel(), topics.ravel())))
     mine, theirs = numbers[: own_topics.size], numbers[own_topics.size :]
-    in_tags, in_all, said, judged = (
-        np.zeros(count),
-        np.zeros(count),
-        np.zeros(count),
-        np.zeros(count),
-    )
+    visited, said, judged = np.zeros(count), np.zeros(count), np.zeros(count)
     kind_visits, kind_said = np.zeros(NO_KIND + 1), np.zeros(NO_KIND + 1)
     for i in range(len(visits)):
         has_tags, weight = own_topics[i, FIRST_TAG] != NO_TOPIC, math.sqrt(visits[i])
         kind_visits[own_kinds[i]] += weight
         for k in range(COLUMNS):
             number = mine[i * COLUMNS + k]
-            in_all[number] += weight
-            in_tags[number] += weight * (k != CATEGORY)
+            visited[number] += weight
             said[number] += verdicts[i] * (BESIDE_TAGS if k == CATEGORY and has_tags else 1)
             judged[number] += verdicts[i] != 0
     for i in range(len(visits)):  # five disliked pizzerias are one piece of evidence about food
@@ -146,7 +140,7 @@ def _liking(own: tuple, topics: np.ndarray, kinds: np.ndarray) -> tuple:
             if topics[i, k] == NO_TOPIC:
                 continue
             number = theirs[i * COLUMNS + k]
-            seen = in_tags[number] if k == CATEGORY else in_all[number]
+            seen = visited[number] * (k != CATEGORY)
             lift = seen / (kind_visits[kinds[i]] + DOUBT) / USUAL_SHARE
             gain = math.log(min(max(lift, 1.0), 10.0)) * seen / (seen + 1.5)
             if gain > by_visits[i]:

@@ -24,7 +24,7 @@ _VAGUE = {
     "tourist attraction", "regional", "local", "international", "multi", "unknown", "miscellaneous",
 }  # fmt: skip
 # These say no more than its kind does.
-_BROAD = {"restaurant", "food", "eatery", "casual eatery", "eating drinking location", "cafe"}
+_BROAD = {"restaurant", "food", "fast food", "eatery", "casual eatery", "cafe"}
 _FAMILIES = {"gallery": "museum", "garden": "park", "coffee": "cafe", "fitness": "gym"}
 _FAMILIES |= dict.fromkeys(("pub", "tavern", "taproom", "lounge", "brewery", "biergarten"), "bar")
 _SAME = {
