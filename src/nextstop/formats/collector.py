@@ -13,6 +13,7 @@ from nextstop.formats.gps.fix import RawFix, check_fix
 from nextstop.formats.import_log import ImportLog
 from nextstop.formats.options import (
     BOX_OPTION,
+    TAGS_OPTION,
     TIMEZONE_OPTION,
     USER_OPTION,
     ImportOptions,
@@ -21,6 +22,7 @@ from nextstop.formats.options import (
 from nextstop.formats.places import PlaceTable, RawPlace, place_rows
 from nextstop.formats.skip_reasons import NO_POSITION, NO_TIME, REPEATED_PLACE, position_fault
 from nextstop.formats.streams.source import check_shape
+from nextstop.formats.tag_reader import TagReader
 from nextstop.formats.times.clock import Clock
 from nextstop.formats.times.zones import offsets_at
 from nextstop.formats.values import as_degrees
@@ -61,6 +63,7 @@ class Collector(ImportLog):
         self.place_count = 0
         self.box = box_of(options.box)
         self.is_map = False  # see `Batch.is_map`
+        self.tags = TagReader(self)  # for the places given to `add_place`
         self._stated_users: set[str] = set()
         self._fixes: list[tuple[str, str, int, float, float, float | None]] = []
         self._visits: list[RawVisit] = []
@@ -186,8 +189,11 @@ class Collector(ImportLog):
     def finish(self) -> Batch:
         if self.place_count and not (self._has_rows or self._fixes or self._visits):
             self._pack_places()
-            batch = Batch(self._catalogue.frame(), is_catalogue=True, is_map=self.is_map)
+            places = self.tags.finish(self._catalogue.frame())
+            batch = Batch(places, is_catalogue=True, is_map=self.is_map)
             self._count(batch.places["lon"])
+            if self.is_map and self.options.tags:  # it may have come with a table
+                self.note(f"A map gives only the standard tags, whatever {TAGS_OPTION} names.")
             if repeats := self.place_count - batch.places.height:
                 self.skip(REPEATED_PLACE, None, repeats)
         else:

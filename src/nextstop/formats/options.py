@@ -29,7 +29,7 @@ MAX_NAMED_TAGS = MAX_TAGS - len(STANDARD)
 
 DateOrder = Literal["dmy", "mdy"]
 ROLES = (
-    *("user", "place", "time", "date", "lat", "lon"),
+    *("user", "place", "time", "date", "lat", "lon", "geometry"),
     *PLACE_DETAILS,
     *("closed", "private", "offset", "split", "target", "end", "device", "accuracy"),
     *STANDARD,

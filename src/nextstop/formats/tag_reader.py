@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from datetime import date
+from decimal import Decimal
 from functools import partial
 from json import loads
 from typing import NamedTuple
@@ -34,22 +36,14 @@ class Reading(NamedTuple):
     is_amount: bool = False  # a price in money, where a level is expected
 
 
-def standard_fields(headers: Iterable[str]) -> dict[str, str]:
-    """For each standard key that these headers fill, the best of them."""
-    keys = {header_key(x[:MAX_TAG_LENGTH]): x for x in reversed(list(headers))}
-    found = {
-        tag: keys[key]
-        for tag, spellings in TAG_SPELLINGS.items()
-        if (key := next((x for x in spellings if x in keys), None))
-    }
-    if "ratings" in found and "stars" in keys:  # alone, they may be a hotel's class
-        found.setdefault("rating", keys["stars"])
-    return found | {DIET + DIETS[key]: header for key, header in keys.items() if key in DIETS}
-
-
-def named_fields(headers: Sequence[str], names: Iterable[str]) -> dict[str, str]:
-    """By its tag's key, each header that the caller has named."""
-    return {tag_key(name): x for name in names if (x := _header_named(name, headers)) is not None}
+def chosen_fields(
+    headers: Sequence[str], free: Sequence[str], names: Iterable[str], only_named: bool = False
+) -> dict[str, str]:
+    """The header for each tag: the standard ones among those that are free, and the named ones."""
+    standard = _standard_fields(free)
+    named = {tag_key(name): x for name in names if (x := _header_named(name, headers)) is not None}
+    own = {key: x for key, x in named.items() if x not in standard.values()}
+    return own | {key: x for key, x in standard.items() if not only_named or x in named.values()}
 
 
 def several_categories(header: str, cell: str) -> str | None:
@@ -87,7 +81,7 @@ class TagReader:
 
     def __init__(self, log: ImportLog) -> None:
         self._log = log
-        self._known: dict[tuple[str, str], Reading] = {}
+        self._known: dict[tuple[str, str, bool], Reading] = {}
         self._faults: Counter[tuple[str, str]] = Counter()  # by header and fault
         self._first_lines: dict[tuple[str, str], int | None] = {}
         self._headers: dict[str, str] = {}  # by key, of those that were read
@@ -109,8 +103,12 @@ class TagReader:
             elif reading.value is not None:
                 tags[key] = reading.value
         if diets:
-            tags["diet"] = self._read("diet", [tags.get("diet"), *diets]).value or []
+            tags["diet"] = self.joined("diet", tags.get("diet", []), diets)
         return tags
+
+    def joined(self, key: str, *values: TagValue) -> TagValue:
+        """The texts of several lists as one."""
+        return self._read(key, [y for x in values if isinstance(x, list) for y in x]).value or []
 
     def of_block(
         self, columns: Mapping[str, pl.Series], headers: Mapping[str, str], lines: pl.Series
@@ -179,12 +177,11 @@ class TagReader:
         return None if value is None else (tags_as_json({key: value}) or "")[1:-1]
 
     def _read(self, key: str, cell: object) -> Reading:
-        if not isinstance(cell, str):
-            return self._first_reading(key, cell)
-        if (reading := self._known.get((key, cell))) is None:
+        told = (key, cell, True) if isinstance(cell, str) else (key, repr(cell), False)
+        if (reading := self._known.get(told)) is None:
             if len(self._known) >= _MOST_REMEMBERED:
                 self._known.clear()
-            reading = self._known[key, cell] = self._first_reading(key, cell)
+            reading = self._known[told] = self._first_reading(key, cell)
         return reading
 
     def _first_reading(self, key: str, cell: object) -> Reading:
@@ -202,6 +199,19 @@ class TagReader:
         return Reading(kept, None if kept == value else CUT)
 
 
+def _standard_fields(headers: Iterable[str]) -> dict[str, str]:
+    """For each standard key that these headers fill, the best of them."""
+    keys = {header_key(x[:MAX_TAG_LENGTH]): x for x in reversed(list(headers))}
+    found = {
+        tag: keys[key]
+        for tag, spellings in TAG_SPELLINGS.items()
+        if (key := next((x for x in spellings if x in keys), None))
+    }
+    if "ratings" in found and "stars" in keys:  # alone, they may be a hotel's class
+        found.setdefault("rating", keys["stars"])
+    return found | {DIET + DIETS[key]: header for key, header in keys.items() if key in DIETS}
+
+
 def _header_named(name: str, headers: Sequence[str]) -> str | None:
     spellings: list[Callable[[str], str]] = [str, tag_key, header_key]
     found = (x for spell in spellings for x in headers if spell(x[:200]) == spell(name))
@@ -210,8 +220,8 @@ def _header_named(name: str, headers: Sequence[str]) -> str | None:
 
 def _given(key: str, cell: object) -> object:
     """The cell, without the ways of writing that only files have."""
-    if isinstance(cell, list):
-        return [y for x in cell for y in (x if isinstance(x, list) else [x])]
+    if isinstance(cell, Decimal | date):
+        return str(cell)
     if not isinstance(cell, str):
         return cell
     if key == "price":  # as in Google's PRICE_LEVEL_VERY_EXPENSIVE

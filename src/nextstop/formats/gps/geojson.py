@@ -4,6 +4,7 @@ from typing import Any
 
 from nextstop.formats.catalogues.features import LINES, place_in
 from nextstop.formats.catalogues.osm import feature_osm_id
+from nextstop.formats.catalogues.properties import Properties
 from nextstop.formats.collector import Collector
 from nextstop.formats.gps.own_export import OwnExport
 from nextstop.formats.gps.trackers import position_of
@@ -24,15 +25,19 @@ class Features:
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
         self._export = OwnExport(collector)
+        self._properties = Properties(collector, "property", "Properties")
 
     def read(self, key: str, record: Record, line: int) -> None:
-        _read_feature(record, line, self._collector, self._export)
+        _read_feature(record, line, self._collector, self._export, self._properties)
 
     def finish(self) -> None:
-        pass
+        if self._collector.place_count:
+            self._properties.finish()
 
 
-def _read_feature(feature: Record, line: int, collector: Collector, export: OwnExport) -> None:
+def _read_feature(
+    feature: Record, line: int, collector: Collector, export: OwnExport, properties: Properties
+) -> None:
     geometry = as_dict(feature.get("geometry"))
     fields = header_keys(as_dict(feature.get("properties")))
     kind, shape = fields.get("kind"), geometry.get("type")
@@ -41,7 +46,7 @@ def _read_feature(feature: Record, line: int, collector: Collector, export: OwnE
         export.read(fields, *position_of(geometry.get("coordinates")), line)
         return
     if is_place(feature):
-        place = place_in(feature)
+        place = place_in(feature, properties, line)
         # A line with no more than a name is a track that lacks its times, unless among places.
         is_track = shape in LINES and not (place.details["category"] or collector.place_count)
         if is_track or not (place.id or place.details["name"] or place.details["category"]):

@@ -1,14 +1,22 @@
 """The features of nextstop's own export other than fixes, with those of version 0.2 converted."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Any, get_args
 
 from nextstop.core.geo import Position, apart_m, is_position
 from nextstop.core.history.timeline import LONGEST_VISIT_S, EditRow
-from nextstop.core.limits import MAX_ID_LENGTH, MAX_NAMES, MAX_TEXT_LENGTH
+from nextstop.core.limits import (
+    MAX_ID_LENGTH,
+    MAX_NAMES,
+    MAX_OUTLINE_LENGTH,
+    MAX_TAGS,
+    MAX_TEXT_LENGTH,
+)
 from nextstop.core.local_time import zone_at
 from nextstop.core.places.kinds import is_residential
+from nextstop.core.places.tags import read_tags
 from nextstop.core.records.guide import StoredKind
 from nextstop.core.records.history import EditKind
 from nextstop.core.records.places import PLACE_DETAILS, Place
@@ -115,7 +123,25 @@ def _place_named(fields: Record, lat: float | None, lon: float | None) -> RawPla
     details = {detail: _text(fields.get(header_key(detail))) for detail in PLACE_DETAILS}
     details["website"] = web_address(details["website"] or "")
     private = is_not_false(fields.get("private")) or is_residential(details["category"])
-    return RawPlace(as_text(fields.get("place")), lat, lon, private, details)
+    tags, outline = as_dict(fields.get("tags")), as_text(fields.get("outline"))
+    return RawPlace(
+        as_text(fields.get("place")),
+        lat,
+        lon,
+        private,
+        details,
+        tags=read_tags(dict(islice(tags.items(), MAX_TAGS))) if tags else None,
+        outline=_outline(outline[: MAX_OUTLINE_LENGTH + 1], at)
+        if outline and (at := _position(lat, lon))
+        else None,
+    )
+
+
+@lru_cache(maxsize=256)
+def _outline(text: str, pin: Position) -> str | None:
+    from nextstop.formats.catalogues import geometries  # slow to load, and seldom needed
+
+    return geometries.checked_outline(text, pin)
 
 
 def _edit(user: str, fields: Record, at: Position | None, collector: Collector) -> Exported | str:
@@ -172,6 +198,7 @@ def _place(value: object) -> Place | None:
     told = {x: _text(name) for x, name in islice(as_dict(fields.get("names")).items(), MAX_NAMES)}
     details["names"] = {code: x for key, x in told.items() if x and (code := _text(key))}
     details["closed"] = fields.get("closed") is True
+    details |= {"tags": raw.tags or {}, "outline": raw.outline}
     return Place(raw.id, at[0], at[1], zone_at(*at), raw.private, **details)
 
 

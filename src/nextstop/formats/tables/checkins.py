@@ -114,8 +114,8 @@ def _placed(
                 rows = inside
         table.add(rows)
         if rows.height or not layout.is_catalogue:
-            described = *PLACE_DETAILS, *categories, "names", "closed", "private", "zone", "tags"
-            yield rows.drop(described, strict=False)
+            described = *PLACE_DETAILS, *categories, "names", "closed", "private", "zone"
+            yield rows.drop(*described, "tags", "outline", strict=False)
     positions.finish()
 
 

@@ -9,7 +9,14 @@ import polars as pl
 
 from nextstop.core.errors import InputError
 from nextstop.formats.streams.source import check_shape
-from nextstop.formats.tables.grid import BLOCK_ROWS, MAX_CELL_CHARS, TAG, Row
+from nextstop.formats.tables.grid import (
+    BLOCK_ROWS,
+    GEOMETRY,
+    MAX_CELL_CHARS,
+    MAX_GEOMETRY_BYTES,
+    TAG,
+    Row,
+)
 
 NAME = "the data frame"
 _LISTS = list, tuple, set, np.ndarray
@@ -33,10 +40,7 @@ class FrameTable:
             typed = self.cut(start, BLOCK_ROWS, wanted)
             cells = dict(zip(wanted, typed.get_columns(), strict=True))
             lines = pl.int_range(start + 1, start + 1 + typed.height, eager=True)
-            texts = {
-                name: _as_text(cells[index], "; " if name.startswith(TAG) else ", ")
-                for name, index in columns.items()
-            }
+            texts = {name: _text_for(name, cells[index]) for name, index in columns.items()}
             block = pl.DataFrame(texts).with_columns(line=lines, overflows=False)
             yield block.filter(pl.any_horizontal(pl.col(list(texts)).str.contains(r"\S")))
 
@@ -86,6 +90,18 @@ def _from_pandas(column: Any) -> pl.Series:
         texts = [[text(x) for x in items if x is not None] for items in lists]
         return pl.Series(texts, dtype=pl.List(pl.String))
     return pl.Series([None if x is None else text(x) for x in cells], dtype=pl.String)
+
+
+def _text_for(name: str, column: pl.Series) -> pl.Series:
+    if name != GEOMETRY:
+        return _as_text(column, "; " if name.startswith(TAG) else ", ")
+    if "Binary" in repr(column.dtype):  # which may be an extension of Arrow's
+        column = column.to_physical().cast(pl.Binary)
+        cells = column.filter(column.bin.size() <= MAX_GEOMETRY_BYTES).unique()
+        return column.replace_strict(cells, cells.bin.encode("hex"), default=None).cast(pl.String)
+    if column.dtype != pl.String:
+        return _as_text(column, ", ")
+    return column.set((column.str.len_bytes() > MAX_GEOMETRY_BYTES).fill_null(False), None)
 
 
 def _as_text(column: pl.Series, between: str) -> pl.Series:

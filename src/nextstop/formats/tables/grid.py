@@ -10,6 +10,8 @@ BLOCK_ROWS = 50_000
 MAX_CELL_CHARS = (
     1000  # past every limit on a value; a short file can repeat a vast cell on every row
 )
+MAX_GEOMETRY_BYTES = 2**17  # as for a quoted cell of text
+GEOMETRY = "geometry"  # the role of a column of well-known text or binary
 TAG = "tag "  # before its key, the name of a column of tags
 
 

@@ -35,6 +35,8 @@ RECORD_TIMES = ["createdat", "created"]
 LOOSE_TIMES = ["start", "startedat", "arrival"]
 # A visit's bare `id` numbers the visit, so these name a place only in a places file.
 CATALOGUE_IDS = ["id", "osmid", "fsqid", "fsqplaceid"]
+# These give the position only where no column has the latitude.
+GEOMETRIES = ["wkt", "geometry", "geom", "thegeom", "geometrywkt", "wktgeom", "wkbgeometry", "geog"]
 CATALOGUE_ROLES = [*FURTHER_DETAILS, "closed"]
 CLOSING_DATES = ["dateclosed", "closeddate", "closedon", "closingdate"]
 # These hold the place's id, unless another column does: then they hold its name.
@@ -130,4 +132,4 @@ DIETS = {
     for diet in ("vegetarian", "vegan", "halal", "kosher", "gluten_free")
     for key in _each(_FLAG + ",diet,serves", header_key(diet))
 }
-KNOWN_KEYS = frozenset(CATALOGUE_IDS).union(*SPELLINGS.values())
+KNOWN_KEYS = frozenset(CATALOGUE_IDS).union(GEOMETRIES, *SPELLINGS.values())

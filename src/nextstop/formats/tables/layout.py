@@ -8,11 +8,12 @@ from nextstop.core.errors import InputError
 from nextstop.core.places.tags import STANDARD
 from nextstop.formats.options import USER_OPTION, ImportOptions, columns_option, naming_advice
 from nextstop.formats.places import language_of
-from nextstop.formats.tables.grid import HEAD_ROWS, Row
+from nextstop.formats.tables.grid import GEOMETRY, HEAD_ROWS, Row
 from nextstop.formats.tables.headers import (
     BARE_PLACES,
     CATALOGUE_IDS,
     CATALOGUE_ROLES,
+    GEOMETRIES,
     KNOWN_KEYS,
     LOOSE_PLACES,
     LOOSE_TIMES,
@@ -21,10 +22,11 @@ from nextstop.formats.tables.headers import (
     SUFFIXES,
     header_key,
 )
-from nextstop.formats.tag_reader import listed, named_fields, standard_fields
+from nextstop.formats.tag_reader import chosen_fields, listed
 
 TRANSLATION = "translation "  # before its header, the role of a column of names in one language
 NAMED = "named columns"
+_WKT = re.compile(r"(?i)(SRID=\d+;)?(MULTI)?(POINT|LINESTRING|POLYGON)( ?[ZM]+)? ?\(+ ?[-\d]")
 _OF_ONE_VISIT = "rating", "price"
 _WORDS = {"lat": "latitude", "lon": "longitude"}
 
@@ -88,13 +90,11 @@ def _with_tags(layout: TableLayout, options: ImportOptions) -> TableLayout:
     roles = {role: i for role, i in layout.roles.items() if role not in STANDARD}
     headers = layout.headers
     free = [header for i, header in enumerate(headers) if i not in layout.roles.values()]
-    standard = standard_fields(free)
-    named = named_fields(headers if layout.is_catalogue else free, options.tags)
-    fields = {key: x for key, x in named.items() if x not in standard.values()}
-    fields |= {key: x for key, x in standard.items() if layout.is_catalogue or x in named.values()}
+    is_log = not layout.is_catalogue
+    fields = chosen_fields(free if is_log else headers, free, options.tags, only_named=is_log)
     tags = {key: headers.index(header) for key, header in fields.items()}
     tags |= {key: i for key, i in layout.roles.items() if key in STANDARD}
-    if not layout.is_catalogue:
+    if is_log:
         kept = {key: i for key, i in tags.items() if key not in _OF_ONE_VISIT and "lat" in roles}
         tags = {} if layout.is_track else kept
     return replace(layout, roles=roles, tags=tags)
@@ -136,6 +136,13 @@ def _from_header(head: list[Row], options: ImportOptions) -> TableLayout | None:
         )
     fill("place", [*SPELLINGS["place"], *ids, *BARE_PLACES])
     fill("lat", SPELLINGS["lat"])
+    if "lat" not in roles:
+        fill(GEOMETRY, GEOMETRIES)
+        below = (x.cells[: len(keys)] for x in head if x.line > header.line)
+        shapes = (i for cells in below for i, x in enumerate(cells) if _WKT.match(x))
+        if GEOMETRY not in roles and (i := next(shapes, None)) is not None:
+            roles[GEOMETRY] = i
+        roles |= _position_roles(roles)
     fill("name", [key for key in SPELLINGS["name"] if key not in LOOSE_PLACES])
     if not {"lat", "name"} <= roles.keys():
         fill("place", LOOSE_PLACES)
@@ -180,7 +187,13 @@ def _with_chosen(
     roles: dict[str, int], columns: Mapping[str, str], headers: list[str]
 ) -> dict[str, int]:
     chosen = {role: _position(role, name, headers) for role, name in columns.items()}
-    return {role: i for role, i in roles.items() if i not in chosen.values()} | chosen
+    kept = {role: i for role, i in roles.items() if i not in chosen.values()}
+    return kept | chosen | _position_roles(chosen)
+
+
+def _position_roles(roles: Mapping[str, int]) -> dict[str, int]:
+    """A geometry gives both coordinates."""
+    return dict.fromkeys(("lat", "lon"), roles[GEOMETRY]) if GEOMETRY in roles else {}
 
 
 def _position(role: str, name: str, headers: list[str]) -> int:

@@ -11,8 +11,9 @@ from nextstop.formats.catalogues.osm import OSM_TYPES
 from nextstop.formats.collector import Collector
 from nextstop.formats.options import USER_OPTION, naming_advice
 from nextstop.formats.streams.source import BOM
-from nextstop.formats.tables.grid import TAG, Table
+from nextstop.formats.tables.grid import GEOMETRY, TAG, Table
 from nextstop.formats.tables.layout import TableLayout
+from nextstop.formats.tables.position_columns import with_coordinates
 
 CATEGORY_LIST = f"{TAG}of the category"  # its cell again, with a list's items told apart
 _OPTIONAL_ROLES = (
@@ -38,13 +39,16 @@ def load_rows(table: Table, layout: TableLayout) -> Iterator[pl.DataFrame]:
     columns |= {TAG + key: i for key, i in layout.tags.items()}
     if layout.is_catalogue and "category" in layout.roles:
         columns[CATEGORY_LIST] = layout.roles["category"]
-    cells = pl.col(list(columns)).str.strip_chars().replace("", None)
+    if GEOMETRY in columns:
+        del columns["lat"], columns["lon"]
+    cells = pl.col([x for x in columns if x != GEOMETRY]).str.strip_chars().replace("", None)
     absent = [pl.lit(None, pl.String).alias(x) for x in _OPTIONAL_ROLES if x not in layout.roles]
     has_rows = False
     for block in table.blocks(columns, len(layout.headers)):
         rows = block.filter(pl.col("line") > layout.header_line).with_columns(cells, *absent)
         if rows.height:
             has_rows = True
+            rows = with_coordinates(rows) if GEOMETRY in columns else rows
             _refuse_second_table(rows, layout)
             yield _with_cells_joined(rows, layout)
     if not has_rows:
@@ -118,7 +122,11 @@ def _refuse_second_table(rows: pl.DataFrame, layout: TableLayout) -> None:
         return pl.col(role).str.strip_chars(BOM + '"').str.to_lowercase()
 
     has_word = pl.col(telling).str.contains(r"^[^0-9-]")
-    is_moved = [word(x).is_in(names) & (word(x) != headers[i]) for x, i in layout.roles.items()]
+    is_moved = [
+        word(x).is_in(names) & (word(x) != headers[i])
+        for x, i in layout.roles.items()
+        if x != GEOMETRY
+    ]
     repeats = rows.filter(has_word).filter(word(telling).is_in(names))
     if len(lines := repeats.filter(pl.any_horizontal(is_moved))["line"]):
         raise InputError(
