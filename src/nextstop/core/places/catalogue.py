@@ -95,10 +95,13 @@ class Catalogue:
             self.ids[row], lat, lon, self.zones[zone], private, closed, withdrawn, **details
         )
 
-    def all_names(self, row: int) -> str:
-        """Its names in every language, with a space between them."""
-        name, others = self.names[row] or "", self._translations[row]
-        return " ".join([name, *json.loads(others).values()]) if others else name
+    def names_of(self, rows: Sequence[int]) -> tuple[list[str | None], list[str | None]]:
+        """Each place's name, and its names in other languages with a space between them."""
+        names, translations = self.names, self._translations
+        others = (translations[row] for row in rows)
+        return [names[row] for row in rows], [
+            x and " ".join(json.loads(x).values()) for x in others
+        ]
 
     def put(self, columns: PlaceColumns) -> np.ndarray:
         """Add the places, or update those with a known id. Returns their rows."""

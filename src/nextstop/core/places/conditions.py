@@ -28,6 +28,10 @@ class TagTest(NamedTuple):
 class Condition(NamedTuple):
     any_of: tuple[TagTest, ...]
     is_negated: bool = False  # then a place that says nothing passes
+    is_broad: bool = False  # then a category also counts as the sort of place that it is
+    # The rows, in order and as int32, that pass and that fail whatever their tags.
+    passing: bytes = b""
+    failing: bytes = b""
 
     @property
     def says_what(self) -> bool:

@@ -70,6 +70,11 @@ def sorts_of(category: str) -> frozenset[str]:
     return frozenset(found)
 
 
+def broader_tags(category: str) -> list[tuple[str, str]]:
+    """What a wish may ask for and be met by the category."""
+    return [*(("categories", x) for x in sorts_of(category)), *_offered(category)]
+
+
 def _label(category: str) -> str:
     return fold(label_of(category) or "")
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from nextstop.core.errors import InputError
+from nextstop.core.places import vocabulary
 
 Kind = Literal[
     "food", "cafe", "nightlife", "culture", "outdoors", "sport", "shopping",
@@ -80,7 +81,7 @@ def fingerprint() -> bytes:
     """It changes whenever a category could get another kind."""
     own = os.environ.get("NEXTSTOP_KINDS")
     paths = [files(__package__).joinpath("kinds.toml"), *([Path(own).expanduser()] if own else [])]
-    return b"".join(path.read_bytes() for path in paths)
+    return b"".join(path.read_bytes() for path in paths) + vocabulary.fingerprint()
 
 
 def flag_patterns(flag: Flag) -> list[re.Pattern[str]]:

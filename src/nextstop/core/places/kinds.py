@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from nextstop.core.places.kind_rules import KINDS, Kind, Rules, plain, rule_files
+from nextstop.core.places.vocabulary import foreign_meanings
 
 __all__ = [
     "DESTINATIONS",
@@ -31,24 +32,7 @@ def kind_of(category: str | None) -> Kind | None:
     """One of `KINDS`, or None if there is no category."""
     if not category or category.isspace():
         return None
-    files = rule_files()
-    for rules in files:
-        if (entry := rules.categories.get(plain(category))) and entry.kind:
-            return entry.kind
-    text = _MIXED_GROUP.sub("", category)
-    tag = _TAG.match(text)
-    of_key = tag and next(filter(None, (r.keys.get(plain(tag[1])) for r in files)), None)
-    if not of_key and any(_is_dwelling(x, r) for x in _LEVELS.split(text) for r in files):
-        return "home"
-    if of_key in ("shopping", "work") and tag and (kind := _match_any(text[tag.end() :], files)):
-        # shop=art sells art and office=travel_agent is no station, but shop=bakery is a bakery.
-        return kind if kind in ("cafe", "errand", "health") else of_key
-    # A list is judged by its first item, and a hierarchy by its deepest level that is known.
-    for item in re.split(r"[;|]", text):
-        for level in reversed(re.split(r"[:>=]", item)):
-            if kind := _match_any(level, files):
-                return kind
-    return of_key or "other"
+    return _by_rules(category) or _by_vocabulary(category) or "other"
 
 
 @lru_cache(maxsize=16384)
@@ -79,6 +63,38 @@ def category_key(category: str) -> str:
 def is_residential(category: str | None) -> bool:
     """Whether such a place is someone's home, and so private by default."""
     return kind_of(category) == "home"
+
+
+def _by_rules(category: str) -> Kind | None:
+    files = rule_files()
+    for rules in files:
+        if (entry := rules.categories.get(plain(category))) and entry.kind:
+            return entry.kind
+    text = _MIXED_GROUP.sub("", category)
+    tag = _TAG.match(text)
+    of_key = tag and next(filter(None, (r.keys.get(plain(tag[1])) for r in files)), None)
+    if not of_key and any(_is_dwelling(x, r) for x in _LEVELS.split(text) for r in files):
+        return "home"
+    if of_key in ("shopping", "work") and tag and (kind := _match_any(text[tag.end() :], files)):
+        # shop=art sells art and office=travel_agent is no station, but shop=bakery is a bakery.
+        return kind if kind in ("cafe", "errand", "health") else of_key
+    # A list is judged by its first item, and a hierarchy by its deepest level that is known.
+    for item in re.split(r"[;|]", text):
+        for level in reversed(re.split(r"[:>=]", item)):
+            if kind := _match_any(level, files):
+                return kind
+    return of_key or None
+
+
+def _by_vocabulary(category: str) -> Kind | None:
+    """A kind makes a place public, so only a whole label counts, and only if it has one meaning."""
+    levels = [x for x in _LEVELS.split(category) if x.strip()]
+    kinds = [{_by_rules(x) for x in foreign_meanings(level)} for level in levels]
+    if any("home" in x for x in kinds):
+        return "home"
+    # A list is judged by its first item, and a hierarchy by its deepest level.
+    judged = kinds[-1 if re.search("[:>=]", category) else 0] if kinds else set()
+    return judged.pop() if len(judged) == 1 else None
 
 
 def _is_dwelling(label: str, rules: Rules) -> bool:

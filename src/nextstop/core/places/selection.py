@@ -8,13 +8,13 @@ from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
-from nextstop.core.compiled import compiled, prefetch, subroutine
+from nextstop.core.compiled import compiled, first_from, prefetch, subroutine
 from nextstop.core.geo import Position
 from nextstop.core.indexes.arrays import with_room
 from nextstop.core.indexes.rtree import RTree
 from nextstop.core.places.catalogue import Catalogue
 from nextstop.core.places.conditions import NO_RANGE, Condition
-from nextstop.core.places.implied_tags import implied_tags
+from nextstop.core.places.implied_tags import broader_tags, implied_tags
 from nextstop.core.places.tag_index import RUN, TagIndex, hash_of, match_of
 from nextstop.core.places.tags import KINDS_KEY
 
@@ -56,9 +56,17 @@ class Selection:
         self._by_category = np.zeros((len(conditions), len(selector.implied_runs)), bool)
         which, at = np.nonzero(meets[:, codes])
         self._by_category[which, owners[at]] = True
+        for number, condition in enumerate(conditions):
+            for key, values, _ in condition.any_of if condition.is_broad else ():
+                for categories, pairs in (selector.of_the_sort(key, x) for x in values):
+                    self._by_category[number, categories] = True
+                    self._verdicts[number, pairs] = _MEETS
+        exceptions = [x for each in conditions for x in (each.passing, each.failing)]
+        ends = np.cumsum([0, *map(len, exceptions)]) // 4
+        self._exceptions = np.frombuffer(b"".join(exceptions), np.int32), ends
 
     def passes(self, rows: np.ndarray) -> np.ndarray:
-        tests = self._verdicts, self._by_category, self._is_negated
+        tests = self._verdicts, self._by_category, self._is_negated, *self._exceptions
         places = self._catalogue
         keep = _passing(
             places.table, places.tags.pool, np.ascontiguousarray(rows, np.int32), *tests
@@ -74,7 +82,7 @@ class Selection:
         if (rows := self._fewest()) is None:
             rows = np.flatnonzero(~table["private"] & ~table["closed"]).astype(np.int32)
         elif rows is self.among:
-            rows = rows[~table["private"][rows] & ~table["closed"][rows]]
+            rows = self._public(rows)
         return np.asarray(rows[self.passes(rows)])
 
     def nearest(self, to: Position, count: int, radius_m: float = math.inf) -> np.ndarray:
@@ -96,11 +104,16 @@ class Selection:
             held = np.append(
                 np.flatnonzero(self._by_category[number, :categories]), pairs + categories
             )
-            lists.append((int((starts[held + 1] - starts[held]).sum()), held))
-        size, held = min(lists, key=lambda x: x[0])
+            more = np.frombuffer(self.conditions[number].passing, np.int32)
+            lists.append((int((starts[held + 1] - starts[held]).sum()) + len(more), held, more))
+        size, held, more = min(lists, key=lambda x: x[0])
         if self.among is not None and len(self.among) <= size:
             return self.among
-        return _union(starts, rows, held, len(self._catalogue))
+        return _union(starts, rows, held, self._public(more), len(self._catalogue))
+
+    def _public(self, rows: np.ndarray) -> np.ndarray:
+        table = self._catalogue.table
+        return np.asarray(rows[~table["private"][rows] & ~table["closed"][rows]])
 
 
 class Selector:
@@ -125,6 +138,8 @@ class Selector:
         self.implied, self.implied_runs = TagIndex(), np.zeros(0, RUN)
         self._selections: dict[tuple, Selection] = {}
         self._version = -1, -1, -1
+        self._sorts: dict[tuple[str, object], tuple[list[int], list[int]]] = {}
+        self._sorted = 0, 0  # how many categories and pairs are in those
 
     def select(self, conditions: Sequence[Condition], among: np.ndarray | None = None) -> Selection:
         """`among` has distinct rows in order, as int32."""
@@ -133,10 +148,25 @@ class Selector:
             found, rows = Selection(self, tuple(conditions), among), 0
             for age, (old, each) in enumerate(reversed(list(self._selections.items()))):
                 rows += len(vars(each).get("rows", ())) + len(old[-1] or "") // 4
+                rows += sum(len(x.passing) + len(x.failing) for x in each.conditions) // 4
                 if age >= MAX_REMEMBERED or (rows > MAX_REMEMBERED_ROWS and age):
                     del self._selections[old]
         self._selections[key] = found
         return found
+
+    def of_the_sort(self, key: str, value: object) -> tuple[list[int], list[int]]:
+        """The categories that are of this sort or imply this tag, and their pairs."""
+        places, (categories, pairs) = self.catalogue, self._sorted
+        if self._sorted != self._version[1:]:
+            numbers = range(categories, self._version[1])
+            keys = places.tags.pairs["key"][pairs : self._version[2]]
+            codes = (pairs + np.flatnonzero(keys == hash_of("categories"))).tolist()
+            named = [(0, x, places.categories[x]) for x in numbers]
+            for side, number, name in named + [(1, x, places.tags.pair(x)[1]) for x in codes]:
+                for sort in broader_tags(str(name or "")):
+                    self._sorts.setdefault(sort, ([], []))[side].append(number)
+            self._sorted = self._version[1:]
+        return self._sorts.get((key, value), ([], []))
 
     @cached_property
     def postings(self) -> Postings:
@@ -202,6 +232,8 @@ def _passing(
     verdicts: np.ndarray,
     by_category: np.ndarray,
     is_negated: np.ndarray,
+    exceptions: np.ndarray,
+    ends: np.ndarray,
 ) -> np.ndarray:
     """A search runs this while places arrive, so a code or a category may be past the tests."""
     keep = np.ones(len(rows), np.bool_)
@@ -212,10 +244,20 @@ def _passing(
         for k in range(len(is_negated)):
             found = _verdict(run, verdicts[k])
             is_implied = place.category < by_category.shape[1] and by_category[k, place.category]
-            if (found & _MEETS != 0 or (found == 0 and is_implied)) == is_negated[k]:
+            passes = (found & _MEETS != 0 or (found == 0 and is_implied)) != is_negated[k]
+            side = 2 * k + passes  # the exceptions that would turn the verdict
+            if passes == _has(exceptions, ends[side], ends[side + 1], rows[i]):
                 keep[i] = False
                 break
     return keep
+
+
+@subroutine
+def _has(rows: np.ndarray, start: int, end: int, row: int) -> bool:
+    if start == end:
+        return False
+    at = start + first_from(rows[start:end], row)
+    return bool(at < end and rows[at] == row)
 
 
 @subroutine
@@ -248,13 +290,16 @@ def _inverted(
     return starts[:-1], rows
 
 
-def _union(starts: np.ndarray, rows: np.ndarray, held: np.ndarray, size: int) -> np.ndarray:
+def _union(
+    starts: np.ndarray, rows: np.ndarray, held: np.ndarray, more: np.ndarray, size: int
+) -> np.ndarray:
     counts = starts[held + 1] - starts[held]
-    if len(held) == 1:
+    if len(held) == 1 and not len(more):
         return rows[starts[held[0]] : starts[held[0] + 1]]
     found = rows[
         np.arange(counts.sum()) + np.repeat(starts[held] - counts.cumsum() + counts, counts)
     ]
+    found = np.append(found, more)
     if len(found) * 50 < size:
         return np.unique(found)
     marked = np.zeros(size, bool)

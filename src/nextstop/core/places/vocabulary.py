@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
@@ -13,6 +14,17 @@ from nextstop.core.places.folding import fold
 
 LANGUAGES = "en", "de", "fr", "es", "ja"
 _ASIDE = re.compile(r"[(\uff08].*?[)\uff09]|全般")  # "Pub (latam)", and "in general"
+_DWELLINGS = {
+    "apartments", "bungalow", "detached", "dormitory", "house", "houseboat", "residential",
+    "semidetached_house", "static_caravan", "terrace",
+}  # fmt: skip
+_PUBLIC_KEYS = "amenity", "education", "healthcare", "leisure", "office", "shop", "tourism"
+_PUBLIC = "aerodrome", "archaeological_site", "beach", "memorial", "monument", "ruins", "station"
+# People have these at home too, or their names are everyday words.
+_DOUBTFUL = {
+    "*", "yes", "bleachers", "chalet", "firepit", "fitness_station", "garden", "hot_tub",
+    "information", "kitchen", "outdoor_seating", "shelter", "shower", "studio", "toilets", "track",
+}  # fmt: skip
 _ALTERNATIVES = re.compile(r"[/\n・、]")
 
 
@@ -82,6 +94,44 @@ def adjectives(language: str, phrase: str) -> list[str]:
         bare = ("", "es") if key.endswith(("esa", "ana", "ola")) else ()
         return [key[:-1] + x for x in ("a", "as", "o", "os", *bare)]
     return []
+
+
+def foreign_meanings(label: str) -> set[str]:
+    """The English categories that a whole label stands for in the other languages."""
+    if "_" in label:  # a catalogue's code, and so English
+        return set()
+    return _foreign().get(key_of(_ASIDE.sub("", label)), set())
+
+
+@cache
+def _foreign() -> dict[str, set[str]]:
+    """Aliases and search terms are left out: those of a playground include "children"."""
+    exact, many, english = defaultdict(set), defaultdict(set), set()
+    for category, phrases in _named_categories():
+        for language, phrase in phrases:
+            if language == "en":
+                english.add(key_of(phrase))
+            else:
+                exact[key_of(phrase)].add(category)
+                shops = [key_of(phrase) + x for x in "屋店" if language == "ja"]
+                for form in plurals(language, phrase) + shops:
+                    many[form].add(category)
+    homes = {key_of(x): {"home"} for _, x in listed(own_words()["other"]["dwellings"])}
+    return {key: x for key, x in (many | exact).items() if key not in english} | homes
+
+
+def _named_categories() -> Iterator[tuple[str, Iterator[tuple[str, str]]]]:
+    for preset in vocabulary()["presets"]:
+        key, tags = preset["id"].partition("/")[0], preset["tags"]
+        value = tags.get(key, "*")
+        if key == "building" and value in _DWELLINGS:
+            yield "home", translated(preset["names"])
+        elif (key in _PUBLIC_KEYS or value in _PUBLIC) and value not in _DOUBTFUL:
+            names = translated({language: x[:1] for language, x in preset["names"].items()})
+            yield f"{key}={value} {tags.get('cuisine', '')}", names
+    for name, entry in own_words()["things"].items():
+        if "=" not in name and "means" not in entry and name not in _DOUBTFUL:
+            yield entry.get("parent", name), listed(entry.get("words", ""))
 
 
 def _romance_plural(language: str, word: str) -> str:

@@ -49,7 +49,11 @@ class _Item:
 
 def understand(text: str, areas: Callable[[], Collection[str]] = tuple) -> list[Wish]:
     """Every word that matters is in one wish. `areas` gives the names of the user's areas."""
-    return _Reading(" ".join(unicodedata.normalize("NFKC", text).split()), areas).wishes()
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    wishes = _Reading(text, areas).wishes()
+    if text.istitle() and text.startswith("The ") and not any(x.any_of or x.name for x in wishes):
+        return [Wish(text, f"named {text}", name=text)]  # "The Local"
+    return wishes
 
 
 class _Reading:

@@ -95,7 +95,7 @@ class Wish:
     Attributes:
         words: The words that asked for it, as they were typed.
         meaning: What they were taken to mean, in English, such as "wheelchair access".
-        any_of: Tags as in `where`, of which one key is enough. It may have `kinds` too.
+        any_of: Tags as in `where`, of which one key is enough. It may have `kinds` and `name` too.
         name: Words that the place's name, category or brand must have.
         near: The name of the user's area to look around.
         radius_km: How far to look.

@@ -1,5 +1,6 @@
 """What a request in plain words sets, and which of its wishes left a list empty."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, time, timedelta
 from typing import Any
@@ -7,12 +8,11 @@ from typing import Any
 from nextstop.core import checks
 from nextstop.core.errors import InputError
 from nextstop.core.places.folding import fold
-from nextstop.core.places.wishes import understand
+from nextstop.core.places.wishes import WEEKDAYS, understand
 from nextstop.core.records.guide import Answer, Wish
 from nextstop.engine.services import Context
 from nextstop.operations.table import Request
 
-WEEKDAYS = "mo", "tu", "we", "th", "fr", "sa", "su"
 MIDDLE_OF_A_DAY = time(14)
 STILL_NOW = timedelta(hours=4)  # "tonight", when asked at 22:00
 Wishes = Sequence[tuple[Wish, Mapping[str, Any]]]
@@ -32,13 +32,13 @@ def wishes_in(context: Context, request: Request, text: str) -> Wishes:
     for wish in wishes:
         sets = {
             "near": wish.near and near,
-            "radius_km": wish.radius_km,
+            "radius_km": wish.radius_km and min(wish.radius_km, _given_radius_km(request)),
             "open_only": wish.open_only,
         }
-        if wish.day or wish.clock:
-            sets["start" if "start" in vars(request) else "at"] = _moment(
-                context, request, near, wish
-            )
+        when = "start" if "start" in vars(request) else "at"
+        is_default = (wish.day, wish.clock) == ("today", None) and not vars(request).get(when)
+        if (wish.day or wish.clock) and not (is_default and when == "at"):
+            sets[when] = _moment(context, request, near, wish)
         found.append((wish, {name: value for name, value in sets.items() if value}))
     return found
 
@@ -67,6 +67,12 @@ def answered(request: Request, answer: Callable[[Request], Answer]) -> Answer:
         blamed = next((x for x, some in tries[bool(spot) :] if is_empty(some)), None)
         found.emptied_by = blamed and blamed[0]
     return found
+
+
+def _given_radius_km(request: Request) -> float:
+    """Words may narrow it, but "nearby" does not widen it."""
+    given = vars(request).get("radius_km")
+    return math.inf if given is None else checks.positive("radius_km", given)
 
 
 def _moment(context: Context, request: Request, near: Any, wish: Wish) -> datetime:

@@ -1,6 +1,7 @@
 """`search_places`: public places and the user's own, by words and filters."""
 
 import math
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from nextstop.core.limits import MAX_RECOMMENDATIONS
 from nextstop.core.records.places import Place
 from nextstop.engine.dispatch import performs
 from nextstop.engine.guide.questions import seconds
-from nextstop.engine.places.name_index import NameIndex, nearest_first
+from nextstop.engine.places.name_index import NameIndex, Names, nearest_first
 from nextstop.engine.places.queries import known_as
 from nextstop.engine.places.selecting import own_private, personal_of, rows_of, selection_for
 from nextstop.engine.services import Context
@@ -59,18 +60,48 @@ def search_places(context: Context, caller: Caller, request: Request) -> list[Pl
             keep &= ~table["withdrawn" if request.include_closed else "closed"][rows]
         return np.asarray(rows[keep])
 
+    def first_of(rows: np.ndarray, count: int, pulls: np.ndarray | None = None) -> np.ndarray:
+        rows = rows[selection.passes(rows)] if selection else rows
+        rows = rows[~np.isin(rows, unwanted)] if unwanted else rows
+        if request.open_only:
+            with context.world():
+                rows = rows[catalogue.open_at(rows, at_s) > 0]
+        if near:
+            return nearest_first(catalogue, rows, near, count, radius_m, pulls)
+        if pulls is not None:  # the user's own, the famous, and then the rest as they came
+            is_own = np.isin(rows, [*own, *given])
+            ahead = np.flatnonzero(is_own | (pulls[rows] > 0))
+            order = np.lexsort((-pulls[rows[ahead]], ~is_own[ahead]))
+            rows = np.append(rows[ahead[order]], np.delete(rows, ahead)[:count])
+        return rows[:count]
+
     # Rows never move, so this scan need not hold up other requests.
     if text:
-        rows = NameIndex.of(catalogue).matching(catalogue, text, own, given)
+        names, rows = NameIndex.of(catalogue).seen_with(catalogue, own, given), own[:0]
+        for tier, pulls in _tiers(names, text, shown):
+            if len(rows := np.append(rows, first_of(tier, count - len(rows), pulls))) >= count:
+                break
     else:
         rows = np.append(own, np.flatnonzero(~catalogue.table["private"]) if rows is None else rows)
-    rows = shown(rows[selection.passes(rows)] if selection else rows)
-    rows = rows[~np.isin(rows, unwanted)] if unwanted else rows
-    if request.open_only:
-        with context.world():
-            rows = rows[catalogue.open_at(rows, at_s) > 0]
-    rows = nearest_first(catalogue, rows, near, count, radius_m) if near else rows
+        rows = first_of(shown(rows), count)
     with context.world():
         page = (row for row in shown(rows[offset:count]).tolist() if catalogue.ids[row])
         found = [known_as(catalogue[row], given.get(row)) for row in page]
         return catalogue.with_open_state(found, at_s)
+
+
+def _tiers(
+    names: Names, text: str, shown: Callable[[np.ndarray], np.ndarray]
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows of each grade, the best first, with all pulls.
+
+    A typo is forgiven if nothing that the caller may see matches, whatever the filters leave.
+    """
+    for with_typos in False, True:
+        (grades, pulls), is_found = names.matching(text, with_typos), False
+        for grade in range(grades.max(initial=0), 0, -1):
+            if len(rows := shown(np.flatnonzero(grades == grade).astype(np.int32))):
+                is_found = True
+                yield rows, pulls
+        if is_found:
+            return

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from difflib import get_close_matches
+from functools import cache
 
 import numpy as np
 
 from nextstop.core import checks
 from nextstop.core.errors import InputError
 from nextstop.core.limits import MAX_PLACE_IDS
-from nextstop.core.places.conditions import Condition, conditions_of, either_of
+from nextstop.core.places.conditions import Condition, conditions_of
 from nextstop.core.places.selection import ADDITIVE, Selection, Selector
 from nextstop.core.world import NOTHING_SAID, Personal, World
-from nextstop.engine.places.name_index import NameIndex
+from nextstop.engine.places.name_index import NameIndex, Names
+from nextstop.engine.places.wished import wished
 from nextstop.operations.table import Request
 from nextstop.store.places.places import own_id
 
@@ -30,14 +32,17 @@ def selection_for(world: World, request: Request) -> Selection | None:
     if category and checks.text("category", category):
         conditions += conditions_of(categories=[category])
     among = None if ids is None else np.unique(rows_of(world, user or "", "among", ids))
-    conditions += [x for wish, _ in request.wishes for x in either_of(wish.any_of)]
-    if words := " ".join(wish.name for wish, _ in request.wishes if wish.name):
-        own, given_names = own_private(world, user), personal_of(world, user).names
-        named = NameIndex.of(world.places).matching(world.places, words, own, given_names)
-        among = np.unique(named) if among is None else np.intersect1d(among, named)
+    if request.wishes:
+        wishes, text = [wish for wish, _ in request.wishes], given("text") or ""
+        conditions += wished(wishes, text, cache(lambda: names_for(world, user)))
     if not conditions and among is None:
         return None
     return selector.select(conditions, None if among is None else among.astype(np.int32))
+
+
+def names_for(world: World, user: str | None) -> Names:
+    own, given = own_private(world, user), personal_of(world, user).names
+    return NameIndex.of(world.places).seen_with(world.places, own, given)
 
 
 def rows_of(world: World, user: str, name: str, ids: Sequence[str]) -> list[int]:
