@@ -16,6 +16,7 @@ from nextstop.core.indexes.packed_texts import PackedTexts, packed
 from nextstop.core.indexes.rtree import RTree
 from nextstop.core.places.kinds import DESTINATIONS, kind_of
 from nextstop.core.places.opening_hours import HoursIndex
+from nextstop.core.places.outlines import OutlineIndex
 from nextstop.core.places.tag_index import RUN, TagIndex
 from nextstop.core.places.tags import tags_as_json
 from nextstop.core.records.places import PLACE_DETAILS, Place
@@ -43,6 +44,7 @@ _INDEXED = ["lat", "lon", "private"]  # what the tree depends on
 BLOCK_ROWS = 16_384
 NO_CATEGORY = 0
 NEIGHBOURS = 120
+OUTLINE_MARGIN_M = 250  # as far as an area's stays lie from its centre
 MAX_REMEMBERED_CELLS = 50_000
 MAX_REMEMBERED_SEARCHES = 10_000
 
@@ -73,6 +75,7 @@ class Catalogue:
         self.block_versions: dict[int, int] = {}
         self._translations: Texts = []  # as JSON, which is smaller than a dict each
         self.outlines: Texts = []
+        self._outlined = OutlineIndex()
         self.tags = TagIndex()
         self.hours = HoursIndex()
         self._public: tuple[RTree, np.ndarray] | None = None
@@ -107,6 +110,7 @@ class Catalogue:
         """Add the places, or update those with a known id. Returns their rows."""
         old_size = len(self)
         rows = np.array([self.ids.add(place_id) for place_id in columns["id"]], np.int32)
+        self._index_outlines(rows, columns["outline"])
         for name, values in (
             self.details | {"names": self._translations, "outline": self.outlines}
         ).items():
@@ -147,6 +151,7 @@ class Catalogue:
             "details": {name: packed(values) for name, values in self.details.items()},
             "translations": packed(self._translations),
             "outlines": packed(self.outlines),
+            "outlined": self._outlined.state(),
             "tags": self.tags.state(),
             "categories": self.categories.names,
             "zones": self.zones.names,
@@ -171,6 +176,7 @@ class Catalogue:
             PackedTexts(state["outlines"]),
             TagIndex.restored(state["tags"]),
         )
+        places._outlined = OutlineIndex.restored(state["outlined"])
         places._public = RTree.restored(state["tree"]), state["public"]
         places._note_changes(state["public"])
         return places
@@ -183,6 +189,7 @@ class Catalogue:
             np.unique(gone["hours"]),
         )
         public = rows[~self.table["private"][rows]]
+        self._index_outlines(rows, [None] * len(rows))
         self.table[rows] = 0
         self.table["private"][rows] = True
         for row in rows.tolist():
@@ -229,12 +236,16 @@ class Catalogue:
         return np.asarray(rows[tree.nearest(*to, count, radius_m)])
 
     def near(self, lat: float, lon: float, radius_m: float, count: int) -> list[Place]:
-        """Remembered, since each change to a timeline asks again about all of its areas."""
+        """The nearest public places, and then any others whose outlines may come near.
+
+        Remembered, since each change to a timeline asks again about all of its areas.
+        """
         if (found := self._near.get(key := (lat, lon, radius_m, count))) is None:
             if len(self._near) >= MAX_REMEMBERED_SEARCHES:
                 self._near.clear()
             rows = self.nearest((lat, lon), count, radius_m)
-            found = self._near[key] = [self[row] for row in rows]
+            large = self._outlined.near(lat, lon, OUTLINE_MARGIN_M)
+            found = self._near[key] = self._with_large(rows, large[~self.table["private"][large]])
         return found
 
     def search_of(self, rows: Sequence[int]) -> Callable[[float, float, float, int], list[Place]]:
@@ -247,7 +258,9 @@ class Catalogue:
             away_m = distance_m(lat, lon, lats[band], lons[band])
             if len(band) > count:  # ties are kept, so that the order of rows cannot matter
                 radius_m = min(radius_m, np.partition(away_m, count - 1)[count - 1])
-            return [self[row] for row in among[band[away_m <= radius_m]]]
+            large = self._outlined.near(lat, lon, OUTLINE_MARGIN_M)
+            large = large[np.isin(large, among)] if len(large) else large
+            return self._with_large(among[band[away_m <= radius_m]], large)
 
         return near
 
@@ -272,6 +285,16 @@ class Catalogue:
         narrowing = math.cos(math.radians(min(abs(centre[0]) + half_deg, 90)))
         tree, rows = self._tree()
         return np.asarray(rows[tree.in_box(*centre, half_deg, half_deg / max(narrowing, 1e-9))])
+
+    def _with_large(self, rows: np.ndarray, large: np.ndarray) -> list[Place]:
+        return [self[row] for row in dict.fromkeys([*rows.tolist(), *large.tolist()])]
+
+    def _index_outlines(self, rows: np.ndarray, outlines: Sequence[str | None]) -> None:
+        """Call it while `outlines` still has the old ones."""
+        old, size = self.outlines, len(self.outlines)
+        pairs = zip(rows.tolist(), outlines, strict=True)
+        if changed := {row: x for row, x in pairs if x != (old[row] if row < size else None)}:
+            self._outlined.put(np.array(list(changed)), list(changed.values()))
 
     def _note_changes(self, public_rows: np.ndarray) -> None:
         if len(public_rows):

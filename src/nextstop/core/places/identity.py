@@ -18,6 +18,8 @@ from nextstop.core.history.timeline import HOME, SPOT_PREFIX, STAND_IN_PREFIX, W
 from nextstop.core.places.folding import fold
 from nextstop.core.places.kinds import kind_of
 from nextstop.core.places.listings import OPENSTREETMAP_ID, Listing
+from nextstop.core.places.outlines import outside_m, width_m
+from nextstop.core.places.twins import BARE_BUILDING
 from nextstop.core.records.places import Place
 
 SAME_ID_M = 300
@@ -29,6 +31,7 @@ SAME_DOOR_M = 15  # also for two house numbers, since a corner house has both
 NAMESAKES = 8  # the nearest places of one name that are compared
 # Kinds that catalogues give to one and the same place.
 _ALIKE = ({"food", "cafe", "nightlife"}, {"shopping", "errand", "health"}, {"outdoors", "sport"})
+_SIGHTS = "worship", "outdoors", "sport"
 _TRADES = frozenset(
     """the cafe caffe coffee kahvila restaurant restaurante ristorante restoran ravintola pizzeria
     bistro bar pub hotel hotelli hostel shop store museum musee museo oy ltd llc inc gmbh
@@ -45,6 +48,7 @@ class Description(NamedTuple):
     category: str | None = None
     address: str | None = None
     is_rough: bool = False  # from one person's data, whose names and pins are looser than a map's
+    outline: str | None = None
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> Self:
@@ -75,14 +79,15 @@ def describe(place: Place, listings: Sequence[Listing] = ()) -> Description:
         positions.append((listing.values["lat"], listing.values["lon"]))
     named = tuple(dict.fromkeys(filter(None, names)))
     distinct = tuple(dict.fromkeys(ids)), named, tuple(dict.fromkeys(positions))
-    return Description(*distinct, place.category, place.address)
+    return Description(*distinct, place.category, place.address, outline=place.outline)
 
 
 def describe_listing(listing: Listing) -> Description:
     said = listing.values.get
     names = tuple(filter(None, (said("name"), *said("names", {}).values())))
     at = listing.values["lat"], listing.values["lon"]
-    return Description((listing.id,), names, (at,), said("category"), said("address"))
+    details = said("category"), said("address")
+    return Description((listing.id,), names, (at,), *details, outline=said("outline"))
 
 
 def describe_own(place: Place, file_id: str | None = None) -> Description:
@@ -116,6 +121,8 @@ def match(a: Description, b: Description) -> Match | None:
     shares_id = not set(a.ids).isdisjoint(b.ids)
     if shares_id and away_m <= SAME_ID_M:
         return None if is_new_tenant(a, b) else Match(Basis.ID, away_m)
+    if not shares_id and (a.outline or b.outline) and _is_on_namesake(a, b):
+        return Match(Basis.NAME, min(away_m, SAME_NAME_M))
     if away_m > SAME_ADDRESS_M and not shares_id:
         return None
     pairs = product(map(_words, a.names), map(_words, b.names))
@@ -147,14 +154,18 @@ class NameIndex:
 
     def __init__(self, described: Iterable[Description], by_word: bool = False) -> None:
         """Rough descriptions need `by_word`, on both sides."""
-        rows = array("d")
+        rows, self._widths_m = array("d"), dict[int, float]()  # the latter for large places' rows
         for number, told in enumerate(described):
+            if told.outline:
+                for key in _keys(told, by_word=False):
+                    self._widths_m[len(rows) // 4] = width_m(told.outline) + SAME_ADDRESS_M
+                    rows.extend((number, hash(key) % 2**40, *told.positions[0]))
             for key, at in product(_keys(told, by_word), told.positions):
                 rows.extend((number, hash(key) % 2**40, *at))
         numbers, keys, lat, lon = np.frombuffer(rows).reshape(-1, 4).T
         self._numbers = numbers.astype(np.int64)
         # A fourth dimension keeps different names further apart than any match.
-        self._points = np.column_stack([unit_vectors(lat, lon) * EARTH_RADIUS_M, keys * 1000])
+        self._points = np.column_stack([unit_vectors(lat, lon) * EARTH_RADIUS_M, keys * 1e5])
 
     def pairs(self, other: Self) -> Iterator[tuple[int, int]]:
         """The numbers of a description here and of one there, in order."""
@@ -169,14 +180,26 @@ class NameIndex:
             here, rank = np.nonzero(rows < len(other._points))
             own, theirs = self._numbers[start + here], other._numbers[rows[here, rank]]
             found.append((own << 32 | theirs)[(own != theirs) | (other is not self)])
+        found += [own << 32 | theirs for own, theirs in self._across_outlines(other, tree)]
+        if other._widths_m:
+            tree = tree if other is self else KDTree(self._points, balanced_tree=False)
+            found += [own << 32 | theirs for theirs, own in other._across_outlines(self, tree)]
         for pair in np.unique(np.concatenate(found)).tolist():
             yield divmod(pair, 2**32)
+
+    def _across_outlines(self, other: Self, tree: Any) -> Iterator[tuple[int, np.ndarray]]:
+        """Each large place's number, with those of its namesakes that may lie on it."""
+        if rows := list(self._widths_m):
+            near = tree.query_ball_point(self._points[rows], list(self._widths_m.values()))
+            for own, found in zip(self._numbers[rows].tolist(), near, strict=True):
+                theirs = other._numbers[found]
+                yield own, theirs[(theirs != own) | (other is not self)]
 
 
 def _reach_m(a: Description, b: Description, first: Sequence[str], second: Sequence[str]) -> float:
     """How far apart two places with these names may lie, and still be one. Below 0 if never."""
     kinds, words, others = _kinds(a, b), set(first), set(second)
-    if not (first and second) or (len(kinds) > 1 and not any(kinds <= x for x in _ALIKE)):
+    if not (first and second and _may_be_one(a, b)):
         return -1
     is_same, is_part = "".join(first) == "".join(second), words <= others or others <= words
     # A clinic is often named for its mall or its park, and friends are not to see a visit to it.
@@ -207,6 +230,36 @@ def _reach_m(a: Description, b: Description, first: Sequence[str], second: Seque
         return SAME_ADDRESS_M
     is_other_house = numbers and other_numbers and numbers.isdisjoint(other_numbers)
     return SAME_DOOR_M if is_other_house else reach_m
+
+
+def _may_be_one(a: Description, b: Description) -> bool:
+    """By their kinds. A map may have a sight as a point, and the church or park that it is."""
+    kinds = _kinds(a, b)
+    if len(kinds) < 2 or any(kinds <= x for x in _ALIKE):
+        return True
+    categories = {a.category, b.category}
+    is_mapped = all(re.match(OPENSTREETMAP_ID, x.ids[0]) for x in (a, b))
+    is_sight = "attraction" in categories and not kinds.isdisjoint(_SIGHTS)
+    return is_mapped and (is_sight or BARE_BUILDING in categories)
+
+
+def _is_on_namesake(a: Description, b: Description) -> bool:
+    """Only the whole name counts, since a park's café and its gates are named after it."""
+    if not _may_be_one(a, b) or _names(a).isdisjoint(_names(b)):
+        return False
+    # A signpost or a bus stop may have a park's name, and no kind that tells them apart.
+    if (kind_of(a.category) == "other") != (kind_of(b.category) == "other") and not (
+        a.is_rough or b.is_rough
+    ):
+        return False
+    margin_m = 0 if a.outline and b.outline else SAME_DOOR_M  # two parts each keep their outline
+    return any(
+        x.outline and outside_m(x.outline, y.positions[0]) <= margin_m for x, y in ((a, b), (b, a))
+    )
+
+
+def _names(told: Description) -> set[str]:
+    return {"".join(x for x in _words(name) if x != "the") for name in told.names} - {""}
 
 
 def _kinds(a: Description, b: Description) -> set[str]:

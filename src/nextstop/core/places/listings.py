@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from nextstop.core.places.outlines import outside_m
 from nextstop.core.places.tags import overlaid
+from nextstop.core.places.twins import ACCESS, is_barred, shared_by
 from nextstop.core.records.places import LOCAL_NAME, PLACE_DETAILS, Place
 
 # A log of visits only fills gaps. A file's or a call's values replace earlier ones. A map gives
@@ -14,7 +16,7 @@ Values = Mapping[str, Any]  # by the names of `Place`'s fields
 
 OPENSTREETMAP_ID = r"^(node|way|relation)/[0-9]+$"
 DERIVED_ID_PREFIX = "p-"
-ACCESS = "access"  # the tag of a place that a map has as closed to the public
+MOVED_M = 150  # a pin so far outside an outline has left it behind
 LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}")
 STATED = "lat", "lon", "zone", *PLACE_DETAILS, "names", "closed", "tags", "outline"
 
@@ -92,6 +94,8 @@ def combined(listings: Sequence[Listing]) -> dict[str, Any]:
         [current[x] for x in dict.fromkeys(x.id for x in maps) if x in current]
     ):
         mapped = _overlaid(mapped, listing.values)
+    twins = _latest_objects(listings)
+    last = next((x for x in reversed(listings) if any(x is twin for twin in twins)), None)
     for listing in listings:
         place_id, origin, values, *_ = listing
         known = by_series.setdefault(series := _series(place_id), {})
@@ -100,6 +104,10 @@ def combined(listings: Sequence[Listing]) -> dict[str, Any]:
         if origin == "map":
             values = {x: y for x, y in mapped.items() if x != "closed"} | _closure(values)
         by_series[series] = {**values, **known} if origin == "log" else _overlaid(known, values)
+        if listing is last:
+            shared = shared_by([x.values for x in twins])
+            values = {**values, **_closure(shared)}
+            by_series[series] = _with_shared(by_series[series], shared)
         if origin == "call" and values.get("closed") is False:
             closed_by.clear()
         elif origin != "log" and "closed" in values:
@@ -130,6 +138,11 @@ def place_from(
         values["names"] = {}
     tags = overlaid(values.get("tags", {}), correction.get("tags", {}))
     values |= {"private": private, **correction, "tags": tags}
+    may_have_moved = values.get("outline") and (len(listings) > 1 or "lat" in correction)
+    if may_have_moved and outside_m(values["outline"], (values["lat"], values["lon"])) > MOVED_M:
+        del values["outline"]
+    if not values.get("closed") and is_barred(tags) and re.match(OPENSTREETMAP_ID, place_id):
+        del tags[ACCESS]  # it has opened since
     return Place(id=place_id, **values)
 
 
@@ -151,6 +164,19 @@ def _overlaid(old: Values, new: Values) -> dict[str, Any]:
 
 def _closure(values: Values) -> dict[str, Any]:
     return {"closed": values["closed"]} if "closed" in values else {}
+
+
+def _latest_objects(listings: Sequence[Listing]) -> list[Listing]:
+    """Those of OpenStreetMap in the last file that had any, if it had several. The first first."""
+    objects = [x for x in listings if x.origin in ("map", "file")]
+    objects = [x for x in objects if re.match(OPENSTREETMAP_ID, x.id)]
+    latest = {x.id: x for x in objects if x.sources & objects[-1].sources}
+    ordered = [latest[x] for x in dict.fromkeys(x.id for x in objects) if x in latest]
+    return ordered if len(ordered) > 1 else []
+
+
+def _with_shared(values: Values, shared: Values) -> dict[str, Any]:
+    return {**values, **shared, "tags": overlaid(values.get("tags", {}), shared["tags"])}
 
 
 def _series(place_id: str) -> str:

@@ -1,13 +1,15 @@
 """Asking an Overpass server for the places in a box, within its usage policy.
 
-The policy asks for a client that names itself, few requests at once, a pause after a refusal, and
-under 10,000 requests and 1 GB a day. The limits here hold for all who share a data folder.
+The main server asks for a client that names itself, one request at a time, a pause of 30 s after an
+error and, of an app, under 100 requests and 10 MB a day for all of its users together. The limits
+here hold for all who share a data folder.
 """
 
 import json
+import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -20,17 +22,20 @@ from nextstop.core.new_files import new_file
 from nextstop.core.progress import Progress
 from nextstop.core.records.ingest import Box
 from nextstop.engine.storage import data_folder
-from nextstop.formats.catalogues.osm import PLACE_KEYS
+from nextstop.formats.catalogues.osm_categories import NOTED_SIGHTS, PLACE_KEYS, SIGHTS, TRIFLES
 
 QUERY_TIMEOUT_S = 180
 REPLY_TIMEOUT_S = 300  # the query may wait for a slot, and its reply must travel
 PAUSE_S = 30
 ATTEMPTS = 3
-BUSY = 429, 503, 504
+BUSY = 429, 502, 503, 504
+TURNED_AWAY = 406  # how the main server sheds load, and answers those it has blocked
 MAX_REPLY_BYTES = 200 * 10**6
 MAX_DAILY_REQUESTS = 100
-MAX_DAILY_BYTES = 800 * 10**6  # before a request, so that with its reply the day stays under 1 GB
+MAX_DAILY_BYTES = 10 * 10**6  # as sent, and so compressed. No request begins beyond it
+DAILY_MB = "NEXTSTOP_OVERPASS_DAILY_MB"  # for a server that allows more
 _EDGE_BYTES = 4096
+_HOMES = "house", "detached", "apartments", "residential", "dormitory"
 
 
 def checked_url(url: str) -> str:
@@ -44,7 +49,16 @@ def checked_url(url: str) -> str:
 
 def query(box: Box) -> str:
     wanted = "".join(f"nwr[{key}][name];" for key in PLACE_KEYS)
-    return f"[out:json][timeout:{QUERY_TIMEOUT_S}][bbox:{box}];({wanted});out center qt;"
+    noted = f'[wikidata][memorial!~"{_any_of(TRIFLES)}"]'
+    for sights, condition in (SIGHTS, ""), (NOTED_SIGHTS, noted):
+        for key, values in sights.items():
+            test = f'~"{_any_of(values)}"' if len(values) > 1 else f"={values[0]}"
+            wanted += f'nwr[{key}{test}][name]{condition}[building!~"{_any_of(_HOMES)}"];'
+    return f"[out:json][timeout:{QUERY_TIMEOUT_S}][bbox:{box}];({wanted});out geom qt;"
+
+
+def _any_of(values: tuple[str, ...]) -> str:
+    return f"^({'|'.join(values)})$"
 
 
 def download(url: str, box: Box, to: Path, home: Path, progress: Progress) -> None:
@@ -57,17 +71,15 @@ def download(url: str, box: Box, to: Path, home: Path, progress: Progress) -> No
                 progress("Overpass is busy. Waiting to ask again", 0, None)
                 time.sleep(min(left_s, 1))
             usage.note(0, was_refused=False)  # now, since a cancelled fetch is killed
-            status = 0
+            status, sizes = 0, [0]
             try:
-                status = _request(url, box, to, progress)
+                status = _request(url, box, to, progress, sizes.append)
             finally:
-                usage.note(to.stat().st_size if to.exists() else 0, was_refused=status in BUSY)
+                usage.note(sizes[-1], was_refused=status >= 400)
             if status == 200:
                 break
-            if status not in BUSY:
-                raise InputError(f"Overpass answered {status}. The operator should check its URL.")
-            if attempt == ATTEMPTS:
-                raise InputError("Overpass is too busy just now. Try again in a few minutes.")
+            if attempt == ATTEMPTS or status not in (*BUSY, TURNED_AWAY):
+                raise InputError(_refusal(status))
     _refuse_unless_whole(to)
 
 
@@ -85,7 +97,21 @@ def _turn(home: Path, progress: Progress) -> Iterator[None]:
         lock.release()
 
 
-def _request(url: str, box: Box, to: Path, progress: Progress) -> int:
+def _refusal(status: int) -> str:
+    if status in (TURNED_AWAY, 403):
+        return (
+            f"Overpass refused the request ({status}). It is overloaded, or has blocked this "
+            "server. Try again later, or ask the operator to import an OpenStreetMap extract."
+        )
+    if status in BUSY:
+        return "Overpass is too busy just now. Try again in a few minutes."
+    advice = "Try again later" if status >= 500 else "The operator should check its URL"
+    return f"Overpass answered {status}. {advice}."
+
+
+def _request(
+    url: str, box: Box, to: Path, progress: Progress, note_size: Callable[[int], None]
+) -> int:
     progress("Asking Overpass", 0, None)
     deadline = time.monotonic() + REPLY_TIMEOUT_S
     import httpx
@@ -104,6 +130,7 @@ def _request(url: str, box: Box, to: Path, progress: Progress) -> int:
             with to.open("wb") as file:
                 for chunk in reply.iter_bytes():
                     file.write(chunk)
+                    note_size(reply.num_bytes_downloaded)
                     if file.tell() > MAX_REPLY_BYTES or time.monotonic() > deadline:
                         raise _too_much()
                     progress("Downloading places", file.tell(), None)
@@ -136,6 +163,14 @@ def _too_much() -> InputError:
     )
 
 
+def _daily_bytes() -> int:
+    if not (stated := os.environ.get(DAILY_MB)):
+        return MAX_DAILY_BYTES
+    if not stated.isdecimal():
+        raise InputError(f"{DAILY_MB} must be a whole number of megabytes, such as 800.")
+    return int(stated) * 10**6
+
+
 class _Usage:
     """The last day's requests: when each ended, its bytes, and whether it was refused."""
 
@@ -150,8 +185,11 @@ class _Usage:
 
     def refuse_if_spent(self) -> None:
         size = sum(size for _, size, _ in self._requests)
-        if len(self._requests) >= MAX_DAILY_REQUESTS or size >= MAX_DAILY_BYTES:
-            raise InputError("This server has had its day's share of Overpass. Try again tomorrow.")
+        if len(self._requests) >= MAX_DAILY_REQUESTS or size >= _daily_bytes():
+            raise InputError(
+                "This server has had its day's share of Overpass. Try again tomorrow, or ask the "
+                "operator to import an OpenStreetMap extract."
+            )
 
     def note(self, size: int, was_refused: bool) -> None:
         """Record one further request. A second call replaces the first."""

@@ -2,13 +2,19 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import product
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import polars as pl
+
 from nextstop.core import checks
 from nextstop.core.errors import InputError, NotFoundError
+from nextstop.core.places.tags import tags_as_json
+from nextstop.core.places.twins import shared_by
 from nextstop.core.progress import Progress, silent
 from nextstop.core.records.ingest import Box, Import, ImportReport, Towns
 from nextstop.engine.accounts.erasure_guard import ErasureGuard
@@ -18,10 +24,11 @@ from nextstop.engine.ingest import imports, overpass
 from nextstop.engine.ingest.importer import Importer
 from nextstop.engine.ingest.towns import towns
 from nextstop.engine.services import Context
-from nextstop.formats import ImportOptions, read_file
+from nextstop.formats import Batch, ImportOptions, read_file
 from nextstop.operations.caller import OPERATOR, Caller
 from nextstop.operations.ingest import ImportOperations
 from nextstop.operations.table import Request
+from nextstop.store.places import duplicates
 
 NAME = "OpenStreetMap places"
 FRESH_FOR = timedelta(days=1)
@@ -72,13 +79,27 @@ def fetch(
     importer = Importer(
         context, _owner(user), guard, options, name_of(box), import_id, progress, True
     )
-    report = importer.run(partial(read_file, path, options, progress=progress))
+    read = partial(read_file, path, options, progress=progress)
+    report = importer.run(read if user is None else lambda known: map(_with_twins, read(known)))
     for each in replaced if report.added + report.duplicate else ():
         with suppress(NotFoundError):  # it was undone meanwhile
             imports.undo(context, _owner(user), each.id)
     mining.mine_due(context, user, progress)
     report.notes = ["The places are © OpenStreetMap contributors, under the ODbL."]
     return report
+
+
+def _with_twins(batch: Batch) -> Batch:
+    """A user's copy of a building gives way to that of its point, which must then say it all."""
+    columns = batch.places.to_dict(as_series=False)
+    for rows in duplicates.twins_in(columns):
+        twins = [batch.listings(row, 1)[0].values for row in rows]
+        shared = {name: x for twin in reversed(twins) for name, x in twin.items()}
+        shared |= shared_by(twins)
+        shared["tags"] = tags_as_json(shared["tags"])
+        for name, row in product(shared.keys() - {"name", "names"}, rows):
+            columns[name][row] = shared[name]
+    return replace(batch, places=pl.DataFrame(columns, batch.places.schema))
 
 
 def _owner(user: str | None) -> Caller:

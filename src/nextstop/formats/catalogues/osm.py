@@ -6,10 +6,11 @@ from typing import Any
 
 from nextstop.core.geo import is_position
 from nextstop.core.local_time import country_of, zone_at
-from nextstop.core.places.listings import ACCESS
+from nextstop.core.places.outlines import area_m2
 from nextstop.core.places.tags import plain_number, read_tags
+from nextstop.core.places.twins import ACCESS, BARRED
 from nextstop.core.records.places import PLACE_DETAILS
-from nextstop.formats.catalogues.osm_categories import PLACE_KEYS, categories_of
+from nextstop.formats.catalogues.osm_categories import PLACE_KEYS, categories_of, is_district
 from nextstop.formats.catalogues.osm_fame import fame_of
 from nextstop.formats.catalogues.osm_status import is_barred, is_closed
 from nextstop.formats.catalogues.osm_tags import standard_tags
@@ -39,14 +40,15 @@ def osm_place(
     website = as_text(first_of(osm, "website", "contact:website", "url"))
     details["website"] = website and website.partition(";")[0]
     categories, is_home = categories_of(osm)
+    outline = None if is_district(osm) else outline  # a stay there is at one of its many places
     details["category"] = next(iter(categories), None)
     told = standard_tags(osm)
     if len(categories) > 1:
         told |= read_tags({"categories": categories})
-    if not is_home and (fame := fame_of(osm, categories, _area_m2(outline))):
+    if not is_home and (fame := fame_of(osm, categories, area_m2(outline))):
         told["fame"] = plain_number(fame)
     if is_barred(osm):
-        told[ACCESS] = ["private"]
+        told[ACCESS] = list(BARRED)
     names = names_by_language(tags)
     return RawPlace(id_, *position, is_home, details, is_closed(osm), names, told or None, outline)
 
@@ -55,16 +57,6 @@ def _text(value: object) -> str | None:
     if isinstance(value, bool):  # as converters write yes and no
         return "yes" if value else "no"
     return (as_text(value) or "").strip()
-
-
-def _area_m2(outline: str | None) -> float:
-    if not outline:
-        return 0
-    import shapely  # slow to load, and most files hold only points
-
-    from nextstop.formats.catalogues.outlines import area_m2
-
-    return area_m2(shapely.from_wkt(outline))
 
 
 def closure(id_: str, position: tuple[float | None, float | None]) -> RawPlace:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from nextstop.core.places.kinds import is_residential, kind_of
+from nextstop.core.places.twins import main_first
 from nextstop.formats.catalogues.osm_fame import has_article, languages
 
 PLACE_KEYS = ("amenity", "shop", "tourism", "leisure")
@@ -25,16 +26,14 @@ NOTED_SIGHTS = {
     "man_made": ("lighthouse", "windmill", "watermill", "observatory", "obelisk"),
     "place": ("square",),
 }
+TRIFLES = "plaque", "blue_plaque", "stolperstein", "grave"  # among memorials
 _SPELT_OUT = {"citywalls": "historic_wall", "cave_entrance": "cave", "yes": "historic_site"}
 _FOR_ANY_SPORT = "sports_centre", "sports_hall", "fitness_centre"
-_SENSITIVE = "health", "worship"
+_DISTRICTS = "city", "town", "village", "hamlet", "borough", "suburb", "quarter", "neighbourhood"
 
 
 def categories_of(osm: Mapping[str, str]) -> tuple[list[str], bool]:
-    """All of them, with the main one first, and whether it is a home.
-
-    A clinic or a place of worship is mainly that, so that friends do not see visits to it.
-    """
+    """All of them, with the main one first, and whether it is a home."""
     uses = [(key, x) for key in PLACE_KEYS for x in _values(osm, key)]
     sights = _sights(osm)
     if not (uses or sights):
@@ -49,12 +48,20 @@ def categories_of(osm: Mapping[str, str]) -> tuple[list[str], bool]:
         found.append(care[0] if kind_of(care[0]) == "health" else "healthcare")
     if _is_landmark(osm, found):
         found += ["cathedral", "landmark"] if osm.get("building") == "cathedral" else ["landmark"]
-    main = next((x for x in found if kind_of(x) in _SENSITIVE), None)
-    return list(dict.fromkeys([main, *found] if main else found)), False
+    return main_first(found), False
 
 
 def is_sight(osm: Mapping[str, str]) -> bool:
     return bool(_sights(osm))
+
+
+def is_district(osm: Mapping[str, str]) -> bool:
+    """Such as an old town that is tagged as an attraction."""
+    return (
+        osm.get("place") in _DISTRICTS
+        or osm.get("boundary") == "administrative"
+        or osm.get("historic") == "district"
+    )
 
 
 def _values(osm: Mapping[str, str], key: str) -> list[str]:
@@ -78,8 +85,15 @@ def _sights(osm: Mapping[str, str]) -> list[str]:
     is_in_use = any(x in osm for x in (*PLACE_KEYS, "office", "craft", "healthcare"))
     if is_in_use and osm.get("tourism", "hotel") == "hotel" and "leisure" not in osm:
         return []
+    if is_residential(osm.get("building")) and not is_in_use:
+        return []
     found = [(key, osm[key]) for key, values in SIGHTS.items() if osm.get(key) in values]
-    if "wikidata" in osm and not is_in_use and has_article(osm) and not _is_trifle_or_home(osm):
+    if (
+        "wikidata" in osm
+        and not is_in_use
+        and has_article(osm)
+        and osm.get("memorial") not in TRIFLES
+    ):
         found += [(key, osm[key]) for key, values in NOTED_SIGHTS.items() if osm.get(key) in values]
     return [_sight(key, value) for key, value in found]
 
@@ -90,11 +104,6 @@ def _sight(key: str, value: str) -> str:
     if kind_of(value) in ("culture", "outdoors", "worship"):
         return value
     return f"historic_{value}" if key != "natural" else value
-
-
-def _is_trifle_or_home(osm: Mapping[str, str]) -> bool:
-    is_plaque = osm.get("memorial") in ("plaque", "blue_plaque", "stolperstein", "grave")
-    return is_plaque or is_residential(osm.get("building"))
 
 
 def _is_landmark(osm: Mapping[str, str], categories: list[str]) -> bool:

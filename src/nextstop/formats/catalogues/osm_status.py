@@ -1,8 +1,10 @@
 """Whether the public can go to one of OpenStreetMap's objects today."""
 
+import re
 from collections.abc import Mapping
+from datetime import UTC, datetime
 
-from nextstop.formats.catalogues.osm_categories import PLACE_KEYS
+from nextstop.formats.catalogues.osm_categories import PLACE_KEYS, is_sight
 
 _ENDED = "disused", "abandoned", "was", "closed", "demolished", "razed", "removed", "destroyed"
 _UNBUILT = "construction", "proposed", "planned"
@@ -21,7 +23,9 @@ def is_former_place(osm: Mapping[str, str]) -> bool:
     now = [osm[key] for key in PLACE_KEYS if key in osm]
     if now:
         return all(value in _EMPTY for value in now)
-    return not FORMER_KEYS.isdisjoint(osm) and not any(key in osm for key in _IN_USE)
+    if FORMER_KEYS.isdisjoint(osm):
+        return _is_building_site(osm)
+    return not (any(key in osm for key in _IN_USE) or is_sight(osm))
 
 
 def is_closed(osm: Mapping[str, str]) -> bool:
@@ -43,8 +47,9 @@ def _is_unbuilt(osm: Mapping[str, str]) -> bool:
     """Not by `construction=hotel` alone, which mappers often leave behind when it opens."""
     return (
         any(osm.get(stage) == "yes" for stage in _UNBUILT)
-        or osm.get("building") in _UNBUILT
-        or osm.get("landuse") == "construction"
+        or _is_building_site(osm)
+        or _is_future(osm.get("opening_date"))
+        or _is_future(osm.get("start_date"))
         or any(
             osm.get(f"{stage}:{key}") == osm[key]
             for key in PLACE_KEYS
@@ -52,3 +57,13 @@ def _is_unbuilt(osm: Mapping[str, str]) -> bool:
             for stage in _UNBUILT
         )
     )
+
+
+def _is_building_site(osm: Mapping[str, str]) -> bool:
+    return osm.get("building") in _UNBUILT or osm.get("landuse") in _UNBUILT
+
+
+def _is_future(day: str | None) -> bool:
+    if not (day and re.fullmatch(r"\d{4}(-\d\d){0,2}", day)):
+        return False
+    return day > datetime.now(UTC).date().isoformat()

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import shapely
 
-from nextstop.core.geo import METRES_PER_DEGREE, Position
+from nextstop.core.geo import Position
 from nextstop.core.limits import MAX_OUTLINE_LENGTH
+from nextstop.core.places.outlines import MAX_WIDTH_M, shape_area_m2, sides_m
 
 MIN_AREA_M2 = 2500  # anywhere in a smaller place is near enough to its pin
-MAX_WIDTH_M = 50_000  # a wider one is a region, with towns inside it
 _DECIMALS = 5  # about a metre
 _POLYGON = 3  # Shapely's number for the type
 
@@ -31,11 +31,6 @@ def pin_and_outline(geometry: Any) -> tuple[Position | None, str | None]:
     return None if pin.is_empty else (pin.y, pin.x), outline
 
 
-def area_m2(geometry: Any) -> float:
-    _, south, _, north = geometry.bounds
-    return float(geometry.area * METRES_PER_DEGREE**2 * math.cos(math.radians((south + north) / 2)))
-
-
 def _pin_and_outline(geometry: Any) -> tuple[Any, str | None]:
     west, south, east, north = geometry.bounds
     if not (west >= -180 and east <= 180 and south >= -90 and north <= 90):
@@ -46,8 +41,7 @@ def _pin_and_outline(geometry: Any) -> tuple[Any, str | None]:
     if not geometry.is_valid:
         geometry = shapely.make_valid(geometry)
     pin = geometry.representative_point()
-    width = max(north - south, (east - west) * math.cos(math.radians(south))) * METRES_PER_DEGREE
-    if width > MAX_WIDTH_M or area_m2(geometry) < MIN_AREA_M2:
+    if max(sides_m(geometry.bounds)) > MAX_WIDTH_M or shape_area_m2(geometry) < MIN_AREA_M2:
         return pin, None
     simple, text = _simplified(_polygons(geometry))
     if not simple.contains(pin):  # it was on a part that is too thin to keep

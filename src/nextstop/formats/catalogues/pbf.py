@@ -4,21 +4,23 @@ import mmap
 import os
 import tempfile
 import traceback
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from nextstop.core.errors import InputError
 from nextstop.formats.batch import Batch
-from nextstop.formats.catalogues.osm import OSM_TYPES, PLACE_KEYS, centre, closure, osm_place
+from nextstop.formats.catalogues.osm import PLACE_KEYS, closure, osm_place
+from nextstop.formats.catalogues.osm_buildings import Points
+from nextstop.formats.catalogues.osm_categories import is_sight
 from nextstop.formats.catalogues.osm_status import FORMER_KEYS, is_former_place
 from nextstop.formats.collector import Collector
 from nextstop.formats.places import RawPlace
 from nextstop.formats.streams.source import Source
 
 MAX_DESCRIPTORS = 2**16
-Points = list[tuple[float, float]]
+_ON_ROADS = "tourism", "amenity", "leisure", "shop", "historic", "place"
 
 
 def is_pbf(source: Source) -> bool:
@@ -30,7 +32,7 @@ def read_pbf(source: Source, collector: Collector) -> Iterator[Batch]:
     collector.is_map = True
     with source.as_file() as file, _node_index() as index:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        with closing(_places(data, index)) as places:
+        with closing(_places(data, index, not collector.options.keep_duplicates)) as places:
             for count, place in enumerate(places, 1):
                 collector.add_place(place, None)
                 if count % 1000 == 0:
@@ -54,53 +56,76 @@ def _node_index() -> Iterator[Path]:
                         break
 
 
-def _places(data: Any, node_index: Path) -> Generator[RawPlace, None, None]:
+def _places(data: Any, node_index: Path, with_buildings: bool) -> Generator[RawPlace, None, None]:
+    try:
+        yield from _objects(data, node_index, with_buildings)
+    except (RuntimeError, ValueError, IndexError) as error:
+        traceback.clear_frames(error.__traceback__)  # they keep the index mapped
+        raise InputError("the PBF data is cut short or damaged. Download it again.") from None
+
+
+def _objects(data: Any, node_index: Path, with_buildings: bool) -> Iterator[RawPlace]:
     """Ways need the positions of all nodes, which are kept in a file and not in memory."""
     import osmium  # slow to load
+
+    from nextstop.formats.catalogues.osm_shapes import Member, Shape, relation_shape, way_shape
 
     def objects(kinds: Any) -> Any:
         return osmium.FileProcessor(osmium.io.FileBuffer(data, "pbf"), kinds)
 
-    try:
-        # Relations come last in a file, but say which of its ways to remember.
-        relations = [
-            (x.id, dict(x.tags), [m.ref for m in x.members if m.type == "w"])
-            for x in objects(osmium.osm.RELATION)
-            if _is_place(x.tags)
-        ]
-        outlines: dict[int, Points] = {way: [] for _, _, ways in relations for way in ways}
-        telling = osmium.filter.KeyFilter("name", "shop", *FORMER_KEYS)
-        telling.enable_for(osmium.osm.NODE)
-        for x in (
-            objects(osmium.osm.NODE | osmium.osm.WAY)
-            .with_locations(f"sparse_file_array,{node_index}")
-            .with_filter(telling)
-        ):
-            if x.is_way() and x.id in outlines:
-                outlines[x.id] = _points(x)
-            if _is_place(x.tags):
-                id_ = f"{OSM_TYPES[x.type_str()]}/{x.id}"
-                yield _place(id_, dict(x.tags), centre(_points(x)))
-    except (RuntimeError, ValueError, IndexError) as error:
-        traceback.clear_frames(error.__traceback__)  # they keep the index mapped
-        raise InputError("the PBF data is cut short or damaged. Download it again.") from None
-    for number, tags, ways in relations:
-        yield _place(f"relation/{number}", tags, centre(x for way in ways for x in outlines[way]))
+    def places(id_: str, tags: dict[str, str], shape: Shape) -> Iterator[RawPlace]:
+        if is_former_place(tags):
+            yield closure(id_, shape.pin)
+        elif _is_place(tags):
+            yield (place := osm_place(id_, tags, shape.pin, shape.outline))
+            if with_buildings and id_.startswith("node"):
+                points.add(place, tags)
+        elif twin := points.building(id_, tags, shape):
+            yield twin
+
+    def is_wanted(tags: dict[str, str]) -> bool:
+        is_twin = "building" in tags and tags.get("name") in points
+        return is_twin or _is_place(tags) or is_former_place(tags)
+
+    points, relations = Points(), []
+    positions = osmium.index.create_map(f"sparse_file_array,{node_index}")
+    every = objects(osmium.osm.NODE | osmium.osm.WAY | osmium.osm.RELATION)
+    telling = osmium.filter.KeyFilter("name", "shop", *FORMER_KEYS)
+    for x in every.with_locations(positions).with_filter(telling):
+        # Most are roads and bus stops, whose tags are not worth copying.
+        if "highway" in x.tags and not any(key in x.tags for key in _ON_ROADS):
+            continue
+        if not is_wanted(tags := dict(x.tags)):
+            continue
+        if x.is_relation():
+            relations.append((x.id, tags, [(m.role, m.ref) for m in x.members if m.type == "w"]))
+        elif x.is_way():
+            is_ring = len(x.nodes) > 2 and x.is_closed()
+            shape = way_shape(tags, _points(node.location for node in x.nodes), is_ring)
+            yield from places(f"way/{x.id}", tags, shape)
+        else:
+            at = (x.location.lat, x.location.lon) if x.location.valid() else (None, None)
+            yield from places(f"node/{x.id}", tags, Shape(at))
+
+    # Relations come last in a file, so their ways take a second reading.
+    ways: dict[int, Any] = {way: [] for _, _, members in relations for _, way in members}
+    for x in objects(osmium.osm.WAY).with_filter(osmium.filter.IdFilter(ways)) if ways else ():
+        ways[x.id] = _points(_locations(positions, [node.ref for node in x.nodes]))
+    for number, tags, members in relations:
+        shape = relation_shape(tags, [Member(role, ways[way]) for role, way in members])
+        yield from places(f"relation/{number}", tags, shape)
 
 
-def _is_place(tags: Any) -> bool:
-    """Or was one, since that is how a newer extract tells of a closure."""
-    keys = {tag.k for tag in tags}
-    if "name" in keys and not keys.isdisjoint(PLACE_KEYS):
-        return True
-    return ("shop" in keys or not keys.isdisjoint(FORMER_KEYS)) and is_former_place(dict(tags))
+def _is_place(tags: dict[str, str]) -> bool:
+    return "name" in tags and (any(key in tags for key in PLACE_KEYS) or is_sight(tags))
 
 
-def _place(id_: str, tags: dict[str, str], at: tuple[float | None, float | None]) -> RawPlace:
-    return closure(id_, at) if is_former_place(tags) else osm_place(id_, tags, at)
+def _locations(positions: Any, nodes: list[int]) -> Iterator[Any]:
+    for node in nodes:
+        with suppress(KeyError):
+            yield positions.get(node)
 
 
-def _points(item: Any) -> Points:
+def _points(locations: Iterable[Any]) -> list[tuple[float, float]]:
     """Those that the extract holds: a way may run over its edge."""
-    nodes = item.nodes if item.is_way() else [item]
-    return [(node.lat, node.lon) for node in nodes if node.location.valid()]
+    return [(x.lon, x.lat) for x in locations if x.valid()]

@@ -6,6 +6,12 @@ from functools import lru_cache
 from nextstop.core.places.kind_rules import Flag, flag_patterns, plain
 from nextstop.core.places.kinds import is_residential
 
+_FIXTURE = re.compile(
+    r"\b(artwork|memorial|monument|statue|sculpture|fountain|bench|clock|information|toilets"
+    r"|drinking water|shelter|bandstand|picnic \w+|post box|telephone|atm|vending machine|recycling"
+    r"|waste basket|parking( entrance)?|bicycle rental|charging station)$"
+)
+
 
 @lru_cache(maxsize=4096)
 def is_for_long_stays(category: str | None) -> bool:
@@ -22,6 +28,12 @@ def is_lived_or_worked_at(category: str | None) -> bool:
 def is_street_or_district(category: str | None) -> bool:
     words = plain(category or "")
     return any(pattern.fullmatch(words) for pattern in flag_patterns("street_or_district"))
+
+
+@lru_cache(maxsize=4096)
+def is_fixture(category: str | None) -> bool:
+    """Someone who stays beside such a thing in a park is there for the park."""
+    return bool(_FIXTURE.search(plain(category or "")))
 
 
 def _has_flag(flag: Flag, category: str | None) -> bool:

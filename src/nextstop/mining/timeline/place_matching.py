@@ -20,15 +20,23 @@ from nextstop.core.places.identity import (
     match,
 )
 from nextstop.core.places.kinds import is_residential
+from nextstop.core.places.outlines import area_m2, holds
 from nextstop.core.places.tenants import gave_way_s, is_former
 from nextstop.core.records.places import Place
 from nextstop.mining.areas import RADIUS_M
-from nextstop.mining.timeline.categories import is_lived_or_worked_at, is_street_or_district
+from nextstop.mining.timeline.categories import (
+    is_fixture,
+    is_lived_or_worked_at,
+    is_street_or_district,
+)
+from nextstop.mining.timeline.large_places import are_days_out, enclosing
 from nextstop.mining.timeline.stops import LONG_STAY_S
 
-Nearby = Callable[[float, float, float, int], list[Place]]  # lat, lon, radius_m and count
+# Takes lat, lon, radius_m and count. Beyond those, it also gives places whose outlines come near.
+Nearby = Callable[[float, float, float, int], list[Place]]
 
 CLEARLY_AT_M = 40
+AT_THE_DOOR_M = 20
 LABEL_M = 75
 PRECEDENT_M = 50
 NEAR_M = 250
@@ -47,11 +55,13 @@ class Surroundings:
 
     def around(self, at: Position, radius_m: float = NEAR_M) -> list[Place]:
         """Nearest first. A former tenant is left out where its successor stands for it."""
-        found = self._all_around(at, radius_m)
-        if formers := [place for place in found if is_former(place.id)]:
-            gone = [x for x in formers if any(gave_way_s(x, y) is not None for y in found)]
-            return [place for place in found if place not in gone]
-        return found
+        return _without_formers(self._all_around(at, radius_m))
+
+    def large(self, at: Position) -> list[Place]:
+        """The places whose outlines may hold a stay around here, smallest first."""
+        found = [x for x in self._found(at, NEAR_M) if x.outline]
+        found = [x for x in _without_formers(found) if not is_street_or_district(x.category)]
+        return sorted(found, key=lambda place: (area_m2(place.outline), identity(place)))
 
     def formers(self, place: Place) -> list[tuple[int, Place]]:
         """The earlier tenants of a place, oldest first, each with when it gave way."""
@@ -60,18 +70,22 @@ class Surroundings:
         return sorted(((until_s, x) for until_s, x in found if until_s), key=lambda x: x[0])
 
     def _all_around(self, at: Position, radius_m: float) -> list[Place]:
-        found = self._nearby(*at, radius_m, AROUND)
-        if self._listed is None:
-            return found
-        found = [*found, *sorted(self._listed(*at, radius_m, AROUND), key=identity)]
-        return sorted(found, key=lambda place: apart_m(at, position(place)))[:AROUND]
+        found = self._found(at, radius_m)
+        found = [x for x in found if not x.outline or apart_m(at, position(x)) <= radius_m]
+        if self._listed is not None:
+            found.sort(key=lambda place: apart_m(at, position(place)))
+        return found[:AROUND]
+
+    def _found(self, at: Position, radius_m: float) -> list[Place]:
+        listed = self._listed(*at, radius_m, AROUND) if self._listed else []
+        return [*self._nearby(*at, radius_m, AROUND), *sorted(listed, key=identity)]
 
     def twin(self, stored: StoredPlace) -> Place:
         """The catalogue's entry for a place that a person's own file names, or else that place."""
         place = stored.place
         if stored.user_key is None or _is_home(place) or is_spot(place):
             return place
-        around = self._all_around(position(place), SAME_ID_M)
+        around = [*self._all_around(position(place), SAME_ID_M), *self.large(position(place))]
         best = best_match(describe_stored(stored), map(describe, around))
         return place if best is None else around[best]
 
@@ -116,7 +130,8 @@ def places_of(
     told = [named[row[5]] for row in rows if row[5] and not is_spot(named[row[5]])]
 
     matched: dict[int, Place] = {}
-    is_own = is_base or area.is_named or bool(own) or any(map(_is_home, told))
+    is_claimed = area.is_named or bool(own) or any(map(_is_home, told))
+    is_own = is_base or is_claimed
     around = surroundings.around(area.centre)
     if not is_own:
         # A nameless export's pin is often the very place, wherever the fixes were.
@@ -143,6 +158,17 @@ def places_of(
     label = next((p for p in labels if apart_m(area.centre, position(p)) <= LABEL_M), None)
     if label and (default is None or not default.name):
         default = label
+
+    # The user's own word for the spot counts for more than an outline.
+    is_told = default is not None and default.name and (label or default in told)
+    large = [] if is_claimed or area.role or is_told else surroundings.large(area.centre)
+    if large and (not is_base or are_days_out(area.stops, HALF_DAY_S)):
+        inside = {i: x for i in undecided if (x := enclosing(rows[i][2:4], rows[i][4], large))}
+        for i, host in inside.items():
+            if lengths_s[i] > HALF_DAY_S and not are_days_out(area.stops[i : i + 1], HALF_DAY_S):
+                continue
+            is_sharp = rows[i][4] < RADIUS_M and not is_base and lengths_s[i] <= HALF_DAY_S
+            matched[i] = _within(host, rows[i][2:4], matched.get(i), around) if is_sharp else host
 
     # At Home or Work, only a stay of the usual length speaks for the others.
     usual_s = min(LONG_STAY_S, np.median([x for x in lengths_s if x]) / 2) if area.precedents else 0
@@ -233,6 +259,27 @@ def _matched(
         return {}
     at_spot = {at: _nearest(at, chosen) if len(chosen) > 1 else chosen[0] for at in spots}
     return {i: at_spot[at] for i, at in stays.items()}
+
+
+def _within(host: Place, at: Position, matched: Place | None, around: Sequence[Place]) -> Place:
+    """A café in a park is still a café, but one across the street takes none of its stays."""
+    (nearest,) = clearly_at([at], [x for x in around if not is_fixture(x.category)])
+    for place, reach_m in (matched, 1.5 * CLEARLY_AT_M), (nearest, AT_THE_DOOR_M):
+        if place is None or is_fixture(place.category) or is_street_or_district(place.category):
+            continue
+        if place.outline and holds(place.outline, at):
+            continue  # the host is the smallest that holds the stay
+        is_inside = not place.outline and holds(host.outline or "", position(place))
+        if apart_m(at, position(place)) <= (reach_m if is_inside else AT_THE_DOOR_M):
+            return place
+    return host
+
+
+def _without_formers(found: list[Place]) -> list[Place]:
+    if formers := [place for place in found if is_former(place.id)]:
+        gone = [x for x in formers if any(gave_way_s(x, y) is not None for y in found)]
+        return [place for place in found if place not in gone]
+    return found
 
 
 def _nearest(at: Position, places: Sequence[Place]) -> Place:

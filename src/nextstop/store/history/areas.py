@@ -1,6 +1,6 @@
 """What is stored of areas: their lasting ids, and what they mean for the places at them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, select
 
 from nextstop.core.geo import EARTH_RADIUS_M, unit_vectors
 from nextstop.core.history.timeline import StoredArea
+from nextstop.core.places.outlines import spots_over
 from nextstop.core.records.places import Place
 from nextstop.store.accounts import users
 from nextstop.store.schema import areas, place_labels, users as users_table
@@ -38,10 +39,16 @@ def replace(
 
 def users_near(connection: Connection, places: Sequence[Place]) -> set[int]:
     """The derived users who have an area that any of these places may bear on."""
-    return users_near_to(connection, [x.lat for x in places], [x.lon for x in places])
+    lat, lon = [x.lat for x in places], [x.lon for x in places]
+    return users_near_to(connection, lat, lon, [x.outline for x in places])
 
 
-def users_near_to(connection: Connection, lat: Sequence[float], lon: Sequence[float]) -> set[int]:
+def users_near_to(
+    connection: Connection,
+    lat: Sequence[float],
+    lon: Sequence[float],
+    outlines: Iterable[str | None] = (),
+) -> set[int]:
     query = (
         select(areas.c.user_key)
         .join_from(areas, users_table)
@@ -50,6 +57,8 @@ def users_near_to(connection: Connection, lat: Sequence[float], lon: Sequence[fl
     )
     if not lat or connection.execute(select(areas.c.id).limit(1)).first() is None:
         return set()
+    if spots := [at for x in set(outlines) if x for at in spots_over(x, CELL_M)]:
+        lat, lon = [*lat, *(at[0] for at in spots)], [*lon, *(at[1] for at in spots)]
     around = np.unique(np.unique(_cells_at(lat, lon))[:, None] + _NEIGHBOURS).tolist()
     return {row[0] for row in where_in(connection, query, areas.c.cell, around)}
 

@@ -232,14 +232,18 @@ def _add_plain(
     insert_new(connection, _TABLE, list(columns), list(zip(*columns.values(), strict=False)))
     private_marks.add(connection, compress(ids, private))
     vetting.begin(connection, places.keys(connection, list(compress(ids, is_vetted))).values())
-    _announce(connection, ids, new["lat"], new["lon"])
+    _announce(connection, ids, new["lat"], new["lon"], new["outline"])
 
 
 def _announce(
-    connection: Connection, ids: Sequence[str], lat: Sequence[float], lon: Sequence[float]
+    connection: Connection,
+    ids: Sequence[str],
+    lat: Sequence[float],
+    lon: Sequence[float],
+    outlines: Iterable[str | None],
 ) -> None:
     """Let timelines, users' copies and waiting feedback follow new places."""
-    pending.add_regrouping(connection, areas.users_near_to(connection, lat, lon))
+    pending.add_regrouping(connection, areas.users_near_to(connection, lat, lon, outlines))
     copies.link_by_id(connection, ids)
     copies.link_near(connection, lat, lon)
 
@@ -333,7 +337,7 @@ def _add(connection: Connection, new: Sequence[Listing], said: Mapping[str, Valu
     private_marks.add(connection, marked)
     vetting.begin(connection, places.keys(connection, vetted).values())
     lat, lon = ([x.values[axis] for x in new] for axis in ("lat", "lon"))
-    _announce(connection, [x.id for x in new], lat, lon)
+    _announce(connection, [x.id for x in new], lat, lon, (x.values.get("outline") for x in new))
 
 
 def _needs_vetting(place: Place, correction: Values, is_in_catalogue: bool) -> bool:

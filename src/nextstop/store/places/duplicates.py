@@ -5,17 +5,33 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection
 
 from nextstop.core.places.identity import SAME_ADDRESS_M, Description, NameIndex, best_match, match
 from nextstop.core.places.kinds import is_residential
 from nextstop.core.places.listings import Listing, Origin
+from nextstop.core.places.tags import tags_as_json
+from nextstop.core.places.twins import is_barred
 from nextstop.store import schema
 from nextstop.store.places import places, private_marks, vetting
 from nextstop.store.places.nearby import keys_near
 
-COLUMNS = "id", "name", "names", "lat", "lon", "category", "address", "private", "closed"
-Columns = Mapping[str, Sequence[Any]]  # `COLUMNS`, with `names` as JSON
+COLUMNS = (
+    "id",
+    "name",
+    "names",
+    "lat",
+    "lon",
+    "category",
+    "address",
+    "outline",
+    "private",
+    "closed",
+    "tags",
+)
+Columns = Mapping[str, Sequence[Any]]  # `COLUMNS`, with `names` and `tags` as JSON
+LARGE_M = 2000  # how far from a large place's pin another file's point on it is looked for
+_FEW_NAMES = 500
 _BLOCK = 20_000
 
 
@@ -25,6 +41,7 @@ class _Target(NamedTuple):
     told: Description
     private: bool
     closed: bool
+    is_barred: bool  # it is closed because it is not for the public
     is_in_file: bool
 
 
@@ -44,8 +61,7 @@ def same_places(connection: Connection, offered: Columns, origin: Origin) -> dic
     same_as, open_here, kept = dict[str, str](), set[str](), dict[int, _Target]()
     # Open ones first, so that a closed duplicate cannot close a place that the file has as open.
     for i in sorted({*among_stored, *in_file}, key=lambda i: (bool(offered["closed"][rows[i]]), i)):
-        (told,), flags = described(offered, [rows[i]]), ("private", "closed")
-        new = _Target(told, *(bool(offered[x][rows[i]]) for x in flags), True)  # type: ignore[call-arg]
+        told = (new := _target(offered, rows[i])).told
         others = [
             *(stored[j] for j in among_stored[i]),
             *(kept[j] for j in in_file[i] if j in kept),
@@ -54,7 +70,7 @@ def same_places(connection: Connection, offered: Columns, origin: Origin) -> dic
             x
             for x in others
             if not (x.private and new.private)
-            and (x.closed == new.closed or not (x.is_in_file or x.told.ids[0] in open_here))
+            and (_agree(x, new) or not (x.is_in_file or x.told.ids[0] in open_here))
         ]
         if (best := best_match(told, (x.told for x in others))) is None:
             kept[i] = new
@@ -80,7 +96,33 @@ def of_private_places(connection: Connection, offered: Columns) -> set[str]:
 def columns_of(listings: Collection[Listing]) -> Columns:
     columns = {name: [x.values.get(name) for x in listings] for name in COLUMNS}
     names = [x and json.dumps(x) for x in columns["names"]]
-    return columns | {"id": [x.id for x in listings], "names": names}
+    tags = list(map(tags_as_json, columns["tags"]))
+    return columns | {"id": [x.id for x in listings], "names": names, "tags": tags}
+
+
+def twins_in(offered: Columns) -> list[list[int]]:
+    """The rows of each place that the file lists more than once, whatever is stored."""
+    index, groups = NameIndex(described(offered, range(len(offered["id"])))), _lists()
+    firsts: dict[int, int] = {}
+    for i, j in index.pairs(index):
+        if j < i and i not in firsts and j not in firsts:
+            new, old = _target(offered, i), _target(offered, j)
+            if _agree(old, new) and match(old.told, new.told):
+                firsts[i] = j
+                groups[j].append(i)
+    return [[first, *others] for first, others in groups.items()]
+
+
+def _target(offered: Columns, row: int) -> _Target:
+    (told,), closed = described(offered, [row]), bool(offered["closed"][row])
+    barred = closed and is_barred(json.loads(offered["tags"][row] or "{}"))
+    return _Target(told, bool(offered["private"][row]), closed, barred, True)
+
+
+def _agree(a: _Target, b: _Target) -> bool:
+    """Mappers put `access` on a point or on its grounds, and mean both."""
+    is_point_and_area = a.told.ids[0].startswith("node/") != b.told.ids[0].startswith("node/")
+    return a.closed == b.closed or (is_point_and_area and (a.is_barred or b.is_barred))
 
 
 def _lists() -> dict[int, list[int]]:
@@ -111,11 +153,11 @@ def _is_doubtful(category: str | None) -> bool:
 
 
 def described(offered: Columns, rows: Sequence[int]) -> Iterator[Description]:
-    ids, name, names, lat, lon, category, address = (offered[x] for x in COLUMNS[:7])
+    ids, name, names, lat, lon, category, address, outline = (offered[x] for x in COLUMNS[:8])
     for i in rows:
         known_as = (name[i], *json.loads(names[i]).values()) if names[i] else (name[i],)
-        at = ((lat[i], lon[i]),)
-        yield Description((ids[i],), tuple(filter(None, known_as)), at, category[i], address[i])
+        named, at = tuple(filter(None, known_as)), ((lat[i], lon[i]),)
+        yield Description((ids[i],), named, at, category[i], address[i], outline=outline[i])
 
 
 def _stored_near(
@@ -125,9 +167,22 @@ def _stored_near(
     in_file: set[int],
     only_private: bool = False,
 ) -> Iterator[_Target]:
-    table, spots = schema.places, ([offered[x][i] for i in rows] for x in ("lat", "lon"))
+    table = schema.places
     where = [places.IS_SHARED, table.c.name.is_not(None), *[table.c.private] * only_private]
-    keys = keys_near(connection, table, *spots, SAME_ADDRESS_M, *where)  # type: ignore[arg-type]
+
+    def near(own: Sequence[int], radius_m: float, *more: ColumnElement[bool]) -> list[int]:
+        lat, lon = ([offered[x][i] for i in own] for x in ("lat", "lon"))
+        return keys_near(connection, table, lat, lon, radius_m, *where, *more)
+
+    def namesakes(own: Sequence[int], *more: ColumnElement[bool]) -> list[int]:
+        """So that a small file does not read half a town."""
+        names = [x for told in described(offered, own[: _FEW_NAMES + 1]) for x in told.names]
+        is_named = [table.c.name.in_(names)] * (len(names) <= _FEW_NAMES)
+        return near(own, LARGE_M, *more, *is_named)
+
+    large = namesakes(rows, table.c.outline.is_not(None))
+    on_large = namesakes([i for i in rows if offered["outline"][i]])
+    keys = sorted({*near(rows, SAME_ADDRESS_M), *large, *on_large})
     for start in range(0, len(keys), _BLOCK):
         block = places.described(connection, keys[start : start + _BLOCK])
         marked = private_marks.among(connection, (x.place.id for x, _ in block if x.place.private))
@@ -138,4 +193,5 @@ def _stored_near(
             # A flat may have the name of its building, and so of the café downstairs.
             if stored.key in lived_at or (stored.key in vetted and place.category):
                 continue
-            yield _Target(told, place.id in marked, place.closed, stored.key in in_file)
+            flags = place.closed, is_barred(place.tags), stored.key in in_file
+            yield _Target(told, place.id in marked, *flags)

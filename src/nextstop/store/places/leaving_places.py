@@ -77,7 +77,7 @@ def _take_out_unowned(connection: Connection) -> int:
         return 0
     copies.let_go_of(connection, _IS_LEAVING)
     _let_corrections_wait(connection)
-    spots = connection.execute(select(*_PLACE["lat", "lon"]).where(_IS_LEAVING)).all()
+    spots = connection.execute(select(*_PLACE["lat", "lon", "outline"]).where(_IS_LEAVING)).all()
     pending.add_regrouping(connection, areas.users_near_to(connection, *zip(*spots, strict=True)))
     connection.execute(delete(_TABLE).where(_IS_LEAVING, places.is_unused()))
     left = connection.scalars(select(_PLACE.key).where(_IS_LEAVING)).all()
