@@ -9,9 +9,19 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import parse_qs
 
+from tests.support.lives import moved
+
 
 def node(number, lat, lon, name, **tags):
     return {"type": "node", "id": number, "lat": lat, "lon": lon, "tags": {"name": name, **tags}}
+
+
+def square(number, middle, side_m, name, **tags):
+    """A way, as `out geom` gives it."""
+    corners = [(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]
+    ring = [moved(middle, x * side_m / 2, y * side_m / 2) for x, y in corners]
+    geometry = [{"lat": lat, "lon": lon} for lat, lon in ring]
+    return {"type": "way", "id": number, "geometry": geometry, "tags": {"name": name, **tags}}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -31,7 +41,10 @@ class Handler(BaseHTTPRequestHandler):
         found = [
             x
             for x in self.server.state.elements
-            if south <= x["lat"] <= north and west <= x["lon"] <= east
+            if any(
+                south <= at["lat"] <= north and west <= at["lon"] <= east
+                for at in x.get("geometry", [x])
+            )
         ]
         return json.dumps({"version": 0.6, "generator": "stand-in", "elements": found}, indent=1)
 

@@ -1,6 +1,7 @@
 """Fetching places, from a stand-in for Overpass on loopback."""
 
 import json
+from itertools import pairwise
 from random import Random
 
 import pytest
@@ -139,6 +140,7 @@ def test_a_busy_or_failing_overpass_is_waited_for_or_explained(api, osm, monkeyp
     whole = json.dumps({"elements": osm.elements})
     failures = {
         "too busy": [(504, "")] * 3,
+        "refused the request (406)": [(406, "")] * 3,
         "answered 302": [(302, "")],
         "no list of places": [(200, "<html>Error</html>")],
         "is no list": [(200, whole[:-30])],
@@ -148,9 +150,9 @@ def test_a_busy_or_failing_overpass_is_waited_for_or_explained(api, osm, monkeyp
     for cause, osm.replies in failures.items():
         assert cause in fetch(api.ada)["error"]
         assert osm.replies == [] and names(api.ada) == []
-    osm.replies = [(429, "")]
+    osm.replies = [(429, ""), (406, "")]
     assert fetch(api.ada)["added"] == 2
-    assert osm.requests[-1].time - osm.requests[-2].time >= client.PAUSE_S
+    assert all(b.time - a.time >= client.PAUSE_S for a, b in pairwise(osm.requests[-3:]))
 
     monkeypatch.setattr(client, "MAX_DAILY_REQUESTS", asked := len(osm.requests))
     assert "day's share" in fetch(api.bob, "/v1/users/bob")["error"]

@@ -19,7 +19,7 @@ from nextstop.core.places.folding import fold
 from nextstop.core.places.kinds import kind_of
 from nextstop.core.places.listings import OPENSTREETMAP_ID, Listing
 from nextstop.core.places.outlines import outside_m, width_m
-from nextstop.core.places.twins import BARE_BUILDING
+from nextstop.core.places.twins import ANY_SIGHT, BARE_BUILDING
 from nextstop.core.records.places import Place
 
 SAME_ID_M = 300
@@ -239,7 +239,7 @@ def _may_be_one(a: Description, b: Description) -> bool:
         return True
     categories = {a.category, b.category}
     is_mapped = all(re.match(OPENSTREETMAP_ID, x.ids[0]) for x in (a, b))
-    is_sight = "attraction" in categories and not kinds.isdisjoint(_SIGHTS)
+    is_sight = ANY_SIGHT in categories and not kinds.isdisjoint(_SIGHTS)
     return is_mapped and (is_sight or BARE_BUILDING in categories)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from nextstop.core.places.outlines import outside_m
 from nextstop.core.places.tags import overlaid
-from nextstop.core.places.twins import ACCESS, is_barred, shared_by
+from nextstop.core.places.twins import ACCESS, ANY_SIGHT, is_barred, shared_by
 from nextstop.core.records.places import LOCAL_NAME, PLACE_DETAILS, Place
 
 # A log of visits only fills gaps. A file's or a call's values replace earlier ones. A map gives
@@ -94,8 +94,7 @@ def combined(listings: Sequence[Listing]) -> dict[str, Any]:
         [current[x] for x in dict.fromkeys(x.id for x in maps) if x in current]
     ):
         mapped = _overlaid(mapped, listing.values)
-    twins = _latest_objects(listings)
-    last = next((x for x in reversed(listings) if any(x is twin for twin in twins)), None)
+    last, twins = _twins(listings)
     for listing in listings:
         place_id, origin, values, *_ = listing
         known = by_series.setdefault(series := _series(place_id), {})
@@ -105,7 +104,7 @@ def combined(listings: Sequence[Listing]) -> dict[str, Any]:
             values = {x: y for x, y in mapped.items() if x != "closed"} | _closure(values)
         by_series[series] = {**values, **known} if origin == "log" else _overlaid(known, values)
         if listing is last:
-            shared = shared_by([x.values for x in twins])
+            shared = shared_by(twins)
             values = {**values, **_closure(shared)}
             by_series[series] = _with_shared(by_series[series], shared)
         if origin == "call" and values.get("closed") is False:
@@ -166,13 +165,24 @@ def _closure(values: Values) -> dict[str, Any]:
     return {"closed": values["closed"]} if "closed" in values else {}
 
 
-def _latest_objects(listings: Sequence[Listing]) -> list[Listing]:
-    """Those of OpenStreetMap in the last file that had any, if it had several. The first first."""
+def _twins(listings: Sequence[Listing]) -> tuple[Listing | None, list[Values]]:
+    """The last of OpenStreetMap's objects, with what it and any others say of the place together.
+
+    An object that the last file lacks may have been redrawn, so little of it still counts.
+    """
     objects = [x for x in listings if x.origin in ("map", "file")]
     objects = [x for x in objects if re.match(OPENSTREETMAP_ID, x.id)]
-    latest = {x.id: x for x in objects if x.sources & objects[-1].sources}
-    ordered = [latest[x] for x in dict.fromkeys(x.id for x in objects) if x in latest]
-    return ordered if len(ordered) > 1 else []
+    if len(latest := {x.id: x for x in objects}) < 2:
+        return None, []
+    last = objects[-1]
+    is_current = {x.id: x is last or bool(x.sources & last.sources) for x in latest.values()}
+    twins = [x.values for x in latest.values() if is_current[x.id]]
+    kept = ["lat", "lon"] + ["outline"] * (not any("outline" in x for x in twins))
+    kept += ["category"] * all(x.get("category") == ANY_SIGHT for x in twins)
+    earlier = (x.values for x in reversed(latest.values()) if not is_current[x.id])
+    at = last.values["lat"], last.values["lon"]
+    earlier = (x for x in earlier if "outline" not in x or outside_m(x["outline"], at) <= MOVED_M)
+    return last, twins + [{name: x[name] for name in kept if name in x} for x in earlier]
 
 
 def _with_shared(values: Values, shared: Values) -> dict[str, Any]:

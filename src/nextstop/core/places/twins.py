@@ -10,6 +10,7 @@ from nextstop.core.places.tags import WHAT_IT_IS, within_limit
 
 ACCESS = "access"  # the tag of a place that a map has as closed to the public
 BARRED = ["private"]
+ANY_SIGHT = "attraction"  # a category that does not say what the place is
 BARE_BUILDING = "building"  # the category of one whose use the map does not give
 _SENSITIVE = "health", "worship"
 
@@ -31,15 +32,14 @@ def shared_by(twins: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         tags[key] = list(dict.fromkeys(x for own in each for x in own.get(key, ())))
     if "fame" in tags:
         tags["fame"] = max(own.get("fame", 0) for own in each)
-    named = (
-        own.get("categories") or [x.get("category")] for x, own in zip(twins, each, strict=True)
-    )
+    # A park is not mainly the pitch that has its name.
+    largest = max(twins, key=lambda x: area_m2(x.get("outline")))
+    named = (x.get("tags", {}).get("categories") or [x.get("category")] for x in (largest, *twins))
     categories = main_first(x for own in named for x in own if x and x != BARE_BUILDING)
     found: dict[str, Any] = {"category": categories[0]} if categories else {}
     tags |= {"categories": categories} if len(categories) > 1 else {}
     tags = {key: x[:MAX_TAG_VALUES] if isinstance(x, list) else x for key, x in tags.items()}
     found["tags"] = within_limit(tags)
-    largest = max(twins, key=lambda x: area_m2(x.get("outline")))
     if outline := largest.get("outline"):
         pinned = next((x for x in twins if holds(outline, (x["lat"], x["lon"]))), largest)
         found |= {"outline": outline, "lat": pinned["lat"], "lon": pinned["lon"]}

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from nextstop.core.places.kind_rules import Flag, flag_patterns, plain
-from nextstop.core.places.kinds import is_residential
+from nextstop.core.places.kinds import is_residential, kind_of
 
 _FIXTURE = re.compile(
     r"\b(artwork|memorial|monument|statue|sculpture|fountain|bench|clock|information|toilets"
@@ -28,6 +28,11 @@ def is_lived_or_worked_at(category: str | None) -> bool:
 def is_street_or_district(category: str | None) -> bool:
     words = plain(category or "")
     return any(pattern.fullmatch(words) for pattern in flag_patterns("street_or_district"))
+
+
+def is_district(category: str | None) -> bool:
+    """People stay on a square, but in a district they stay at one of its places."""
+    return is_street_or_district(category) and kind_of(category) != "outdoors"
 
 
 @lru_cache(maxsize=4096)

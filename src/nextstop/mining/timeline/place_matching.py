@@ -25,6 +25,7 @@ from nextstop.core.places.tenants import gave_way_s, is_former
 from nextstop.core.records.places import Place
 from nextstop.mining.areas import RADIUS_M
 from nextstop.mining.timeline.categories import (
+    is_district,
     is_fixture,
     is_lived_or_worked_at,
     is_street_or_district,
@@ -60,7 +61,7 @@ class Surroundings:
     def large(self, at: Position) -> list[Place]:
         """The places whose outlines may hold a stay around here, smallest first."""
         found = [x for x in self._found(at, NEAR_M) if x.outline]
-        found = [x for x in _without_formers(found) if not is_street_or_district(x.category)]
+        found = [x for x in _without_formers(found) if not is_district(x.category)]
         return sorted(found, key=lambda place: (area_m2(place.outline), identity(place)))
 
     def formers(self, place: Place) -> list[tuple[int, Place]]:
