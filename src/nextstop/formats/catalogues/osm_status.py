@@ -49,7 +49,6 @@ def _is_unbuilt(osm: Mapping[str, str]) -> bool:
         any(osm.get(stage) == "yes" for stage in _UNBUILT)
         or _is_building_site(osm)
         or _is_future(osm.get("opening_date"))
-        or _is_future(osm.get("start_date"))
         or any(
             osm.get(f"{stage}:{key}") == osm[key]
             for key in PLACE_KEYS
