@@ -67,6 +67,7 @@ from .core.records.places import (
     PlacesStored as PlacesStored,
     TagCount as TagCount,
 )
+from .core.records.plans import SavedPlan as SavedPlan, SavedStop as SavedStop
 from .engine.engine import Engine as Engine, open as open
 from .engine.models.research import (
     evaluate as evaluate,

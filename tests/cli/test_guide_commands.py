@@ -14,7 +14,7 @@ def test_the_guides_commands(run, town_file):
     assert run("feedback", "list", user, "--json").json() == []
 
     assert "Fri 19:00" in run("plan", user, "food", "nightlife", "--start", "2031-05-09T19:00").out
-    assert "not one of the kinds" in run("plan", user, "dinner").code
+    assert "named xyzzy" in run("plan", user, "xyzzy").code
 
     stored = run("evaluate", "--discover", "--json").json()
     assert stored["discover"]["destinations"] == 1 > stored["discover"]["recall@10"] > 0

@@ -306,7 +306,8 @@ def test_a_plan_has_each_kind_in_turn_near_the_last_and_open_on_arrival(town):
     for last, stop in pairwise(stops):
         away_m = metres(stop.place, (last.place.lat, last.place.lon))
         assert away_m == pytest.approx(stop.place.distance_m, abs=2) and away_m < 800
-        assert stop.time == last.time + timedelta(minutes=last.stay_minutes + stop.travel_minutes)
+        between = last.stay_minutes + stop.travel_minutes + stop.free_minutes
+        assert stop.time == last.time + timedelta(minutes=between)
 
 
 def test_a_plan_goes_by_the_hours_at_each_arrival(engine):

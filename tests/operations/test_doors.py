@@ -82,6 +82,9 @@ def steps(engine, seen):
     yield "discover", new, f"discover ann --now {T} --near {at} --text cafe --where indoor!=no"
     yield "similar", cafe, "similar cafe1 --user ann"
     yield "plan", ann | {"kinds": ["cafe"], "now": NOW}, f"plan ann cafe --now {T}"
+    yield "save_plan", ann | {"stops": [VISIT | {"stay_minutes": 30}], "name": "Out"}, None
+    yield "saved_plans", ann, "plans list ann"
+    yield "delete_plan", ann | {"plan_id": seen["save_plan"].id}, None
     yield "add_feedback", cafe | {"kind": "dismiss"}, None
     yield "dismissals", ann, None
     yield "feedback", ann | {"kind": "dismiss"}, "feedback list ann --kind dismiss"

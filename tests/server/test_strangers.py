@@ -20,7 +20,7 @@ NOWS = when(3, 12), when(9, 12), when(40), datetime.now(UTC) + timedelta(days=3)
 # A POST to one of these changes the caller's own data.
 NOT_ASKED = re.compile(
     ".*/(visits|fixes|imports|tokens|session|push-subscriptions|removal|ntfy-topic|test|places|place-fetches|dismissals)$"
-    "|.*/feedback$"
+    "|.*/(feedback|saved-plans)$"
     "|.*/invitation[a-z-]*$"
 )
 
@@ -86,6 +86,9 @@ def questions(path, user=None):
         return [{"near": CAFE, "radius_km": 20}, {"near": "home"}]
     if path.endswith("/plans"):
         return [{"kinds": ["cafe", "cafe"], "start": when(40, 10).isoformat(), "near": CAFE}]
+    if path.endswith("/plan.ics"):
+        stop = {"place_id": "busy0", "time": when(40, 10).isoformat(), "stay_minutes": 30}
+        return [{"stops": [stop]}]
     if path.endswith("/place-search"):
         return [{}, {"near": CAFE}, {"text": "i"}]
     if path.endswith("/visit-search"):

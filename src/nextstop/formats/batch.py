@@ -51,6 +51,13 @@ class ExportedFeedback(NamedTuple):
     value: float | None = None  # of a rating
 
 
+class ExportedPlan(NamedTuple):
+    user: str
+    name: str
+    made_s: int  # 0 where it is not known
+    stops: list[tuple[Place, int, int, int]]  # with the arrival, and minutes of stay and of travel
+
+
 class ListedPlace(NamedTuple):
     user: str
     place: Place
@@ -71,7 +78,7 @@ class KeptStay(NamedTuple):
 
 
 # From nextstop's own export, what cannot be derived from its fixes and visits.
-Exported = ExportedEdit | ListedPlace | KeptStay | AddedFriend | ExportedFeedback
+Exported = ExportedEdit | ListedPlace | KeptStay | AddedFriend | ExportedFeedback | ExportedPlan
 
 
 @dataclass

@@ -32,6 +32,7 @@ from nextstop.server.routes import (
     many_users,
     notifications,
     place_fetches,
+    plans,
     table,
     trackers,
 )
@@ -44,7 +45,17 @@ from nextstop.server.tasks.scheduler import Scheduler
 SWITCH_INTERVAL_S = 0.0002
 # Longer than Caddy's two minutes. A proxy answers 502 to a post that crosses our closing.
 KEEP_ALIVE_S = 130
-BY_HAND = many_users, trackers, place_fetches, basemap, imports, accounts, notifications, health
+BY_HAND = (
+    many_users,
+    trackers,
+    place_fetches,
+    basemap,
+    imports,
+    accounts,
+    notifications,
+    health,
+    plans,
+)
 
 
 def create_app(

@@ -23,7 +23,7 @@ from nextstop.core.history.timeline import EditRow
 from nextstop.core.records.history import VisitRow
 from nextstop.core.records.places import Place
 
-VERSION = "0016"  # the latest migration
+VERSION = "0017"  # the latest migration
 
 # SQLite numbers rows by itself only when the column is called INTEGER, which is 64 bits there.
 Key = BigInteger().with_variant(Integer, "sqlite")
@@ -410,6 +410,18 @@ feedback = Table(
     Column("value", Double),  # of a rating
     Column("times_s", JSON(none_as_null=True)),  # of the latest showings, oldest first
     UniqueConstraint("user_key", "place_key", "kind", name="one_feedback"),
+)
+
+# See `store.guide.plans`.
+plans = Table(
+    "plans",
+    metadata,
+    Column("user_key", Key, ForeignKey("users.key"), primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("made_s", BigInteger, nullable=False),
+    Column("stops", JSON, nullable=False),
+    Column("sources", Text, nullable=False),
 )
 
 notification_settings = Table(

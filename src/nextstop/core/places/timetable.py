@@ -64,6 +64,12 @@ def mentions_holiday(rules: Sequence[Rule], day: int) -> bool:
     )
 
 
+def daylight(site: Site, day: int) -> tuple[int, int] | None:
+    """The minutes of dawn and dusk, if the day has them."""
+    dawn, dusk = (_sun_minute(x, site, day) for x in ("dawn", "dusk"))
+    return None if dawn is None or dusk is None else (dawn, dusk)
+
+
 def forget_dates() -> None:
     for remembered in _calendar, _has, _is_ahead:
         remembered.cache_clear()

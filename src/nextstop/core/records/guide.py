@@ -49,14 +49,18 @@ class PlannedStop:
     Attributes:
         place: Where to go. Its `distance_m` is from the stop before, or from where the user is.
         time: The arrival, in local time with its offset.
-        stay_minutes: The time allowed there, which goes by the kind of place.
+        stay_minutes: The time allowed there, which goes by the sort of place.
         travel_minutes: A rough time for the way from the stop before, and 0 for the first.
+        free_minutes: Spare time before it, besides the way, as when waiting for dinner.
+        words: What was asked for at this stop. In a whole day's plan, nextstop chose them.
     """
 
     place: Recommendation
     time: datetime
     stay_minutes: int
     travel_minutes: int
+    free_minutes: int = 0
+    words: str = ""
 
 
 Only = Literal["new", "known"]

@@ -45,6 +45,7 @@ class UndoneImport:
         edits: Edits of timelines.
         feedback: Likes, dislikes, saves, dismissals and places hidden from friends.
         friendships: Sides of friendships. A pair of friends has two.
+        plans: Saved plans.
     """
 
     fixes: int = 0
@@ -53,6 +54,7 @@ class UndoneImport:
     edits: int = 0
     feedback: int = 0
     friendships: int = 0
+    plans: int = 0
 
 
 @dataclass(frozen=True)

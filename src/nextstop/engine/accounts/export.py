@@ -17,10 +17,12 @@ from nextstop.core.places.listings import local_name
 from nextstop.core.records.places import Place
 from nextstop.engine.context import EngineContext
 from nextstop.engine.guide.feedback import Said, said_by
+from nextstop.engine.guide.saved_plans import resolved
 from nextstop.engine.habits.queries import Habits
 from nextstop.engine.history.days import Days
 from nextstop.store.accounts import notifications, users
 from nextstop.store.friends import friendships
+from nextstop.store.guide import plans
 from nextstop.store.history import edits, fixes, recorded, stays, visits
 from nextstop.store.places import places
 
@@ -58,6 +60,7 @@ def _features(context: EngineContext, habits: Habits, user: str, key: int) -> It
         chosen = [recipient.preferences for recipient in notifications.recipients(connection, user)]
         added, ended = friendships.added_by(connection, key), friendships.ended_by(connection, key)
         opinions = said_by(connection, user, key, everything=True)
+        outings = [(x, resolved(connection, user, x.stops)) for x in plans.of_user(connection, key)]
         devices = fixes.devices_of(connection, key).items()
         kept = {name: stays.kept(connection, device)[0] for device, name in devices}
         spans = sorted(set((fixes.tracked_hours(connection, key)[:, 0] // SPAN_S).tolist()))
@@ -80,6 +83,7 @@ def _features(context: EngineContext, habits: Habits, user: str, key: int) -> It
     yield [_feature("friend", user=user, friend=friend) for friend in added]
     yield [_feature("former friend", user=user, friend=friend) for friend in ended]
     yield [x for each in opinions for x in _feedback_features(user, each)]
+    yield [_plan_feature(user, plan, stops) for plan, stops in outings if stops]
     for span in spans:
         ends_s = span * SPAN_S, (span + 1) * SPAN_S
         part = Days(context).fixes(user, *ends_s, limit=2**31, every_device=True)
@@ -133,6 +137,21 @@ def _feedback_features(user: str, said: Said) -> Iterator[str]:
         else:
             fields |= {} if value is None else {"value": value}
             yield _feature("feedback", user=user, feedback=kind, **fields)
+
+
+def _plan_feature(
+    user: str, plan: plans.StoredPlan, stops: list[tuple[plans.StoredStop, StoredPlace | None]]
+) -> str:
+    listed = [
+        {
+            "at": _place_fields(now or StoredPlace(0, x.place, None, x.told.ids[0])),
+            "time": local_datetime(x.time_s, offset_at(x.place.zone, x.time_s)),
+            "stay_minutes": x.stay_minutes,
+            "travel_minutes": x.travel_minutes,
+        }
+        for x, now in stops
+    ]
+    return _feature("plan", user=user, name=plan.name, made=_utc(plan.made_s * 1000), stops=listed)
 
 
 def _visit_feature(user: str, visit: visits.StoredVisit) -> str:

@@ -24,14 +24,20 @@ from nextstop.core.tracks import FIX
 from nextstop.core.workers.parallel import Workers
 from nextstop.engine.accounts.erasure_guard import ErasureGuard
 from nextstop.engine.context import EngineContext
-from nextstop.engine.guide import feedback
+from nextstop.engine.guide import feedback, saved_plans
 from nextstop.engine.history import evidence, mining
 from nextstop.engine.history.evidence import Counts
 from nextstop.engine.ingest.exported_edits import restore_edits
 from nextstop.engine.ingest.ownership import own_places, update_fetched
 from nextstop.engine.ingest.place_keys import PlaceKeys, as_frame
 from nextstop.formats import Batch, ImportOptions, KnownPlaces, Skipped
-from nextstop.formats.batch import AddedFriend, Exported, ExportedFeedback, ListedPlace
+from nextstop.formats.batch import (
+    AddedFriend,
+    Exported,
+    ExportedFeedback,
+    ExportedPlan,
+    ListedPlace,
+)
 from nextstop.formats.values import each
 from nextstop.operations.caller import Caller
 from nextstop.store.accounts import users
@@ -335,6 +341,11 @@ class Importer:
                 self._restore_friends(connection, user, own)
                 if said := [x for x in own if isinstance(x, ExportedFeedback)]:
                     feedback.restore(connection, key, said, str(self._key))
+                outings = [x for x in own if isinstance(x, ExportedPlan)]
+                if outings and (
+                    refused := saved_plans.restore(connection, user, key, outings, str(self._key))
+                ):
+                    self._counts.include(Counts(skipped=Counter({saved_plans.NO_ROOM: refused})))
 
     def _restore_friends(self, connection: Connection, user: str, own: list[Exported]) -> None:
         """Only the user's own side. The other's must come from them."""
