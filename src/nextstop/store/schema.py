@@ -23,7 +23,7 @@ from nextstop.core.history.timeline import EditRow
 from nextstop.core.records.history import VisitRow
 from nextstop.core.records.places import Place
 
-VERSION = "0017"  # the latest migration
+VERSION = "0018"  # the latest migration
 
 # SQLite numbers rows by itself only when the column is called INTEGER, which is 64 bits there.
 Key = BigInteger().with_variant(Integer, "sqlite")
@@ -325,6 +325,21 @@ stays = Table(
     Column("trend", Double, nullable=False, server_default="0"),
     Column("sources", Text),  # of a kept stay, which is evidence
     Index("ix_stays_device_start", "device_key", "start_ms"),
+)
+
+# See `core.history.legs`. Trips themselves are derived when asked for, and not stored.
+legs = Table(
+    "legs",
+    metadata,
+    Column("user_key", Key, ForeignKey("users.key"), primary_key=True),
+    Column("start_s", BigInteger, primary_key=True),
+    Column("end_s", BigInteger, primary_key=True),
+    Column("way", Text, primary_key=True),
+    Column("trip_s", BigInteger, primary_key=True),
+    Column("distance_m", Double),
+    Column("basis", Text),
+    Column("is_straight", Boolean, nullable=False),
+    Column("sources", Text, nullable=False),
 )
 
 # Areas are found afresh from visits. These rows give them lasting ids, and say whom a new place
