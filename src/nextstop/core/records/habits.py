@@ -38,7 +38,7 @@ class Area:
 
 @dataclass(frozen=True)
 class Routine:
-    """A habit of coming to an area.
+    """A habit of coming to an area, or of going to a kind of place.
 
     Attributes:
         area_id: The area's id.
@@ -61,6 +61,9 @@ class Routine:
         calendar: Up to 21 of the latest days on which it was due, oldest first. Each ISO date maps
             to `hit`, `miss` or `unobserved`. A hit is an arrival at about the time that the
             description gives, or being there already.
+        place_kind: None for an area. For a routine by kind, the kind of place, such as `food`.
+            Then `area_name` is a phrase such as "Lunch out near Work", `area_id` is that of the
+            area nearby, and the position is the middle of the places that the user goes to.
     """
 
     area_id: str
@@ -77,6 +80,7 @@ class Routine:
     ended: bool
     next_arrival: datetime | None
     calendar: dict[str, DayOutcome]
+    place_kind: str | None = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +101,7 @@ class Arrival:
         earliest: The start of the range in which they usually come on such a day.
         latest: The end of that range.
         reasons: Short sentences on why it is expected, and on what makes it less likely.
+        place_kind: As for a `Routine`. If it is set, `places` are of that kind.
     """
 
     time: datetime
@@ -111,6 +116,7 @@ class Arrival:
     earliest: datetime
     latest: datetime
     reasons: list[str]
+    place_kind: str | None = None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 from nextstop.core.local_time import date_of
 from nextstop.core.records.guide import Recommendation
 from nextstop.core.records.habits import Arrival, Routine
-from nextstop.mining.areas import needs_no_preposition
+from nextstop.engine.habits.wording import Subject, area_subject, kind_subject
 from nextstop.mining.forecast import (
     Expected,
     History,
@@ -33,14 +33,21 @@ class Outlook:
 
     def routines(self) -> list[Routine]:
         """The likeliest first, and those that have ended last."""
-        found = [self._routine(label, attendance) for label, attendance in self._routines]
+        found = [
+            self._routine(area_subject(self.timeline, label), attendance)
+            for label, attendance in self._routines
+        ]
+        for x in self.history.kind_routines:
+            attendance = attendance_of(x.pattern, x.arrivals, self.history.observed)
+            subject = kind_subject(self.timeline, self.history, x)
+            found.append(self._routine(subject, attendance, int(x.outings["start_s"][-1])))
         return sorted(found, key=lambda routine: (routine.ended, -routine.probability))
 
     def arrivals(
-        self, days: int, places_near: Callable[[int, int], list[Recommendation]]
+        self, days: int, places_near: Callable[[Subject, int], list[Recommendation]]
     ) -> list[Arrival]:
         found = expected_arrivals(self.history, self.now_s, days, self._hidden)
-        return [self._arrival(x, places_near(x.label, int(x.time.timestamp()))) for x in found]
+        return [self._arrival(x, places_near) for x in found]
 
     @cached_property
     def _hidden(self) -> frozenset[int]:
@@ -58,51 +65,54 @@ class Outlook:
             if label not in self._hidden
         ]
 
-    def _routine(self, label: int, attendance: Attendance) -> Routine:
+    def _routine(self, subject: Subject, attendance: Attendance, came_s: int = 0) -> Routine:
         pattern = attendance.pattern
         return Routine(
-            **self._area(label),
+            **self._area(subject),
             kind=pattern.kind,
-            description=self._sentence(label, pattern),
+            description=self._sentence(subject, pattern),
             arrival="{:02}:{:02}".format(*divmod(pattern.arrival_minute % 1440, 60)),
             stay_minutes=pattern.stay_minutes,
             probability=round(pattern.probability * freshness(self.history, self._today), 3),
             since=date_of(pattern.first_day),
             until=date_of(pattern.last_day),
             ended=pattern.ended,
-            next_arrival=next_due(self.history, label, attendance, self.now_s),
+            next_arrival=next_due(self.history, subject.label, attendance, self.now_s, came_s),
             calendar={date_of(day).isoformat(): x for day, x in attendance.calendar.items()},
         )
 
-    def _arrival(self, expected: Expected, places: list[Recommendation]) -> Arrival:
+    def _arrival(
+        self, expected: Expected, places_near: Callable[[Subject, int], list[Recommendation]]
+    ) -> Arrival:
         label, day = expected.label, expected.day
+        subject = area_subject(self.timeline, label)
         due = [
-            self._sentence(label, pattern)
+            self._sentence(subject, pattern)
             for area, (pattern, *_) in self._routines
             if area == label and not pattern.ended and pattern.falls_on(day)
         ][:1]
         counts = visit_counts(self.history, label, day, self._today)
+        if routine := expected.by_kind:
+            subject = kind_subject(self.timeline, self.history, routine)
+            kept = attendance_of(routine.pattern, routine.arrivals, self.history.observed)
+            due, counts = [self._sentence(subject, kept.pattern)], []
         reasons = [*due, *(f"You came {count}" for count in counts)]
         return Arrival(
-            **self._area(label),
+            **self._area(subject),
             time=expected.time,
             probability=round(expected.probability, 3),
             stay_minutes=expected.stay_minutes,
-            description=due[0] if due else f"You were {self._where(label)} {counts[0]}",
-            places=places,
+            description=due[0] if due else f"{subject.past} {counts[0]}",
+            places=places_near(subject, int(expected.time.timestamp())),
             earliest=expected.earliest,
             latest=expected.latest,
             reasons=reasons + doubts(self.history, label, self._today),
         )
 
-    def _area(self, label: int) -> dict[str, Any]:
-        area, area_id = self.timeline.areas[label], self.timeline.area_ids[label]
-        return {"area_id": area_id, "area_name": area.name, "lat": area.lat, "lon": area.lon}
+    def _area(self, subject: Subject) -> dict[str, Any]:
+        area = {"area_id": self.timeline.area_ids[subject.label], "area_name": subject.name}
+        return area | {"lat": subject.lat, "lon": subject.lon, "place_kind": subject.place_kind}
 
-    def _sentence(self, label: int, pattern: Pattern) -> str:
+    def _sentence(self, subject: Subject, pattern: Pattern) -> str:
         is_past = pattern.ended or freshness(self.history, self._today) < STILL_CURRENT
-        return f"You {'were' if is_past else 'are'} {self._where(label)} {pattern.describe()}"
-
-    def _where(self, label: int) -> str:
-        name = self.timeline.areas[label].name
-        return name if needs_no_preposition(name) else f"at {name}"
+        return f"{subject.past if is_past else subject.present} {pattern.describe()}"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
 
@@ -9,7 +10,9 @@ import numpy as np
 
 from nextstop.core.geo import Position
 from nextstop.core.local_time import DAY_S, HOUR_S, local_datetime, offset_at, zone_at
+from nextstop.core.places.conditions import conditions_of
 from nextstop.core.places.folding import fold
+from nextstop.core.places.selection import Selector
 from nextstop.core.records.guide import Recommendation
 from nextstop.core.records.habits import Area, Arrival, ForecastScore, Routine
 from nextstop.core.records.history import Stay, TimeSpent, Visit, VisitArea
@@ -19,15 +22,17 @@ from nextstop.engine.guide.discover import explained_by
 from nextstop.engine.guide.fallback import or_built_in_guide
 from nextstop.engine.guide.questions import filters_of
 from nextstop.engine.habits.outlook import Outlook
+from nextstop.engine.habits.wording import Subject
 from nextstop.engine.history import deriving, mining
 from nextstop.mining.areas import members_of
 from nextstop.mining.forecast import (
     History,
     backtest,
+    forget_routines,
     local_days,
-    remembered_routines,
     score_of,
 )
+from nextstop.mining.routines import outings_of
 from nextstop.mining.timeline import (
     MARGIN_S,
     UserTimeline,
@@ -44,7 +49,6 @@ from nextstop.store.accounts import users
 from nextstop.store.history import edits, fixes, stays, visits
 from nextstop.store.places import places
 
-NEARBY_KM = 3  # of the places offered with an arrival
 Spot = tuple[str, str | None, float, float]  # an id, a name and a position
 Version = tuple[int, int, int]  # the user's key and revision, and perhaps the catalogue's
 
@@ -55,6 +59,7 @@ class Habits:
     def __init__(self, context: EngineContext) -> None:
         self._context = context
         self._timeline = lru_cache(64)(self._fresh_timeline)
+        self._outings = lru_cache(64)(self._fresh_outings)
         self._area_positions = lru_cache(256)(self._fresh_area_positions)
         self._tracked_hours = lru_cache(64)(self._fresh_tracked_hours)
 
@@ -62,7 +67,8 @@ class Habits:
         self._timeline.cache_clear()
         self._tracked_hours.cache_clear()
         self._area_positions.cache_clear()
-        remembered_routines.cache_clear()
+        self._outings.cache_clear()
+        forget_routines()
         self._context.last_derived = None
 
     def timeline(self, user: str) -> UserTimeline | None:
@@ -71,7 +77,7 @@ class Habits:
 
     def history(self, user: str) -> History | None:
         version = self._version(user)
-        return version and History.of(self._timeline(version), self._tracked_days(version))
+        return version and self._history(user, version)
 
     def users(self) -> list[str]:
         with self._context.database.read() as connection:
@@ -188,16 +194,16 @@ class Habits:
     def forecast(self, user: str, now_s: int, days: int, n: int) -> list[Arrival]:
         if (outlook := self._outlook(user, now_s)) is None:
             return []
-        guides: dict[tuple[World, int, int, bool], Guide] = {}
+        guides: dict[tuple[World, int, Subject, bool], Guide] = {}
         in_use = self._context.model_in_use().guide
 
-        def places_near(label: int, arrival_s: int) -> list[Recommendation]:
+        def places_near(subject: Subject, arrival_s: int) -> list[Recommendation]:
             def answer(model: Model) -> list[Recommendation]:
                 # A guide holds the world's arrays, and the world may change between two arrivals.
-                if (key := (world, world.revision, label, model is in_use)) not in guides:
-                    guides[key] = _guide_near(world, user, now_s, outlook.timeline, label, model)
+                if (key := (world, world.revision, subject, model is in_use)) not in guides:
+                    guides[key] = _guide_near(world, user, now_s, outlook.timeline, subject, model)
                 day = (
-                    arrival_s + offset_at(outlook.timeline.areas[label].zone, arrival_s)
+                    arrival_s + offset_at(outlook.timeline.areas[subject.label].zone, arrival_s)
                 ) // DAY_S
                 scores = in_rotation(guides[key].best(n * TURNS, arrival_s), n, day)
                 return explained_by(guides[key], scores, arrival_s)
@@ -224,9 +230,15 @@ class Habits:
     def _outlook(self, user: str, now_s: int) -> Outlook | None:
         if (version := self._version(user)) is None:
             return None
-        found = self._timeline(version)
-        history = History.of(found, self._tracked_days(version, now_s)).until(now_s)
-        return Outlook(found, history, now_s) if len(history.presences) else None
+        history = self._history(user, version, now_s).until(now_s)
+        return Outlook(self._timeline(version), history, now_s) if len(history.presences) else None
+
+    def _history(self, user: str, version: Version, until_s: float = np.inf) -> History:
+        tracked = self._tracked_days(version, until_s)
+        return History.of(self._timeline(version), tracked, self._outings(user, version))
+
+    def _fresh_outings(self, user: str, version: Version) -> np.ndarray:
+        return outings_of(self._timeline(version), deriving.surroundings_of(self._context, user))
 
     def _tracked_days(self, version: Version, until_s: float = np.inf) -> np.ndarray:
         hours = self._tracked_hours(version)
@@ -243,9 +255,12 @@ class Habits:
 
 
 def _guide_near(
-    world: World, user: str, now_s: int, found: UserTimeline, label: int, model: Model
+    world: World, user: str, now_s: int, found: UserTimeline, subject: Subject, model: Model
 ) -> Guide:
-    area = found.areas[label]
-    query = query_at(world, world.users.find(user), now_s, near=(area.lat, area.lon))
-    filters = filters_of(world, query, user, NEARBY_KM, list(found.identities(label)))
+    query = query_at(world, world.users.find(user), now_s, near=(subject.lat, subject.lon))
+    own = found.identities(subject.label)
+    filters = filters_of(world, query, user, subject.reach_m / 1000, own)
+    if subject.place_kind:
+        selection = Selector.of(world.places).select(conditions_of(kinds=[subject.place_kind]))
+        filters = replace(filters, selection=selection)
     return Guide(world, query, filters, model)

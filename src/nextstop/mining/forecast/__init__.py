@@ -9,8 +9,8 @@ from nextstop.mining.forecast.backtesting import Backtest, backtest, score_of
 from nextstop.mining.forecast.chances import freshness
 from nextstop.mining.forecast.history import (
     History,
+    forget_routines,
     local_days,
-    remembered_routines,
     routines_by_area,
 )
 from nextstop.mining.forecast.reasons import doubts, visit_counts
@@ -22,10 +22,10 @@ __all__ = [
     "backtest",
     "doubts",
     "expected_arrivals",
+    "forget_routines",
     "freshness",
     "local_days",
     "next_due",
-    "remembered_routines",
     "routines_by_area",
     "score_of",
     "today_of",

@@ -13,7 +13,7 @@ from nextstop.mining.forecast.history import History
 from nextstop.mining.forecast.network import Weights
 from nextstop.mining.forecast.signals import WEEKLY_KINDS
 from nextstop.mining.forecast.time_of_day import TimeOfDay, time_of_day
-from nextstop.mining.routines import Attendance
+from nextstop.mining.routines import Attendance, KindRoutine, attendance_of
 
 EARLY_S = 3 * HOUR_S  # someone who came this much before the usual time has already come
 LONGEST_PERIOD_DAYS = 70
@@ -30,6 +30,7 @@ class Expected(NamedTuple):
     earliest: datetime
     latest: datetime
     stay_minutes: int | None
+    by_kind: KindRoutine | None = None
 
 
 def expected_arrivals(
@@ -49,15 +50,20 @@ def expected_arrivals(
         if label not in hidden and (likely := chances >= LISTED_FROM).any():
             at_area = _at_area(history, int(label), now_s, coming[likely], chances[likely])
             found += [x for x in at_area if x.time.timestamp() >= soonest_s[label]]
+    for routine in history.kind_routines:
+        outings = _by_kind(history, routine, today, coming)
+        found += [x for x in outings if x.time.timestamp() >= soonest_s[x.label]]
     return [x for x in _one_at_a_time(found) if x.day <= last_day]
 
 
-def next_due(history: History, label: int, routine: Attendance, now_s: int) -> datetime | None:
+def next_due(
+    history: History, label: int, routine: Attendance, now_s: int, came_s: int = 0
+) -> datetime | None:
     """The next arrival that a routine names and that the user could make."""
     pattern, today = routine.pattern, today_of(history, now_s)
     if pattern.ended or not freshness(history, today):
         return None
-    came_s = history.presences["start_s"][history.labels == label][-1]
+    came_s = came_s or history.presences["start_s"][history.labels == label][-1]
     after_s = max(now_s, came_s + EARLY_S, earliest_arrivals_s(history)[label] - 1)
     due = pattern.days_from(today - 1, today + LONGEST_PERIOD_DAYS)
     times = (_moment(day, pattern.arrival_minute, history.zones[label]) for day in due)
@@ -101,6 +107,23 @@ def _at_area(
             chance = min(chance, _chance_of_returning(arrivals.local_s, clock_s, chance))
         if chance >= LISTED_FROM and usual.timestamp() > came_s + EARLY_S:
             yield Expected(label, day, chance, usual, earliest, latest, times[key].stay_minutes)
+
+
+def _by_kind(
+    history: History, routine: KindRoutine, today: int, days: np.ndarray
+) -> Iterator[Expected]:
+    pattern = attendance_of(routine.pattern, routine.arrivals, history.observed).pattern
+    chance, label = (
+        pattern.probability * freshness(history, today),
+        int(routine.outings["area"][-1]),
+    )
+    if pattern.ended or chance < LISTED_FROM:
+        return
+    when = time_of_day(routine.arrivals, np.ones(len(routine.outings)))
+    for day in pattern.days_from(days[0], days[-1]):
+        usual, earliest, latest = (_moment(day, x, history.zones[label]) for x in when[:3])
+        if usual.timestamp() > routine.outings["start_s"][-1] + EARLY_S:
+            yield Expected(label, day, chance, usual, earliest, latest, when.stay_minutes, routine)
 
 
 def _chance_of_returning(local_s: np.ndarray, clock_s: int, prior: float) -> float:

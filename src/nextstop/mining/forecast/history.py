@@ -1,13 +1,22 @@
 """What the forecast reads of one user."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
 
 from nextstop.core.local_time import DAY_S
-from nextstop.mining.routines import Arrivals, Pattern, find_routines, observed_days
+from nextstop.mining.routines import (
+    OUTING,
+    Arrivals,
+    KindRoutine,
+    Pattern,
+    arrivals_of,
+    find_kind_routines,
+    find_routines,
+    observed_days,
+)
 from nextstop.mining.timeline import Timeline
 
 
@@ -19,26 +28,32 @@ class History:
     lon: np.ndarray
     zones: list[str]
     tracked_days: np.ndarray  # the local days with a fix
+    outings: np.ndarray = field(default_factory=lambda: np.zeros(0, OUTING))
 
     @classmethod
-    def of(cls, timeline: Timeline, tracked_days: np.ndarray) -> Self:
+    def of(cls, timeline: Timeline, tracked_days: np.ndarray, outings: np.ndarray) -> Self:
         lat, lon = np.array([area[:2] for area in timeline.areas]).reshape(-1, 2).T
         zones = [area.zone for area in timeline.areas]
-        return cls(timeline.presences, timeline.labels, lat, lon, zones, tracked_days)
+        return cls(timeline.presences, timeline.labels, lat, lon, zones, tracked_days, outings)
 
     def until(self, now_s: int) -> Self:
         """Without later arrivals, or the rest of a stay that was going on."""
         known = np.searchsorted(self.presences["start_s"], now_s, "right")
         presences = self.presences[:known].copy()
         presences["end_s"] = np.minimum(presences["end_s"], now_s)
-        return replace(self, presences=presences, labels=self.labels[:known])
+        outings = self.outings[self.outings["start_s"] <= now_s]
+        outings["end_s"] = np.minimum(outings["end_s"], now_s)
+        return replace(self, presences=presences, labels=self.labels[:known], outings=outings)
 
     def before(self, day: int) -> Self:
         """As it stood when that local day began."""
         earlier, tracked = self.days < day, self.tracked_days[self.tracked_days < day]
         presences = self.presences[earlier]
         presences["end_s"] = np.minimum(presences["end_s"], day * DAY_S - presences["offset_s"] - 1)
-        return replace(self, presences=presences, labels=self.labels[earlier], tracked_days=tracked)
+        labels, outings = self.labels[earlier], self.outings[local_days(self.outings) < day]
+        return replace(
+            self, presences=presences, labels=labels, tracked_days=tracked, outings=outings
+        )
 
     @cached_property
     def days(self) -> np.ndarray:
@@ -54,6 +69,11 @@ class History:
         return routines_by_area(self.presences, self.labels, self.tracked_days)[0]
 
     @cached_property
+    def kind_routines(self) -> list[KindRoutine]:
+        observed = self.observed.astype(np.int64)
+        return remembered_kind_routines(self.outings.tobytes(), observed.tobytes())
+
+    @cached_property
     def latest(self) -> tuple[int, int]:
         """The area at which the user was last seen, and when."""
         ends_s = self.presences["end_s"]
@@ -61,7 +81,7 @@ class History:
         return int(self.labels[row]), int(ends_s[row])
 
     def arrivals(self, label: int) -> Arrivals:
-        return _arrivals(self.presences[self.labels == label])
+        return arrivals_of(self.presences[self.labels == label])
 
 
 def local_days(presences: np.ndarray) -> np.ndarray:
@@ -75,7 +95,7 @@ def routines_by_area(
     observed = observed_days(tracked_days, np.unique(local_days(presences)))
     found = []
     for label in np.flatnonzero(np.bincount(labels) > 2).tolist():
-        inputs = *_arrivals(presences[labels == label]), observed.astype(np.int64)
+        inputs = *arrivals_of(presences[labels == label]), observed.astype(np.int64)
         found += [(label, p) for p in remembered_routines(*(a.tobytes() for a in inputs))]
     return found, observed
 
@@ -87,6 +107,11 @@ def remembered_routines(local_s: bytes, stay_s: bytes, observed: bytes) -> list[
     return find_routines(arrivals, np.frombuffer(observed, np.int64))
 
 
-def _arrivals(here: np.ndarray) -> Arrivals:
-    stay_s = np.where(here["end_s"] > here["start_s"], here["end_s"] - here["start_s"], np.nan)
-    return Arrivals(here["start_s"] + here["offset_s"], stay_s)
+@lru_cache(64)
+def remembered_kind_routines(outings: bytes, observed: bytes) -> list[KindRoutine]:
+    return find_kind_routines(np.frombuffer(outings, OUTING), np.frombuffer(observed, np.int64))
+
+
+def forget_routines() -> None:
+    remembered_routines.cache_clear()
+    remembered_kind_routines.cache_clear()

@@ -28,6 +28,12 @@ class DayRecord(NamedTuple):
     day_start_s: int
 
 
+def arrivals_of(rows: np.ndarray) -> Arrivals:
+    """From presences or outings."""
+    stay_s = np.where(rows["end_s"] > rows["start_s"], rows["end_s"] - rows["start_s"], np.nan)
+    return Arrivals(rows["start_s"] + rows["offset_s"], stay_s)
+
+
 def observed_days(tracked_days: np.ndarray, visit_days: np.ndarray) -> np.ndarray:
     """The sorted local days on which absence from an area means something.
 

@@ -21,16 +21,17 @@ HALVES = {
 }
 
 
-def find_routines(arrivals: Arrivals, observed: np.ndarray) -> list[Pattern]:
+def find_routines(arrivals: Arrivals, observed: np.ndarray, share: float = 1) -> list[Pattern]:
     """The routines at one area: those still kept first, and among them the likeliest.
 
-    `observed` is the user's `observed_days`. Other days are unknown, not missed.
+    `observed` is the user's `observed_days`. Other days are unknown, not missed. `share` is
+    how much of an area's allowance of false alarms the search may use.
     """
     if len(arrivals.local_s) < MIN_HITS or len(np.unique(arrivals.local_s // DAY_S)) < MIN_HITS:
         return []
     record = record_of(arrivals, observed)
     patterns = []
-    for finding in Search(record).findings():
+    for finding in Search(record, share).findings():
         patterns += _by_time(finding, record, arrivals) or [_pattern(finding, record, arrivals)]
     return sorted(patterns, key=lambda pattern: (pattern.ended, -pattern.probability))
 

@@ -28,7 +28,8 @@ class Finding(NamedTuple):
 
 
 class Search:
-    def __init__(self, record: DayRecord) -> None:
+    def __init__(self, record: DayRecord, share: float = 1) -> None:
+        self._log_shares = LOG_SHARES + np.log(share)
         self._days, self._visited = record.days, record.visited
         self._labels = labels_of(record.days)
         self._open = ~record.stayed_in
@@ -39,7 +40,7 @@ class Search:
             yield daily
         for _ in range(MAX_ROUNDS):
             rows = np.flatnonzero(self._open)
-            contrast = self._contrast(rows)
+            contrast = self._contrast(rows, self._log_shares)
             if contrast is None:
                 return
             for schedule in contrast.schedules:
