@@ -68,6 +68,12 @@ from .core.records.places import (
     TagCount as TagCount,
 )
 from .core.records.plans import SavedPlan as SavedPlan, SavedStop as SavedStop
+from .core.records.trips import (
+    Journey as Journey,
+    Leg as Leg,
+    ModeCorrection as ModeCorrection,
+    Trip as Trip,
+)
 from .engine.engine import Engine as Engine, open as open
 from .engine.models.research import (
     evaluate as evaluate,

@@ -20,7 +20,7 @@ NOWS = when(3, 12), when(9, 12), when(40), datetime.now(UTC) + timedelta(days=3)
 # A POST to one of these changes the caller's own data.
 NOT_ASKED = re.compile(
     ".*/(visits|fixes|imports|tokens|session|push-subscriptions|removal|ntfy-topic|test|places|place-fetches|dismissals)$"
-    "|.*/(feedback|saved-plans)$"
+    "|.*/(feedback|saved-plans|mode-corrections)$"
     "|.*/invitation[a-z-]*$"
 )
 
@@ -59,7 +59,7 @@ def replies(api, client, user, friend="u0"):
             asked = "post" in methods and not NOT_ASKED.match(path)
             for number, body in enumerate(questions(path, user) if asked else ()):
                 reply = client.post(url, json=body)
-                assert reply.is_success or place_id or body.get("near") == "home", reply.text
+                assert reply.is_success or place_id or "home" in body.values(), reply.text
                 found["POST", url, number] = reply.content
     for route in "discoveries", "plans":
         for number, body in enumerate(questions(f"/{route}")[::4]):
@@ -91,6 +91,8 @@ def questions(path, user=None):
         return [{"stops": [stop]}]
     if path.endswith("/place-search"):
         return [{}, {"near": CAFE}, {"text": "i"}]
+    if path.endswith("/journeys"):
+        return [{"origin": "home", "destination": x} for x in ("work", CAFE)]
     if path.endswith("/visit-search"):
         return [{}, {"text": "i"}]
     if path.endswith("/session-check"):

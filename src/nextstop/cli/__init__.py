@@ -28,6 +28,7 @@ from nextstop.cli import (
     serve,
     timeline,
     train,
+    trips,
 )
 from nextstop.cli.options import Home
 from nextstop.cli.standard_output import checked_stdout
@@ -71,7 +72,10 @@ app.add_typer(plans.plans, name="plans")
 app.add_typer(guide.feedback, name="feedback")
 app.command()(timeline.visits)
 app.command()(timeline.time_spent)
+app.command()(trips.trips)
+app.command()(trips.journey)
 app.command()(edits.correct_visit)
+app.command()(edits.correct_mode)
 app.command()(edits.delete_visit)
 app.command()(edits.delete_history)
 app.command()(edits.edits)

@@ -1,10 +1,10 @@
-"""`correct-visit`, `delete-visit`, `delete-history`, `edits` and `undo-edit`."""
+"""`correct-visit`, `correct-mode`, `delete-visit`, `delete-history`, `edits` and `undo-edit`."""
 
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -12,6 +12,7 @@ from nextstop.cli import options
 from nextstop.cli.terminal import confirm, print_json, print_table, say
 from nextstop.core.errors import NotFoundError
 from nextstop.core.records.history import Edit, Scope
+from nextstop.core.records.trips import Way
 
 if TYPE_CHECKING:
     from nextstop.engine.engine import Engine
@@ -41,6 +42,24 @@ def correct_visit(
         return
     changed = f"{done.visits_changed:,} visit{'' if done.visits_changed == 1 else 's'} changed"
     _report(f"Visit {visit_id} is at {place_id}. {changed}.", user, made, as_json)
+
+
+def correct_mode(
+    user: options.User,
+    time: Annotated[str, typer.Argument(metavar="TIME", help="Any moment of the leg.")],
+    mode: Annotated[Way, typer.Argument(metavar="MODE", help="Such as walk, bike, bus or train.")],
+    scope: Annotated[Literal["leg", "trip"], typer.Option(help="That leg, or its trip.")] = "leg",
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """Say how a user really travelled. Later trips on that route follow, if they look alike."""
+    with options.open_engine(home) as engine, _new_edits(engine, user) as made:
+        done = engine.correct_mode(user, options.moment("TIME", time), mode, scope)
+    if as_json:
+        print_json({"edits": made, **asdict(done)})
+        return
+    changed = f"{done.trips_changed:,} trip{'' if done.trips_changed == 1 else 's'} changed."
+    _report(changed, user, made, as_json)
 
 
 def delete_visit(

@@ -9,6 +9,7 @@ from nextstop.engine.context import EngineContext
 from nextstop.engine.friends.views import FriendViews
 from nextstop.engine.habits.queries import Habits
 from nextstop.engine.history.days import Days
+from nextstop.engine.history.travels import Travels
 from nextstop.engine.ingest.upload_jobs import Jobs
 from nextstop.engine.monitoring.report import Monitoring
 from nextstop.engine.places.queries import Places
@@ -20,6 +21,7 @@ class Context(EngineContext):
     def __init__(self, home: Path, database_url: str | None) -> None:
         super().__init__(home, database_url)
         self.habits, self.days, self.places = Habits(self), Days(self), Places(self)
+        self.travels = Travels(self, self.habits.timeline)
         self.access, self.notifications = Access(self.database), Notifications(self.database)
         self.jobs = Jobs(self.database, home / "uploads")
         self.monitoring = Monitoring(self, self.access)
@@ -32,5 +34,6 @@ class Context(EngineContext):
 
     def _drop_copies(self) -> None:
         self.habits.drop_memory()
+        self.travels.drop_memory()
         self.friend_views.drop_memory()
         self.jobs.sweep()

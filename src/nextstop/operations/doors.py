@@ -14,9 +14,12 @@ from nextstop.operations.monitoring import MonitorOperations
 from nextstop.operations.places import OwnPlace, PlaceOperations
 from nextstop.operations.plans import OwnPlan, PlanOperations
 from nextstop.operations.table import NotForUsersError
+from nextstop.operations.trips import OwnTrip, TripOperations
 
 
-class UserView(OwnGuide, OwnPlan, OwnHistory, OwnHabit, OwnPlace, OwnFriend, OwnImport, OwnAccount):
+class UserView(
+    OwnGuide, OwnPlan, OwnHistory, OwnTrip, OwnHabit, OwnPlace, OwnFriend, OwnImport, OwnAccount
+):
     """What one user's token may do and see. Get one from `as_user`.
 
     It has the methods of `Engine` that a user may call, without their `user` argument. Asking for
@@ -35,6 +38,7 @@ class Operations(
     GuideOperations,
     PlanOperations,
     HistoryOperations,
+    TripOperations,
     HabitOperations,
     PlaceOperations,
     FriendOperations,

@@ -12,6 +12,7 @@ UserEditKind = Literal[
     "deleted_visit",
     "deleted_check_in",
     "corrected_visit",
+    "corrected_mode",
     "deleted_history",
     "named_area",
     "hidden_area",
@@ -106,15 +107,15 @@ class Edit:
 
     Attributes:
         id: The edit's id.
-        kind: `deleted_visit`, `deleted_check_in`, `corrected_visit`, `deleted_history`,
-            `named_area` or `hidden_area`.
+        kind: `deleted_visit`, `deleted_check_in`, `corrected_visit`, `corrected_mode`,
+            `deleted_history`, `named_area` or `hidden_area`.
         made: When it was made, in UTC.
         time: The start of the visit or span that it is about, in local time with its offset.
         end: The end of that visit or span, if it has one.
         lat: Latitude of the spot that it is about, in degrees.
         lon: Longitude of that spot, in degrees.
         place_id: The place that a visit was corrected to, or that a deleted one was at.
-        name: The name that was given, or else that of the place or area.
+        name: The name or the mode that was given, or else the name of the place or area.
         scope: For a correction, `visit` if it is about that visit alone, or `spot` if other stays
             there follow it.
     """

@@ -38,7 +38,7 @@ from nextstop.store.history.origins import Origins
 from nextstop.store.places import copies, places
 from nextstop.store.sql.database import Connection
 
-_OF_VISITS = "deleted_visit", "deleted_check_in", "corrected_visit"
+_OF_VISITS = "deleted_visit", "deleted_check_in", "corrected_visit", "corrected_mode"
 _NEW = 0  # the key of an edit that is yet to be stored
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from nextstop.core import checks
 from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.geo import apart_m, distance_m
+from nextstop.core.history.legs import WAYS
 from nextstop.core.history.timeline import LONGEST_VISIT_S, SPOT_PREFIX, STOP, EditRow, Evidence
 from nextstop.core.local_time import local_datetime, offset_at, zone_at
 from nextstop.core.records.history import (
@@ -23,6 +24,7 @@ from nextstop.core.records.history import (
     VisitCorrection,
 )
 from nextstop.core.records.places import Place
+from nextstop.core.records.trips import ModeCorrection
 from nextstop.core.tracks import VAGUE_RADIUS_M
 from nextstop.engine.dispatch import performs
 from nextstop.engine.history import deleting, mining
@@ -45,6 +47,7 @@ from nextstop.operations.caller import Caller
 from nextstop.operations.habits import HabitOperations
 from nextstop.operations.history import HistoryOperations
 from nextstop.operations.table import Request
+from nextstop.operations.trips import TripOperations
 from nextstop.store import sources
 from nextstop.store.accounts import users
 from nextstop.store.history import delayed_visits, edits, recorded, stops
@@ -119,6 +122,27 @@ def correct_visit(context: Context, caller: Caller, request: Request) -> VisitCo
     after = context.habits.timeline(user)
     changed = displaced(before.visits, before, after) if before and after else []
     return VisitCorrection(chosen, len(changed))
+
+
+@performs(TripOperations.correct_mode)
+def correct_mode(context: Context, caller: Caller, request: Request) -> ModeCorrection:
+    user, time_s = request.user, checks.moment_s("time", request.time)
+    if request.mode not in WAYS:
+        raise InputError(f"mode must be one of {', '.join(WAYS)}.", "mode")
+    if request.scope not in ("leg", "trip"):
+        raise InputError('scope must be "leg" or "trip".', "scope")
+    own = context.travels.of(user)
+    if own is None or (trip := own.under_way(time_s)) is None:
+        raise NotFoundError("The user was on no trip at that time.", "time")
+    leg = next(x for x in trip.legs if time_s < x.end_s)
+    span = leg[:2] if request.scope == "leg" else trip.span
+    edit, before = EditRow("corrected_mode", 0, *span, name=request.mode), own.ways_after(trip)
+    with _editing(context, caller, user) as connection:
+        key = users.key_of(connection, user)
+        if key is not None and not _is_last_word(connection, key, edit):
+            _add(connection, key, edit)
+    after = own.ways_after(trip) if (own := context.travels.of(user)) else {}
+    return ModeCorrection(sum(ways != before.get(x, ways) for x, ways in after.items()))
 
 
 @performs(HistoryOperations.delete_history)

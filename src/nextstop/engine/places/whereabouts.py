@@ -9,15 +9,17 @@ from nextstop.core.places.folding import fold
 from nextstop.engine.services import Context
 
 
-def position_of(context: Context, user: str | None, near: Position | str) -> Position:
+def position_of(
+    context: Context, user: str | None, near: Position | str, argument: str = "near"
+) -> Position:
     """A place that the user may not see is like one that does not exist."""
     if not isinstance(near, str):
-        return checks.position("near", near)
-    name = fold(checks.identifier("near", near))
+        return checks.position(argument, near)
+    name = fold(checks.identifier(argument, near))
     if user is not None and (found := context.habits.area_positions(user).get(name)):
         return found
     with suppress(NotFoundError):
         place = context.places.get(near, user)
         return place.lat, place.lon
-    message = "near is neither the name of one of the user's areas nor the id of a place."
-    raise NotFoundError(message, "near")
+    message = f"{argument} is neither the name of one of the user's areas nor the id of a place."
+    raise NotFoundError(message, argument)

@@ -88,7 +88,9 @@ def _changed(connection: Connection, user_key: int, changed: Iterable[EditRow]) 
     for edit in changed:
         if edit.kind == "hidden_area":
             users.mark_removals(connection, user_key)
-        elif edit.start_s is not None and edit.end_s is not None and edit.kind != "corrected_visit":
+        elif edit.kind in ("corrected_visit", "corrected_mode"):
+            continue
+        elif edit.start_s is not None and edit.end_s is not None:
             pending.add_evidence(connection, user_key, [(edit.start_s, edit.end_s)])
             if edit.kind == "deleted_history":
                 own = select(devices.c.key).where(devices.c.user_key == user_key)

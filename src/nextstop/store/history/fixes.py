@@ -170,6 +170,24 @@ def packed(
         yield joined(rows)
 
 
+def around(
+    connection: Connection, user_key: int, spans_ms: Sequence[tuple[int, int]]
+) -> tuple[np.ndarray, np.ndarray]:
+    """All fixes of the hours that touch these spans, in time order, with their origins."""
+    hour, mine = fix_blocks.c.hour, fix_blocks.c.user_key == user_key
+    ends = (select(end(hour)).where(mine).scalar_subquery() for end in (func.min, func.max))
+    first, last = connection.execute(select(*ends)).one()
+    hours = {
+        each
+        for start_ms, end_ms in (spans_ms if first is not None else ())
+        for each in range(max(start_ms // HOUR_MS, first), min(end_ms // HOUR_MS, last) + 1)
+    }
+    query = select(*fix_blocks.c["hour", "fixes", "packed"]).where(mine).order_by(hour)
+    rows = where_in(connection, query, hour, sorted(hours))
+    found, counts, parts = zip(*rows or [(0, 0, b"")], strict=True)
+    return unpacked(PackedFixes(found, counts, b"".join(parts)), [])
+
+
 def by_device(connection: Connection, user_key: int, start_ms: int) -> Iterator[Chunk]:
     """As `packed`, with what tells each device's fixes from the others'."""
     origins = Origins(connection, user_key).by_device()

@@ -25,6 +25,7 @@ function titleOf({ kind, name }: Edit): string {
     deleted_visit: `Deleted a visit to ${where}`,
     deleted_check_in: `Took back a check-in at ${where}`,
     corrected_visit: `Moved a visit to ${where}`,
+    corrected_mode: `Changed a trip to ${name}`,
     deleted_history: "Deleted a span of time",
     named_area: `Named an area ${name}`,
     hidden_area: `Hid ${name ? where : "an area"}`,

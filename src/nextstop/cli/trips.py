@@ -1,0 +1,65 @@
+"""`trips`, `journey` and `summary`."""
+
+from typing import Annotated
+
+import typer
+
+from nextstop.cli import options
+from nextstop.cli.filters import near_from
+from nextstop.cli.terminal import length, print_json, print_table, say
+from nextstop.core.records.trips import Trip
+
+_SPOT = "LAT,LON, an area's name or a place's id."
+
+
+def trips(
+    user: options.User,
+    since: options.Since = None,
+    until: options.Until = None,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """List a user's trips between visits, with distances and modes."""
+    with options.open_engine(home) as engine:
+        found = engine.trips(user, *options.span(since, until))
+    if as_json:
+        print_json(found)
+    elif not found:
+        say(f"No trips for {user} in that time.")
+    else:
+        print_table(["Start", ">Length", ">km", "From", "To", "By"], map(_row, found))
+
+
+def journey(
+    user: options.User,
+    origin: Annotated[str, typer.Argument(metavar="FROM", help=_SPOT)],
+    destination: Annotated[str, typer.Argument(metavar="TO", help=_SPOT)],
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="About when.")] = None,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """Say how a user usually goes from one spot to another, and how long it takes."""
+    ends = near_from(origin) or origin, near_from(destination) or destination
+    with options.open_engine(home) as engine:
+        found = engine.journey(user, *ends, options.moment("--at", at))
+    if as_json:
+        print_json(found)
+        return
+    say(
+        f"{found.mode.capitalize()}, {found.distance_m / 1000:,.1f} km, {found.minutes} min "
+        f"({found.shortest_minutes} to {found.longest_minutes})."
+    )
+    trips = f"{found.trips} trip{'' if found.trips == 1 else 's'} on this route"
+    say(f"This rests on {trips if found.trips else 'the pace of trips elsewhere'}.")
+
+
+def _row(trip: Trip) -> tuple[str, ...]:
+    ways = ", ".join(leg.detail or leg.mode for leg in trip.legs)
+    return (
+        f"{trip.start:%a %Y-%m-%d %H:%M}",
+        length(trip.duration_s / 60),
+        f"{trip.distance_m / 1000:,.1f}",
+        trip.origin or "",
+        trip.destination or "",
+        ways + (" (straight line)" if trip.inferred else ""),
+    )
