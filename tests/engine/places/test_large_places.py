@@ -119,6 +119,13 @@ def test_a_users_own_fetch_has_outlines_and_the_tags_of_both_twins(engine, bring
     assert visited(engine) == [None]
 
 
+def test_a_fetched_park_gives_way_to_the_public_one_wherever_that_is_pinned(engine, bring):
+    with overpass([PARK]) as osm:
+        engine.fetch_places(Box.around(MIDDLE), user="ada", overpass=osm.url)
+    bring(square(1, moved(MIDDLE, 2000), 4000, "Linden Park", leisure="park"))
+    assert [x.id for x in engine.search_places("linden", user="ada")] == ["way/1"]
+
+
 def test_no_fetch_begins_beyond_the_days_megabytes(engine, monkeypatch):
     monkeypatch.setattr(client, "MAX_DAILY_BYTES", 100)
     with overpass([PARK]) as osm:

@@ -34,11 +34,12 @@ def test_an_extract_gives_outlines_sights_and_the_buildings_of_points(read, tmp_
             }
             writer.add_node(Node(id=number, location=spot, tags=tags.get(number, {})))
         writer.add_way(Way(id=1, nodes=[1, 2, 3]))
-        writer.add_way(Way(id=2, nodes=[1, 4, 3]))
+        writer.add_way(Way(id=2, nodes=[1, -5, 4, 3]))
         writer.add_way(Way(id=3, nodes=[5, 6, 7, 8, 5], tags={"name": "Hall", "building": "yes"}))
         writer.add_way(Way(id=4, nodes=[99, 1, 2, 3, 98, 99], tags=PARK))
         writer.add_way(Way(id=5, nodes=[1, 2, 6, 1], tags={"name": "Hall", "building": "yes"}))
         members = [("w", 1, "outer"), ("w", 2, "outer"), ("w", 3, "inner"), ("w", 97, "outer")]
+        members.append(("w", -1, "outer"))
         writer.add_relation(Relation(id=1, members=members, tags=MULTIPOLYGON))
     found = {x["id"]: x for x in read(path.read_bytes()).places.iter_rows(named=True)}
     assert {key: x["category"] for key, x in found.items()} == {

@@ -109,8 +109,11 @@ def _objects(data: Any, node_index: Path, with_buildings: bool) -> Iterator[RawP
 
     # Relations come last in a file, so their ways take a second reading.
     ways: dict[int, Any] = {way: [] for _, _, members in relations for _, way in members}
-    for x in objects(osmium.osm.WAY).with_filter(osmium.filter.IdFilter(ways)) if ways else ():
-        ways[x.id] = _points(_locations(positions, [node.ref for node in x.nodes]))
+    uploaded = [way for way in ways if way > 0]  # an editor numbers new objects below 0
+    for x in (
+        objects(osmium.osm.WAY).with_filter(osmium.filter.IdFilter(uploaded)) if uploaded else ()
+    ):
+        ways[x.id] = _points(_locations(positions, [node.ref for node in x.nodes if node.ref > 0]))
     for number, tags, members in relations:
         shape = relation_shape(tags, [Member(role, ways[way]) for role, way in members])
         yield from places(f"relation/{number}", tags, shape)

@@ -240,11 +240,12 @@ def _announce(
     ids: Sequence[str],
     lat: Sequence[float],
     lon: Sequence[float],
-    outlines: Iterable[str | None],
+    outlines: Sequence[str | None],
 ) -> None:
     """Let timelines, users' copies and waiting feedback follow new places."""
     pending.add_regrouping(connection, areas.users_near_to(connection, lat, lon, outlines))
     copies.link_by_id(connection, ids)
+    copies.link_large(connection, list(compress(ids, outlines)))
     copies.link_near(connection, lat, lon)
 
 
@@ -337,7 +338,7 @@ def _add(connection: Connection, new: Sequence[Listing], said: Mapping[str, Valu
     private_marks.add(connection, marked)
     vetting.begin(connection, places.keys(connection, vetted).values())
     lat, lon = ([x.values[axis] for x in new] for axis in ("lat", "lon"))
-    _announce(connection, [x.id for x in new], lat, lon, (x.values.get("outline") for x in new))
+    _announce(connection, [x.id for x in new], lat, lon, [x.values.get("outline") for x in new])
 
 
 def _needs_vetting(place: Place, correction: Values, is_in_catalogue: bool) -> bool:

@@ -127,6 +127,14 @@ def link_by_id(connection: Connection, ids: Sequence[str]) -> None:
         link(connection, [row[0] for row in where_in(connection, waiting, _PLACE.file_id, ids)])
 
 
+def link_large(connection: Connection, ids: Sequence[str]) -> None:
+    """Large places have come. A copy from another part of the map may be pinned far away."""
+    unlinked = select(_COPY.place_key).join(schema.places, _PLACE.key == _COPY.place_key)
+    unlinked = unlinked.where(_COPY.same_key.is_(None))
+    if ids and connection.execute(unlinked.limit(1)).first():
+        link(connection, [row[0] for row in where_in(connection, unlinked, _PLACE.file_id, ids)])
+
+
 def link(connection: Connection, keys: Sequence[int]) -> dict[int, int]:
     """Link those that have no link yet, and give the new links.
 
