@@ -15,6 +15,11 @@ PLACES = {
     "theatre": ("Theatre", 20, {"opening_hours": "10:00-23:00"}),  # those of its box office
     "park": ("Park", 200, {}),
     "cafe": ("Cafe", 150, {"opening_hours": "08:00-18:00"}),
+    "club": (
+        "Nightclub",
+        10,
+        {"opening_hours": "11:00-13:30", "tags": {"categories": ["nightclub", "restaurant"]}},
+    ),
     "pub": ("Pub", 250, {"opening_hours": "16:00-24:00"}),
     "sushi1": ("Restaurant", 300, {"tags": {"cuisine": "sushi"}}),
     "sushi2": ("Restaurant", 350, {"tags": {"cuisine": "sushi", "wheelchair": "yes"}}),
@@ -123,6 +128,8 @@ def test_every_filter_holds_for_every_stop(town):
     ("hour", "stops", "more", "said"),
     [
         (12, ["cafe", "vegan sushi"], {}, "stop 2, .* left with '(vegan|sushi)'"),
+        (12, ["sport"], {}, "no sport place within 25 km is known"),
+        (12, None, {"among": ["local"]}, "No place for a day out"),
         (12, ["museum"], {"text": "step-free"}, "left with 'step-free'"),
         (12, ["museum"], {"where": {"cuisine": "sushi"}}, "left with the filter where"),
         (12, ["museum"], {"exclude": ["museum"]}, "left with the filter exclude"),

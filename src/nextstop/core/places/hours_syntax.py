@@ -85,7 +85,7 @@ def rules_of(text: str) -> tuple[Rule, ...] | None:
     """None if it cannot be read. Text at the limit of length may have been cut short."""
     if len(text) >= MAX_TEXT_LENGTH:
         return None
-    text, rules, at, joined_by = _tidied(text), [], 0, ";"
+    text, rules, at, joined_by = _tidied(text), list[Rule](), 0, ";"
     while at < len(text):
         found = _RULE.match(text, at)
         if not found or not (rule := _rule(found, joined_by or ";")):

@@ -13,8 +13,7 @@ from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.geo import Position, apart_m, distance_m
 from nextstop.core.limits import MAX_STOPS
 from nextstop.core.local_time import local_datetime, offset_at, zone_at
-from nextstop.core.places.kinds import KINDS
-from nextstop.core.records.guide import PlannedStop, Recommendation
+from nextstop.core.records.guide import PlannedStop, Recommendation, Wish
 from nextstop.core.world import NOTHING_SAID, World
 from nextstop.engine.dispatch import performs
 from nextstop.engine.friends.views import FriendViews
@@ -165,7 +164,7 @@ class _Planner:
             yield outing.Stop(
                 each.words,
                 self._guides(each, model),
-                kind=each.words if each.words in KINDS and each.is_chosen else None,
+                kind=each.kind,
                 kept=None if each.kept is None else self._world.places.ids.find(each.kept),
                 around=each.sets("near"),
                 at_s=at_s,
@@ -273,31 +272,45 @@ class _Planner:
         reach_m = self._radius_m or outing.LEG_LIMITS_M[-1]
         what = f"{stop.words} place" if stop.is_broad else f"place for {stop.words!r}"
         none = f"{which} no {what} within {reach_m / 1000:g} km"
+        if stop.is_optional:
+            return (
+                f"No place for a day out from {when:%a %H:%M} is near, open and passes the filters."
+            )
         if blamed := self._blamed(stop):
+            if len(stop.wishes) == 1 and blamed == _told(stop.wishes[0][0]):
+                return f"{none} is known ({stop.wishes[0][0].meaning}). Try other words."
             return f"{none} is left with {blamed}. Try without that, or somewhere else."
         state = "is known to be open (open_only)" if self._is_open_only(stop) else "could be open"
         return f"{none} {state} on arrival, {when:%a %H:%M}. Try another time, stop or position."
 
     def _blamed(self, stop: Asked) -> str | None:
         """The first wish or filter after which no place is left, whatever the time."""
-        world, request, changes = self._world, self._request, _UNFILTERED | {"wishes": []}
-        steps: list[tuple[str, dict[str, Any]]] = []
-        wishes = [*stop.wishes, *request.wishes]
-        for i, (wish, _) in enumerate(wishes):
-            steps.append((f"{wish.words!r} ({wish.meaning})", {"wishes": wishes[: i + 1]}))
-        steps += [(f"the filter {x}", {x: vars(request)[x]}) for x in _UNFILTERED]
-        table, origin = world.places.table, stop.sets("near") or self._origin
-        rows = away_m = np.zeros(0, np.int32)
+        wishes = [*stop.wishes, *self._request.wishes]
+        steps: list[tuple[str, dict[str, Any]]] = [
+            (_told(wish), {"wishes": wishes[: i + 1]}) for i, (wish, _) in enumerate(wishes)
+        ]
+        steps += [(f"the filter {x}", {x: vars(self._request)[x]}) for x in _UNFILTERED]
+        changes, nearest_m = dict(_UNFILTERED), 0.0
         for name, change in steps:
-            filters = self._filters(stop, **(changes := changes | change))
-            rows = filters.selection.rows if filters.selection else world.places.public()
-            rows = np.append(rows, own_private(world, request.user))
-            rows = rows[
-                allowed(world, self._query, rows, replace(filters, open_at_s=None, radius_m=None))
-            ]
-            away_m = (
-                distance_m(*origin, table["lat"][rows], table["lon"][rows]) if origin else 0 * rows
-            )
-            if not (away_m <= max(self._radius_m or 0, outing.LEG_LIMITS_M[-1])).any():
+            changes |= change
+            nearest_m = self._nearest_m(self._filters(stop, **changes), stop.sets("near"))
+            if nearest_m > max(self._radius_m or 0, outing.LEG_LIMITS_M[-1]):
                 return name
-        return "the filter radius_km" if away_m.min() > (self._radius_m or math.inf) else None
+        for wish, sets in stop.wishes:
+            if nearest_m > 1000 * sets.get("radius_km", math.inf):
+                return _told(wish)
+        return "the filter radius_km" if nearest_m > (self._radius_m or math.inf) else None
+
+    def _nearest_m(self, filters: Filters, near: Position | None) -> float:
+        world, table, origin = self._world, self._world.places.table, near or self._origin
+        rows = filters.selection.rows if filters.selection else world.places.public()
+        rows = np.append(rows, own_private(world, self._request.user))
+        anywhere = replace(filters, open_at_s=None, radius_m=None)
+        rows = rows[allowed(world, self._query, rows, anywhere)]
+        if not len(rows) or origin is None:
+            return 0 if len(rows) else math.inf
+        return float(distance_m(*origin, table["lat"][rows], table["lon"][rows]).min())
+
+
+def _told(wish: Wish) -> str:
+    return f"{wish.words!r} ({wish.meaning})"

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import pairwise
-from typing import Any
 
 from nextstop.core import checks
 from nextstop.core.errors import InputError
@@ -61,7 +60,7 @@ def delete_plan(context: Context, caller: Caller, request: Request) -> None:
         plans.remove(connection, users.key_of(connection, request.user) or 0, request.plan_id)
 
 
-def unsaved(context: Context, user: str, given: Sequence[Mapping[str, Any]]) -> list[SavedStop]:
+def unsaved(context: Context, user: str, given: object) -> list[SavedStop]:
     """The stops as a saved plan would have them."""
     with context.database.read() as connection:
         stops = _checked_stops(connection, user, given)

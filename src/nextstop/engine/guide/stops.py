@@ -43,6 +43,13 @@ class Asked(NamedTuple):
         """Whether it says no more of the place than its kind."""
         return not any(x.name or x.any_of.keys() - {KINDS_KEY} for x, _ in self.wishes)
 
+    @property
+    def kind(self) -> str | None:
+        """The kind that the place must first of all be. A club that serves food is no lunch."""
+        if self.words in KINDS and self.is_chosen:
+            return self.words
+        return "food" if self.is_food and self.is_broad else None
+
     def sets(self, name: str) -> Any:
         """What its words give an argument such as `near`, or else None."""
         return next((x[name] for _, x in self.wishes if name in x), None)

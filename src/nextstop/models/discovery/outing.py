@@ -42,7 +42,7 @@ class Stop(NamedTuple):
 
     words: str
     guides: Guides
-    kind: str | None = None  # if the words are exactly that
+    kind: str | None = None  # that the place must first of all be
     kept: int | None = None
     around: Position | None = None  # if not the stop before
     at_s: int | None = None  # its own time
