@@ -72,6 +72,9 @@ class Client(Operations):
         door = self.as_user(user)._door if options.pop("confined", False) else self
         if not isinstance(box := options.get("box"), str | None):
             options["box"] = ",".join(map(str, box))
+        if isinstance(tags := options.get("tags"), list | tuple | set | frozenset):
+            # Punctuation in a header is ignored, so a name needs no comma of its own.
+            options["tags"] = ",".join(str(x).replace(",", " ") for x in tags) or None
         query = {"name": path.name} | {x: v for x, v in options.items() if v is not None}
         try:
             with path.open("rb") as file:

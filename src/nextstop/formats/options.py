@@ -58,7 +58,8 @@ class ImportOptions:
         encoding: The encoding of text files, such as `cp1251` or `shift_jis`. By default it is
             detected.
         tags: Further columns or properties to keep as [tags](tags.md), which users can read.
-            The standard ones, such as `cuisine` and `price`, need not be named.
+            The standard ones, such as `cuisine` and `price`, need not be named. The names may be
+            one text with commas.
     """
 
     user: str | None = None
@@ -104,7 +105,7 @@ class ImportOptions:
 
 
 def _tag_names(given: object) -> tuple[str, ...]:
-    names = [given] if isinstance(given, str) else given
+    names = list(filter(None, given.split(","))) if isinstance(given, str) else given
     if not isinstance(names, list | tuple | set | frozenset) or len(names) > MAX_NAMED_TAGS:
         raise InputError(
             f"{TAGS_OPTION} takes the names of up to {MAX_NAMED_TAGS} columns.", "tags"

@@ -98,7 +98,7 @@ def _any_place(
         at,
         outline,
     )
-    keys = [key for key in _CATEGORIES if not (osm_id and key == "type")]
+    keys = [key for key in _CATEGORIES if key in fields and not (osm_id and key == "type")]
     labels = [label for key in keys if (label := _label(fields.get(key)))]
     specific = next((label for label in labels if label not in PLACE_KEYS), None)
     is_marked = is_not_false(first_of(fields, *SPELLINGS["private"]))

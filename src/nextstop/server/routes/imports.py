@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import anyio
-from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi import APIRouter, Depends, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
@@ -44,7 +44,7 @@ class OperatorUpload(Upload):
     box: Text | None = None
     keep_duplicates: bool | None = None
     public_places: bool | None = None
-    tags: Annotated[list[Text] | None, Query()] = None
+    tags: Text | None = None
 
 
 @router.post("/imports", status_code=202, openapi_extra=FILE)
@@ -57,7 +57,8 @@ async def import_file(
     """Import a catalogue, or the history of many users.
 
     The query has the options of `nextstop import`, and the file's `name`, which is used in
-    messages. `box` is `south,west,north,east`. Follow the job at `GET /v1/imports/{job_id}`.
+    messages. `box` is `south,west,north,east`, and `tags` has commas between its names. Follow the
+    job at `GET /v1/imports/{job_id}`.
     """
     return await _start(service, request, upload, None, caller)
 
@@ -70,7 +71,7 @@ async def import_own_file(
     request: Request,
     upload: Annotated[Upload, Depends()],
 ) -> Job:
-    """Import one user's history. The places in it are theirs alone.
+    """Import one user's history or saved places. The places in it are theirs alone.
 
     The query has the options of `nextstop import`, and the file's `name`, which is used in
     messages. Follow the job at `GET /v1/imports/{job_id}`.
