@@ -20,7 +20,7 @@ def import_files(
     as_json: options.Json = False,
     **import_options: Any,
 ) -> None:
-    """Import check-ins, GPS, places or friendships. Importing the same rows again adds nothing."""
+    """Import check-ins, GPS, places, saved places or friendships. Nothing is stored twice."""
     with options.open_engine(home, "create") as engine, progress_bar() as progress:
         reports = engine.import_files(
             files,

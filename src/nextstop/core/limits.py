@@ -13,6 +13,7 @@ LATEST_TIME_S = 4_102_444_800
 MAX_RECOMMENDATIONS = 1000
 MAX_PLACE_IDS = 10_000  # in one question
 MAX_FEEDBACK = 5000  # likes, dislikes, saves and ratings of one user
+MAX_SAVED_PLACES = 50_000  # in one file
 MAX_SHOWN = 1000  # places whose showings are kept for one user
 MAX_FORECAST_DAYS = 366
 MAX_DEVICES = 100  # named ones, for a user. Each has a track of its own to mine

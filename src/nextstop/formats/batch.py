@@ -8,6 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from nextstop.core.frames import schema_of
+from nextstop.core.geo import Position
 from nextstop.core.history.timeline import EditRow
 from nextstop.core.places.listings import Listing, Origin, place_from, stated
 from nextstop.core.records.guide import StoredKind
@@ -58,6 +59,18 @@ class ExportedPlan(NamedTuple):
     stops: list[tuple[Place, int, int, int]]  # with the arrival, and minutes of stay and of travel
 
 
+class SavedPlace(NamedTuple):
+    """A place that the user saved or rated in another app."""
+
+    user: str
+    name: str
+    at: Position | None
+    address: str | None
+    made_s: int  # 0 where it is not known
+    rating: float | None  # from 1 to 5, or None for a save
+    line: int | None
+
+
 class ListedPlace(NamedTuple):
     user: str
     place: Place
@@ -96,13 +109,15 @@ class Batch:
     friend_pairs: list[tuple[str, str]] = field(default_factory=list)  # both have agreed
     # The rest come with a file's last batch.
     edits: list[Exported] = field(default_factory=list)
+    saved: list[SavedPlace] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unread_files: dict[str, str] = field(default_factory=dict)  # of a folder or archive, and why
 
     @property
     def has_only_fixes(self) -> bool:
-        return not (self.places.height or self.visits.height or self.edits or self.friend_pairs)
+        has_others = self.edits or self.saved or self.friend_pairs
+        return not (self.places.height or self.visits.height or has_others)
 
     @property
     def origin(self) -> Origin:

@@ -8,7 +8,14 @@ import polars as pl
 
 from nextstop.core.errors import InputError
 from nextstop.core.limits import MAX_ID_LENGTH
-from nextstop.formats.batch import FIX_SCHEMA, VISIT_SCHEMA, Batch, Exported, KnownPlaces
+from nextstop.formats.batch import (
+    FIX_SCHEMA,
+    VISIT_SCHEMA,
+    Batch,
+    Exported,
+    KnownPlaces,
+    SavedPlace,
+)
 from nextstop.formats.gps.fix import RawFix, check_fix
 from nextstop.formats.import_log import ImportLog
 from nextstop.formats.options import (
@@ -59,6 +66,7 @@ class Collector(ImportLog):
         self.options, self.known_places = options, known_places
         self.clock = Clock(options.timezone, options.date_order)
         self.edits: list[Exported] = []
+        self.saved: list[SavedPlace] = []
         self.unread_files: dict[str, str] = {}
         self.place_count = 0
         self.box = box_of(options.box)
@@ -83,7 +91,9 @@ class Collector(ImportLog):
             yield from self.flush_places()
         # A catalogue comes in several files, and a box may miss most of them.
         if not (inner._skipped[OUTSIDE] and inner._is_empty()):
-            yield from self.put(replace(inner.finish(), skipped=[], notes=[], unread_files={}))
+            last = replace(inner.finish(), skipped=[], notes=[], unread_files={})
+            last.saved = last.saved if with_lines else [x._replace(line=None) for x in last.saved]
+            yield from self.put(last)
         self._advice = inner._advice or self._advice
         self.add_log(inner, with_lines)
         self.unread_files |= inner.unread_files
@@ -187,7 +197,7 @@ class Collector(ImportLog):
         return fixes.with_columns(device=pl.lit(self.options.device))
 
     def finish(self) -> Batch:
-        if self.place_count and not (self._has_rows or self._fixes or self._visits):
+        if self.place_count and not (self._has_rows or self._fixes or self._visits or self.saved):
             self._pack_places()
             places = self.tags.finish(self._catalogue.frame())
             batch = Batch(places, is_catalogue=True, is_map=self.is_map)
@@ -200,15 +210,17 @@ class Collector(ImportLog):
             if self.place_count:  # untimed points in someone's history are not for the public
                 self.skip(NO_TIME, None, self.place_count)
             batch = self._held or self._take()
-        if not (self._has_rows or self.edits):
+        if not (self._has_rows or self.edits or self.saved):
             raise self.nothing_usable()
         self._note_times()
         batch.skipped, batch.notes = self.skipped(), self.notes()
         batch.edits, batch.unread_files = batch.edits + self.edits, self.unread_files
+        batch.saved = batch.saved + self.saved
         return batch
 
     def _is_empty(self) -> bool:
-        return not (self.place_count or self._has_rows or self._fixes or self._visits or self.edits)
+        has_records = self._fixes or self._visits or self.edits or self.saved
+        return not (self.place_count or self._has_rows or has_records)
 
     def _skip_record(self, reason: str, line: int) -> None:
         if self.clock.ambiguity:

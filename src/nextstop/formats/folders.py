@@ -1,7 +1,7 @@
 """Folders and zip archives, which give the same as their files one by one.
 
-A Google Takeout is the exception: it holds much that is not the person's own history, such as
-saved places and other people's tracks.
+A Google Takeout is the exception: it holds much that is not the person's own history or
+saved places, such as other people's tracks.
 """
 
 import re
@@ -16,6 +16,7 @@ from nextstop.formats.collector import Collector, SeveralUsersError
 from nextstop.formats.file_reader import FileReader
 from nextstop.formats.gps.google import PHONE_EXPORT_ADVICE, is_timeline
 from nextstop.formats.options import ImportOptions
+from nextstop.formats.saved import takeout
 from nextstop.formats.streams.archives import Member
 from nextstop.formats.streams.source import Source
 
@@ -34,7 +35,9 @@ def read_members(
 ) -> Iterator[Batch]:
     """A file that cannot be read is counted, and the others go on. In a Takeout it is an error."""
     is_takeout = _is_takeout(root, members)
-    chosen = _history_in(members, collector) if is_takeout else members
+    saved = [x for x in members if is_takeout and takeout.has_saved_places(x)]
+    others = [x for x in members if x not in saved]
+    chosen = [*_history_in(others, collector, bool(saved)), *saved] if is_takeout else members
     total, done, failures = sum(member.size for member in chosen), 0, {}
     check_size(total)
     if len(chosen) > 1 and not is_takeout:
@@ -43,10 +46,11 @@ def read_members(
         yield from collector.flush_places()
         try:
             with member.open(partial(_advance, progress, done, total)) as source:
-                read = partial(reader_of(source).read, source)
-                yield from collector.include(read, with_lines=len(chosen) == 1)
+                read = reader_of(source).read
+                read = partial(takeout.read_saved, read) if member in saved else read
+                yield from collector.include(partial(read, source), with_lines=len(chosen) == 1)
         except InputError as error:
-            if is_takeout or isinstance(error, SeveralUsersError):
+            if (is_takeout and member not in saved) or isinstance(error, SeveralUsersError):
                 raise type(error)(f"{member.name}: {error}") from None
             failures[str(member.name)] = str(error)
         progress("Reading", done := done + member.size, total)
@@ -57,8 +61,8 @@ def read_members(
         raise InputError(
             f"this folder or zip archive holds no file that can be read. {causes}".strip()
         )
-    if others := len(members) - len(chosen):
-        collector.note(f"Files read: {read_count:,}. Files of other kinds passed over: {others:,}.")
+    if passed := len(members) - len(chosen):
+        collector.note(f"Files read: {read_count:,}. Files of other kinds passed over: {passed:,}.")
     if failures:
         collector.note(
             f"Files read: {read_count:,}. Files that could not be read: {len(failures):,}."
@@ -92,10 +96,10 @@ def _is_takeout(root: PurePath, members: list[Member]) -> bool:
     return has_index or any(map(_TAKEOUT.fullmatch, names))
 
 
-def _history_in(takeout: list[Member], collector: Collector) -> list[Member]:
+def _history_in(members: list[Member], collector: Collector, has_saved: bool) -> list[Member]:
     """Its Timeline files, whatever their names. Only without any are its tracks read."""
     chosen, has_history = [], False
-    for member in takeout:
+    for member in members:
         if member.suffix == ".json" and is_timeline(start := _start_of(member)):
             chosen.append(member)
             has_history |= '"timelineEdits"' not in start
@@ -103,9 +107,9 @@ def _history_in(takeout: list[Member], collector: Collector) -> list[Member]:
         collector.note(
             f"This Takeout has no Timeline, or only its latest edits. {PHONE_EXPORT_ADVICE}"
         )
-    chosen = chosen or [x for x in takeout if x.suffix == ".plt"]
-    chosen = chosen or [x for x in takeout if x.suffix in (".gpx", ".rec")]
-    if not chosen:
+    chosen = chosen or [x for x in members if x.suffix == ".plt"]
+    chosen = chosen or [x for x in members if x.suffix in (".gpx", ".rec")]
+    if not (chosen or has_saved):
         raise InputError(f"this Takeout holds no Timeline. {PHONE_EXPORT_ADVICE}")
     return chosen
 

@@ -29,6 +29,7 @@ from nextstop.formats.gps import (
 )
 from nextstop.formats.json_records import JsonReader
 from nextstop.formats.options import ImportOptions
+from nextstop.formats.saved import favourites, google_maps
 from nextstop.formats.streams import archives, xml_stream
 from nextstop.formats.streams.source import Source, clear_errors, open_source
 from nextstop.formats.tables import data_frames, delimited, parquet, reader, xlsx
@@ -117,10 +118,16 @@ READERS: list[FileReader | JsonReader] = [
     JsonReader("Swarm", swarm.LISTS, swarm.is_checkin, swarm.Checkins),
     JsonReader("OwnTracks", ("data",), trackers.is_owntracks, trackers.OwnTracks),
     JsonReader("Overland", ("locations",), trackers.is_overland, trackers.Overland),
+    JsonReader(
+        "Google's saved places or reviews",
+        ("features",),
+        google_maps.is_saved,
+        google_maps.SavedFeatures,
+    ),
     JsonReader("GeoJSON", ("features",), geojson.is_feature, geojson.Features, geojson.is_place),
     JsonReader("Overpass", overpass.KEYS, overpass.is_element, overpass.Elements, lambda _: True),
-    FileReader(gpx.is_gpx, gpx.read_gpx),
-    FileReader(kml.is_kml, kml.read_kml),
+    FileReader(gpx.is_gpx, favourites.or_else(gpx.read_gpx)),
+    FileReader(kml.is_kml, favourites.or_else(kml.read_kml)),
     FileReader(tcx.is_tcx, tcx.read_tcx),
     FileReader(xml_stream.is_xml, _refuse_xml),
     FileReader(lambda source: recorder.is_rec(source.start()), recorder.read_rec),

@@ -19,7 +19,7 @@ PathLike = str | os.PathLike[str]
 
 class ImportOperations(Door):
     def import_file(self, path: PathLike, **options: Any) -> ImportReport:
-        """Import check-ins, places, GPS or friendships, in a format that the contents show.
+        """Import check-ins, places, GPS, saved places or friendships, in any known format.
 
         Importing the same rows again adds nothing. New fixes are mined at once. The places in one
         person's data are theirs alone: only a catalogue with no `user`, a map from OpenStreetMap
@@ -191,7 +191,7 @@ class OwnImport(UserDoor):
     towns = own(ImportOperations.towns)
 
     def import_file(self, path: PathLike, **options: Any) -> ImportReport:
-        """Import the user's own history, with those options that an upload has."""
+        """Import the user's own history or saved places, with the options that an upload has."""
         if others := sorted(options.keys() - {"device", "timezone", "date_order", "encoding"}):
             raise ForbiddenError(f"A user's import cannot set {others[0]}.")
         return self._door.import_file(path, user=self.user, **options)  # type: ignore[no-any-return]

@@ -43,7 +43,7 @@ class UndoneImport:
         visits: Check-ins, exported visits and stays whose fixes had expired.
         places: Places that went, or that went back to what other sources say of them.
         edits: Edits of timelines.
-        feedback: Likes, dislikes, saves, dismissals and places hidden from friends.
+        feedback: Likes, dislikes, saves, ratings, dismissals and places hidden from friends.
         friendships: Sides of friendships. A pair of friends has two.
         plans: Saved plans.
     """
@@ -82,7 +82,8 @@ class ImportReport:
     Attributes:
         file: The path that was imported.
         id: The import's id, for `undo_import`.
-        added: Rows that were new: visits, fixes and friendships, or the places of a catalogue.
+        added: Rows that were new: visits, fixes, friendships, saves and ratings, or the places of a
+            catalogue.
         duplicate: Rows that were stored already.
         skipped: Rows that could not be used.
         fixes_added: How many of `added` are GPS fixes.

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, product
 from pathlib import PurePath
 
 import numpy as np
@@ -27,6 +27,7 @@ from nextstop.engine.context import EngineContext
 from nextstop.engine.guide import feedback, saved_plans
 from nextstop.engine.history import evidence, mining
 from nextstop.engine.history.evidence import Counts
+from nextstop.engine.ingest import saved_places
 from nextstop.engine.ingest.exported_edits import restore_edits
 from nextstop.engine.ingest.ownership import own_places, update_fetched
 from nextstop.engine.ingest.place_keys import PlaceKeys, as_frame
@@ -37,6 +38,7 @@ from nextstop.formats.batch import (
     ExportedFeedback,
     ExportedPlan,
     ListedPlace,
+    SavedPlace,
 )
 from nextstop.formats.values import each
 from nextstop.operations.caller import Caller
@@ -86,6 +88,7 @@ class Importer:
         self._own_places: dict[str, Place] = {}  # of this file, until a visit needs them
         self.before_change: dict[int, set[delayed_visits.Row]] = {}  # to follow once all is mined
         self._owners: dict[str, int] = {}  # of stored places that rows name with no position
+        self.saved: list[SavedPlace] = []  # for `store_saved`, once the history has been mined
 
     def run(self, read: Callable[[KnownPlaces], Iterable[Batch]]) -> ImportReport:
         report = self._report
@@ -95,13 +98,48 @@ class Importer:
             self._store_fixes(batch)
             self._store_edits(batch)
             self._store_friend_pairs(batch)
+            self.saved += batch.saved
             report.reasons += batch.skipped
             report.notes += batch.notes
             report.unread_files |= batch.unread_files
-        report.added, report.duplicate = self._counts.added, self._counts.duplicate
-        report.reasons += [Skipped(x, rows, None) for x, rows in self._counts.skipped.items()]
-        report.skipped = sum(reason.rows for reason in report.reasons)
+        self._report_counts()
         return report
+
+    def store_saved(self, by_name: bool) -> None:
+        """Those with a position, or else those with only a name. It adds to the report."""
+        saved = [x for x in self.saved if (x.at is None) == by_name]
+        for user in dict.fromkeys(x.user for x in saved):
+            # Of two reviews of one place, the later counts.
+            own = sorted((x for x in saved if x.user == user), key=lambda x: -x.made_s)
+            self._progress("Finding saved places", 0, None)
+            with self._database.read() as connection:
+                found = list(zip(own, saved_places.find(connection, user, own), strict=True))
+            placed = [(x, place) for x, place in found if isinstance(place, Place)]
+            left = [(x, reason) for x, reason in found if isinstance(reason, str)]
+            saved_places.report_on(self._report, left, self._store_placed(user, placed))
+        self._report_counts()
+
+    def _report_counts(self) -> None:
+        report, counts = self._report, self._counts
+        report.added, report.duplicate = counts.added, counts.duplicate
+        report.reasons += [Skipped(x, rows, None) for x, rows in counts.skipped.items()]
+        counts.skipped.clear()
+        report.skipped = sum(reason.rows for reason in report.reasons)
+
+    def _store_placed(self, user: str, placed: list[tuple[SavedPlace, Place]]) -> list[SavedPlace]:
+        """Gives those that wait for a catalogue."""
+        waiting: list[SavedPlace] = []
+        for start in range(0, len(placed), self._rows):
+            part = placed[start : start + self._rows]
+            with self._write() as connection:
+                if self._guard.erased(connection, [user]):
+                    self._skip_erased(len(part))
+                    continue
+                key = self._user_keys(connection, [user])[user]
+                self._counts.include(saved_places.store(connection, key, part, str(self._key)))
+                ids = saved_places.waiting_ids(connection, key)
+            waiting += [x for x, place in part if place.id in ids]
+        return waiting
 
     @contextmanager
     def _write(self, is_bulk: bool = False) -> Iterator[Connection]:
@@ -393,20 +431,33 @@ def import_all(
 ) -> list[ImportReport]:
     """Store each file, given by its name and its reader, and then mine them."""
     guard, reports = ErasureGuard(context.database, options.user), []
-    delayed: dict[int, set[delayed_visits.Row]] = {}
+    importers: list[Importer] = []
     try:
         for name, read in readers:
             importer = Importer(context, caller, guard, options, name, import_id, progress)
             reports.append(importer.run(read))
-            delayed = importer.before_change | delayed
+            importers.append(importer)
     except InputError:
         mining.mine_due(context, None, progress)  # what came before the fault is kept
+        _store_saved(context, importers, progress)
         raise
     mining.mine_due(context, None, progress, workers)
+    _store_saved(context, importers, progress)
+    delayed: dict[int, set[delayed_visits.Row]] = {}
+    for importer in importers:
+        delayed = importer.before_change | delayed
     mining.count_at_once(context, delayed)
     if caller.is_operator:  # an upload leaves it to its server
         context.snapshot_file.renew("importing", progress)
     return reports
+
+
+def _store_saved(context: EngineContext, importers: list[Importer], progress: Progress) -> None:
+    """Last, since all the files tell where the user goes, and so where to look for a bare name."""
+    if any(importer.saved for importer in importers):
+        for by_name, importer in product((False, True), importers):
+            importer.store_saved(by_name)
+        mining.mine_due(context, None, progress)
 
 
 def _check_in_ids(rows: pl.DataFrame) -> list[str | None]:

@@ -33,7 +33,7 @@ def is_kml(source: Source) -> bool:
 
 
 @dataclass
-class _Placemark:
+class Placemark:
     name: str | None = None
     times: dict[str, str] = field(default_factory=dict)  # when, begin and end
     data: dict[str, str] = field(default_factory=dict)
@@ -42,10 +42,36 @@ class _Placemark:
     ends: tuple[str, str] | None = None  # the first and last position of its lines
     has_track: bool = False
 
+    def gather(self, element: Element) -> None:
+        name, parent, text = element.name, element.parent, element.text
+        if name == "name" and parent.name == "placemark":
+            self.name = " ".join(text.split())
+        elif parent.name in ("timestamp", "timespan"):
+            if parent.parent.name == "placemark" and name in ("when", "begin", "end") and text:
+                self.times[name] = text  # one in a LookAt or Camera only sets the viewer's clock
+        elif name == "simpledata" or (name == "value" and parent.name == "data"):
+            key = (parent if name == "value" else element).attributes.get("name", "")
+            if len(self.data) < _MAX_FIELDS:
+                self.data[key[:100]] = text
+        elif name == "coordinates" and parent.name == "point":
+            self.point = self.point or text
+            self.points += 1
+        elif name == "coordinates" and parent.name == "linestring" and text:
+            vertices = _tight(text).split()
+            self.ends = self.ends[0] if self.ends else vertices[0], vertices[-1]
+
+    def moments(self) -> tuple[str | None, str | None, str | None]:
+        """Its time, or else its begin and end. Extended data counts where KML's own are absent."""
+        if self.times:
+            return self.times.get("when"), self.times.get("begin"), self.times.get("end")
+        data = header_keys(self.data)
+        when, begin, end = (first_of(data, *keys) for keys in (_TIMES, _BEGINS, SPELLINGS["end"]))
+        return (None, begin or when, end) if when and end else (when, begin, end)
+
 
 def read_kml(source: Source, collector: Collector) -> Iterator[Batch]:
     collector.note("Read as KML.")
-    mark, track = _Placemark(), None
+    mark, track = Placemark(), None
     for element in xml_elements(source):
         name, parent = element.name, element.parent
         if parent.name == "track" and name in ("when", "coord"):
@@ -60,33 +86,14 @@ def read_kml(source: Source, collector: Collector) -> Iterator[Batch]:
         elif name == "placemark":
             _read_placemark(mark, element.line, collector)
             yield from collector.full()
-            mark = _Placemark()
+            mark = Placemark()
         elif name == "networklink":
             collector.note("Links to other KML files were not followed.")
         elif element.ancestor("placemark"):
-            _gather(element, mark)
+            mark.gather(element)
 
 
-def _gather(element: Element, mark: _Placemark) -> None:
-    name, parent, text = element.name, element.parent, element.text
-    if name == "name" and parent.name == "placemark":
-        mark.name = " ".join(text.split())
-    elif parent.name in ("timestamp", "timespan"):
-        if parent.parent.name == "placemark" and name in ("when", "begin", "end") and text:
-            mark.times[name] = text  # one in a LookAt or Camera only sets the viewer's clock
-    elif name == "simpledata" or (name == "value" and parent.name == "data"):
-        key = (parent if name == "value" else element).attributes.get("name", "")
-        if len(mark.data) < _MAX_FIELDS:
-            mark.data[key[:100]] = text
-    elif name == "coordinates" and parent.name == "point":
-        mark.point = mark.point or text
-        mark.points += 1
-    elif name == "coordinates" and parent.name == "linestring" and text:
-        vertices = _tight(text).split()
-        mark.ends = mark.ends[0] if mark.ends else vertices[0], vertices[-1]
-
-
-def _read_track(track: Track, mark: _Placemark, collector: Collector) -> Iterator[Batch]:
+def _read_track(track: Track, mark: Placemark, collector: Collector) -> Iterator[Batch]:
     if not track.whens:  # Google's Timeline once wrote both stays and journeys so
         first = last = ""
         has_moved = False
@@ -105,24 +112,20 @@ def _read_track(track: Track, mark: _Placemark, collector: Collector) -> Iterato
             collector.skip(UNMATCHED, track.line)
             continue
         when, coord, accuracy = point
-        fix = collector.read_fix(_moment(when), *_position(coord), accuracy, device)
+        fix = collector.read_fix(_moment(when), *position_in(coord), accuracy, device)
         collector.add_fix(fix, track.line, user)
         yield from collector.full()
 
 
-def _read_placemark(mark: _Placemark, line: int, collector: Collector) -> None:
+def _read_placemark(mark: Placemark, line: int, collector: Collector) -> None:
     if mark.has_track:
         return  # any other shape only draws or labels the track
     data = header_keys(mark.data)
     user, device = _whose(data)
-    when, begin, end = map(mark.times.get, ("when", "begin", "end"))
-    if not mark.times:
-        when, begin, end = (first_of(data, *keys) for keys in (_TIMES, _BEGINS, SPELLINGS["end"]))
-        if when and end:
-            when, begin = None, begin or when
+    when, begin, end = mark.moments()
 
     def add_fix(time: str | None, position: str | None, accuracy: object = None) -> None:
-        fix = collector.read_fix(_moment(time), *_position(position), accuracy, device)
+        fix = collector.read_fix(_moment(time), *position_in(position), accuracy, device)
         collector.add_fix(fix, line, user)
 
     if not (when or begin or end):
@@ -142,7 +145,7 @@ def _read_placemark(mark: _Placemark, line: int, collector: Collector) -> None:
         visit = own_visit(
             collector,
             collector.user(user, line),
-            _position(mark.point),
+            position_in(mark.point),
             (_moment(begin), _moment(end)),
             name=mark.name or data.get("name"),
             category=first_of(data, *SPELLINGS["category"]),
@@ -164,7 +167,7 @@ def _moment(time: str | None) -> str | None:
     return None if time is None or _DATE_ONLY.fullmatch(time) else time
 
 
-def _position(text: str | None) -> Position:
+def position_in(text: str | None) -> Position:
     """From `lon,lat,height` or `lon lat height`. Each is found where the other is due."""
     text = _tight(text or "")
     parts = text.split() if " " in text else text.split(",")

@@ -8,6 +8,7 @@ from nextstop.core.errors import InputError
 from nextstop.formats.batch import Batch
 from nextstop.formats.collector import Collector
 from nextstop.formats.options import ImportOptions
+from nextstop.formats.saved.google_maps import list_layout, read_list
 from nextstop.formats.streams.source import Source
 from nextstop.formats.tables.checkins import read_catalogue, read_checkins
 from nextstop.formats.tables.fixes import read_fixes
@@ -34,13 +35,18 @@ def lists_places(open_tables: Opener, source: Source, options: ImportOptions) ->
 def read_tables(tables: Sequence[Table], collector: Collector) -> Iterator[Batch]:
     """Places first. No row of a table is passed on until the whole of it has been judged."""
     pairs = [(table, pair_layout(table)) for table in tables]
-    recognised, notes = _recognise([x for x, found in pairs if not found], collector.options)
+    is_mapped = bool(collector.options.columns)
+    others = [(x, None if is_mapped else list_layout(x)) for x, found in pairs if not found]
+    recognised, notes = _recognise([x for x, saved in others if not saved], collector.options)
     for table, layout in sorted(recognised, key=lambda pair: not pair[1].is_catalogue):
         yield from collector.flush_places()
         yield from collector.include(partial(_read_table, table, layout), with_lines=True)
     for table, found in pairs:
         if found:
             yield from collector.include(partial(read_pairs, table, found), with_lines=True)
+    for table, saved in others:
+        if saved:
+            yield from collector.include(partial(read_list, table, saved), with_lines=True)
     for note in notes:
         collector.note(note)
 
