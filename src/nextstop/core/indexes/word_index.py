@@ -144,7 +144,7 @@ def _scan_for_typo(
 ) -> None:
     """One edit leaves two of the first three letters of a Latin word where they were, or beside."""
     marks, entry = np.zeros(_CHUNK, np.uint8), 0
-    eights, is_latin = marks.view(np.uint64), word[:3].max() < 0x80
+    eights, is_other_script = marks.view(np.uint64), word[:3].max() >= 0x80
     one, two, three = word[0], word[1], word[2]
     for low in range(1, len(text) - _KEY_BYTES, _CHUNK):
         count = min(_CHUNK, len(text) - _KEY_BYTES - low)
@@ -153,7 +153,7 @@ def _scan_for_typo(
             a, b, c = first[i], second[i], third[i]
             is_close = (a == one) & ((b == two) | (b == three) | (c == two) | (c == three))
             is_close |= ((a == two) & ((b == one) | (b == three))) | ((b == two) & (c == three))
-            is_close |= ((b == one) & (c == two)) | (not is_latin) | ((a | b) >= 0x80)
+            is_close |= ((b == one) & (c == two)) | is_other_script
             marks[i] = is_close & (before[i] <= _AMPERSAND) & (a > _AMPERSAND)
         for k in range((count + 7) // 8):
             if eights[k]:

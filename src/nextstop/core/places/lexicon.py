@@ -66,10 +66,16 @@ def sense_as_spelt(word: str) -> Sense | None:
 
 def related(key: str) -> list[Thing]:
     """The things that the vocabulary's search terms lead to, if they are few and alike."""
-    found = {x.value: x for x in map(thing, _terms().get(key, ()))}
+    found = {
+        x.value: x for x in map(thing, _terms().get(key) or _terms().get(key.removesuffix("s"), ()))
+    }
     kinds = {x.kind for x in found.values()}
     is_clear = len(found) <= MAX_SENSES_OF_A_TERM and len(kinds) == 1
-    return list(found.values()) if is_clear and not kinds & {"home", "other", "work"} else []
+    return (
+        list(found.values())
+        if is_clear and not kinds & {"home", "other", "transport", "work"}
+        else []
+    )
 
 
 @lru_cache(maxsize=4096)

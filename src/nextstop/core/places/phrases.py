@@ -60,6 +60,8 @@ class _Cutter:
     def __init__(self, text: str, areas: Callable[[], dict[str, str]]) -> None:
         self._text, self._areas, self._tokens = text, areas, list(_tokens(text))
         self._known = [list(self._known_from(i)) for i in range(len(self._tokens))] + [[]]
+        for i in range(len(self._tokens)):
+            self._known[i] = [x for x in self._known[i] if not self._is_stray_or(*x)]
         self._is_near_last = any(self._is_postposition(*x) for some in self._known for x in some)
 
     def cheapest(self) -> list[Phrase]:
@@ -97,6 +99,11 @@ class _Cutter:
                 found.role in _CONTENT or self._tokens[i].script != "katakana" or j > i + 2
             ):
                 yield j, found
+
+    def _is_stray_or(self, end: int, sense: Sense) -> bool:
+        """The particles for "or" also start many a word in hiragana."""
+        is_inside = sense.role == "or" and self._continues(end, "hiragana")
+        return is_inside and not any(x.role in _CONTENT for _, x in self._known[end])
 
     def _keys_from(self, i: int) -> Iterator[tuple[int, str]]:
         key = ""

@@ -26,7 +26,7 @@ _UNTIL = r"until|till?|bis|jusqu['\u2019][àa]|hasta\ las?"
 _CLOCK = rf"""{_START}(?P<lasting>(?:in|for|dans|pendant|en)\s+(?=[0-9]+\s*h))?
     (?:(?P<at>{_AT})\s+|(?P<until>{_UNTIL})\s+)?(?P<hour>[0-9]{{1,2}})
     (?:(?P<mark>[:.h時])(?P<minute>[0-5][0-9]|半)分?)?
-    (?:\s*(?P<suffix>[ap]\.?m\b\.?|uhr|h|heures?|horas|o['\u2019]?clock|時(?!間)))?{_END}
+    (?:\s*(?P<suffix>[ap]\.?m\b\.?|uhr|h|heures?|horas|o['\u2019]?clock|時(?!間)))?{_END}(?!\s*min)
     (?P<made>まで)?"""
 _QUANTITY = re.compile(f"{_DISTANCE}|{_WALK}|{_CLOCK}", re.IGNORECASE | re.VERBOSE)
 

@@ -10,7 +10,7 @@ from nextstop.core.places import lexicon
 from nextstop.core.places.lexicon import Sense, Thing
 from nextstop.core.places.phrases import UNKNOWN, Phrase, is_japanese, phrases_in
 from nextstop.core.places.tags import KINDS_KEY
-from nextstop.core.places.vocabulary import key_of, own_words
+from nextstop.core.places.vocabulary import key_of, listed, own_words
 from nextstop.core.records.guide import Wish
 
 NAME_KEY = "name"  # in `any_of`, where names are alternatives or are not wanted
@@ -50,18 +50,32 @@ class _Item:
 def understand(text: str, areas: Callable[[], Collection[str]] = tuple) -> list[Wish]:
     """Every word that matters is in one wish. `areas` gives the names of the user's areas."""
     text = " ".join(unicodedata.normalize("NFKC", text).split())
-    wishes = _Reading(text, areas).wishes()
-    if text.istitle() and text.startswith("The ") and not any(x.any_of or x.name for x in wishes):
-        return [Wish(text, f"named {text}", name=text)]  # "The Local"
-    return wishes
+    phrases = phrases_in(text, areas)
+    if _is_a_title(text, phrases):
+        return [Wish(text, f"named {text}", name=text)]
+    return _Reading(text, phrases).wishes()
+
+
+def _is_a_title(text: str, phrases: Sequence[Phrase]) -> bool:
+    """Such as "The Local" or "Best Buy". In German, "Suche Restaurant" is an ordinary request."""
+    fillers = {text[x.start : x.end].lower() for x in phrases if x.role == "filler"}
+    german = {x for language, x in listed(own_words()["grammar"]["filler"]) if language == "de"}
+    is_title = len(phrases) > 1 and text.istitle() and text.isascii()
+    return is_title and bool(fillers - german) and all(x.role != "area" for x in phrases)
 
 
 class _Reading:
-    def __init__(self, text: str, areas: Callable[[], Collection[str]]) -> None:
+    def __init__(self, text: str, phrases: Sequence[Phrase]) -> None:
         self._text, self._items = text, list[_Item]()
         before: set[str] = set()
-        for phrase in phrases_in(text, areas):
-            if phrase.role in _JOINING:
+        for phrase in phrases:
+            words = text[phrase.start : phrase.end].lower()
+            last = {x.kind for item in self._items[-1:] for x in item.things}
+            if words == "to go" and (before or not last & _FOOD_AND_DRINK):
+                before.add("filler")  # only after a dish is it "to take away"
+            elif words == "noch" and "weder" in text.lower():
+                before.add("or")  # elsewhere it is "still"
+            elif phrase.role in _JOINING:
                 before.add(phrase.role)
             else:
                 self._items.append(self._item(phrase, before))
@@ -115,20 +129,34 @@ class _Reading:
 
     def _join_compounds(self) -> None:
         for first, second in self._pairs():
-            one, other, is_adjacent = self._words(first), self._words(second), not second.before
             is_dish_or_game = any(x.key in ("cuisine", "sport") for x in first.things)
-            is_head = is_dish_or_game and key_of(other) in lexicon.keys_under("other", "heads")
+            is_head = key_of(self._words(second)) in lexicon.keys_under("other", "heads")
             if {first.role, second.role} == {"open", "now"}:
                 first.sense = Sense("open", "today")
                 self._absorb(first, second)
-            elif (is_head and is_adjacent) or (first.qualities and first.sense == second.sense):
-                self._absorb(first, second)  # "sushi bar", "accessible en fauteuil roulant"
-            elif is_adjacent and first.role in _LISTED:
-                is_hyphened = self._text[first.end : second.start] == "-"
-                is_lack = other.lower() == "free" and (first.role == "unknown" or is_hyphened)
-                is_title = one.istitle() and other.istitle() and " " not in one
-                if is_lack or (second.role == "unknown" and (is_title or not first.things)):
-                    self._as_name(first, second)  # "smoke-free", "Burger King"
+            elif is_dish_or_game and is_head and not second.before:
+                self._absorb(first, second)  # "sushi bar"
+            elif first.qualities and first.sense == second.sense:
+                self._absorb(first, second)  # "accessible en fauteuil roulant"
+            elif self._are_one_name(first, second):
+                self._as_name(first, second)
+
+    def _are_one_name(self, first: _Item, second: _Item) -> bool:
+        one, other = self._words(first), self._words(second)
+        between, roles = self._text[first.end : second.start], {first.role, second.role}
+        if second.before:  # "Pret A Manger"
+            is_title = all(x.istitle() for x in (one, between, other)) and second.before == {
+                "filler"
+            }
+            return is_title and "unknown" in roles and roles <= set(_LISTED)
+        if other.lower() == "free" and _is_about_places(first):  # a lack, as in "smoke-free"
+            return between == "-" or not first.things
+        if second.role == "unknown" and first.things:  # "Burger King"
+            return one.istitle() and other.istitle() and " " not in one
+        if first.role == "unknown" and second.sense.value == "shopping":  # "record store"
+            return bool(lexicon.related(key_of(one + other)))
+        # 辛くない says "not spicy", which no name can stand for.
+        return roles == {"unknown"} or (roles == {"unknown", "not_after"} and one.endswith("く"))
 
     def _place_near(self) -> None:
         """Only an area can be the centre, and "near the station" must not ask for stations."""
@@ -146,9 +174,14 @@ class _Reading:
     def _look_up_terms(self) -> None:
         """Terms are only associated with a thing, so they give way to one that was named."""
         named = [x for x in self._items if x.things and x.things[0].key != KINDS_KEY]
-        is_listed = {x for pair in self._pairs() if "or" in pair[1].before for x in pair}
+        is_listed = {x for pair in self._pairs() if pair[1].before & {"or", "and"} for x in pair}
         for item in self._items:
-            if item.sense == UNKNOWN and (found := lexicon.related(key_of(item.names[0]))):
+            key = key_of(item.names[0]) if item.sense == UNKNOWN else ""
+            if (
+                key
+                and key not in lexicon.keys_under("areas", "home")
+                and (found := lexicon.related(key))
+            ):
                 is_dish = all(x.key == "cuisine" for x in found) and all(
                     x.things[0].value == "restaurant" for x in named
                 )
@@ -160,12 +193,21 @@ class _Reading:
             if word not in self._items:
                 continue
             scope = self._scope_of(word)
-            if not scope or not _is_about_places(scope[0]):
+            if not scope or not self._can_negate(scope):
                 self._as_name(word, *scope[:1], sense=_NO_OPPOSITE)  # such as "not tonight"
                 continue
             for item in scope:
                 item.is_negated = True
             self._absorb(scope[0], word)
+
+    def _can_negate(self, scope: Sequence[_Item]) -> bool:
+        first, ahead = scope[0], self._items[self._items.index(scope[-1]) + 1 :]
+        if first.role == "unknown" and ahead and ahead[0].before <= {"filler"}:
+            # In "not keen on sushi" the "not" may reach past the unknown word.
+            return first.sense == UNKNOWN and ahead[0].role not in ("thing", "quality", "radius")
+        if {x.kind for x in first.things} == {"shopping"}:  # "pizza without cheese"
+            return all(x.kind not in _FOOD_AND_DRINK for y in self._items for x in y.things)
+        return _is_about_places(first)
 
     def _scope_of(self, word: _Item) -> list[_Item]:
         """The item next to the word, and those that are listed with it."""
