@@ -119,9 +119,9 @@ def steps(engine, seen):
     yield "uploads", ann | {"with_ended": True}, None
     yield "upload", {"job_id": seen["uploads"][0].id}, None
     yield "undo_import", {"import_id": seen["imports"][0].id}, None
-    yield "change_notifications", ann | {"daily_cap": 2}, None
+    yield "change_notifications", ann | {"time_to_leave": True}, "notifications ann --time-to-leave"
     yield "change_ntfy_topic", ann, None
-    yield "notification_settings", ann, None
+    yield "notification_settings", ann, "notifications ann"
     yield "push_subscriptions", ann, None
     subscription = {"subscription_id": seen["push_subscriptions"][0].id}
     yield "end_push_subscription", ann | subscription, None

@@ -20,7 +20,7 @@ NOWS = when(3, 12), when(9, 12), when(40), datetime.now(UTC) + timedelta(days=3)
 # A POST to one of these changes the caller's own data.
 NOT_ASKED = re.compile(
     ".*/(visits|fixes|imports|tokens|session|push-subscriptions|removal|ntfy-topic|test|places|place-fetches|dismissals)$"
-    "|.*/(feedback|saved-plans|mode-corrections)$"
+    "|.*/(feedback|saved-plans|mode-corrections|push-answers)$"
     "|.*/invitation[a-z-]*$"
 )
 

@@ -12,6 +12,7 @@ OPEN = {
     "GET /health",
     "GET /openapi.json",
     "HEAD /openapi.json",
+    "POST /v1/push-answers",
     "POST /v1/session",
     "POST /v1/session-check",
 }

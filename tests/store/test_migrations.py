@@ -7,6 +7,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import nextstop
+from nextstop.engine.accounts.notifications import Preferences
 from nextstop.engine.storage import backup_format
 from nextstop.store import schema
 from nextstop.store.migrate import upgrade
@@ -56,10 +57,7 @@ def test_data_of_the_first_release_opens_whole(home, database_url):
         ]
         assert engine._context.access.check(SECRET).user == "007"
         assert engine._context.notifications.recipient("007").preferences == (
-            True,
-            "23:00",
-            "06:30",
-            2,
+            Preferences(True, "23:00", "06:30", 2)
         )
         assert engine._context.notifications.server_key("vapid") == bytes(range(32))
         assert engine._context.jobs.get("0123456789abcdef").added == 2

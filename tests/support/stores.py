@@ -62,6 +62,7 @@ def keeps(new: Rows, old: Rows) -> bool:
     """
     visits = [row | {"key": row["first_key"] or row["key"]} for row in new["visits"]]
     new = new | {"dismissals": [row for row in new["feedback"] if row["kind"] == "dismiss"]}
+    new["announcements"] = [row | {"area_id": row["subject"]} for row in new["pushes"]]
     for name, rows in old.items():
         if rows and name not in ("alembic_version", "state", "struck_moments"):
             columns = [x for x in rows[0] if x not in _DERIVED.get(name, ())]

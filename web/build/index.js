@@ -62,6 +62,8 @@ await build({
     { in: "src/styles/index.css", out: "app" },
     { in: "src/monitor/index.tsx", out: "monitor/page" },
     { in: "src/monitor/page.css", out: "monitor/page" },
+    { in: "src/answer/index.tsx", out: "answer/page" },
+    { in: "src/answer/page.css", out: "answer/page" },
     { in: "src/docs.ts", out: "docs/start" },
   ],
   banner: { js: banner, css: banner },

@@ -1,10 +1,12 @@
-/** The service worker: keeps the app's shell for offline use, and shows pushes. */
-import { connect } from "nextstop-client";
+/** The service worker: keeps the app's shell for offline use, and shows and answers pushes. */
+import { type Body, connect } from "nextstop-client";
 import { reconcile } from "../src/lib/subscription";
 
 declare const self: ServiceWorkerGlobalScope;
 declare const VERSION: string;
 declare const SHELL: string[];
+
+type Answer = Body<"post", "/v1/push-answers">["answer"];
 
 const PATIENCE_MS = 3000;
 
@@ -36,8 +38,9 @@ async function freshOrStored(request: Request, path: string): Promise<Response> 
 }
 
 self.addEventListener("push", (event) => {
-  const { title = "nextstop", body, tag, url } = event.data?.json() ?? {};
-  const options = { body, tag, icon: "/icon-192.png", data: url };
+  const { title = "nextstop", body, tag, url, code, actions } = event.data?.json() ?? {};
+  // A browser shows as many buttons as it has room for. The page that a tap opens has them all.
+  const options = { body, tag, icon: "/icon-192.png", data: { url, code }, actions };
   event.waitUntil(self.registration.showNotification(title, options));
 });
 
@@ -50,8 +53,20 @@ self.addEventListener("pushsubscriptionchange", (event) => {
 
 self.addEventListener("notificationclick", (event) => {
   event.notification.close();
-  event.waitUntil(show(`/${new URL(event.notification.data ?? "/", self.origin).hash}`));
+  const { url = "/", code } = event.notification.data ?? {};
+  const page = code ? `/answer#${code}` : `/${new URL(url, self.origin).hash}`;
+  event.waitUntil(event.action ? answer(code, event.action as Answer) : show(page));
 });
+
+/** An answer that does not get through, as when offline, must not seem to have been taken. */
+async function answer(code: string, answer: Answer): Promise<void> {
+  try {
+    await connect(self.origin).post("/push-answers", { body: { code, answer } });
+  } catch (error) {
+    const options = { body: (error as Error).message, icon: "/icon-192.png", data: { code } };
+    await self.registration.showNotification("Your answer did not get through", options);
+  }
+}
 
 async function show(url: string): Promise<void> {
   const [open] = await self.clients.matchAll({ type: "window" });

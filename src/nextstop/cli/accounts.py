@@ -1,9 +1,9 @@
-"""`users`, `tokens`, `export` and `forget`."""
+"""`users`, `tokens`, `notifications`, `export` and `forget`."""
 
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -149,6 +149,46 @@ def _print_tokens(found: "list[Token]") -> None:
 
     rows = [(t.id, t.kind, t.user or "", t.label, *days(t), maker(t)) for t in found]
     print_table(["Id", "Kind", "User", "Label", "Made", "Expires", "By"], rows)
+
+
+def notifications(
+    user: options.User,
+    enabled: Annotated[
+        bool | None, typer.Option("--on/--off", help="Whether any are sent.")
+    ] = None,
+    quiet_from: Annotated[
+        str | None, typer.Option(metavar="HH:MM", help="When quiet hours begin.")
+    ] = None,
+    quiet_until: Annotated[str | None, typer.Option(metavar="HH:MM", help="When they end.")] = None,
+    daily_cap: Annotated[int | None, typer.Option(help="The most in a day.")] = None,
+    time_to_leave: Annotated[
+        bool | None, typer.Option(help="Say when to leave for a likely arrival.")
+    ] = None,
+    every_arrival: Annotated[
+        bool | None, typer.Option(help="Announce every likely arrival, at Home and Work too.")
+    ] = None,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show a user's notification settings, after changing any that are given."""
+    given: dict[str, Any] = {
+        "enabled": enabled,
+        "quiet_from": quiet_from,
+        "quiet_until": quiet_until,
+        "daily_cap": daily_cap,
+        "time_to_leave": time_to_leave,
+        "every_arrival": every_arrival,
+    }
+    with options.open_engine(home) as engine:
+        if any(value is not None for value in given.values()):
+            engine.change_notifications(user, **given)
+        found = engine.notification_settings(user)
+    if as_json:
+        print_json(found)
+    else:
+        values = ((name, getattr(found, name)) for name in given)
+        rows = [(name, ("no", "yes")[x] if isinstance(x, bool) else str(x)) for name, x in values]
+        print_table(["Setting", "Value"], rows)
 
 
 def export(

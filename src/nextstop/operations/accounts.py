@@ -184,15 +184,20 @@ class AccountOperations(Door):
         quiet_from: Clock | None = None,
         quiet_until: Clock | None = None,
         daily_cap: Annotated[int, between(1, MAX_DAILY_CAP)] | None = None,
+        time_to_leave: Flag | None = None,
+        every_arrival: Flag | None = None,
     ) -> NotificationSettings:
         """Change the settings that are given.
 
         Args:
             user: The user's id.
-            enabled: No arrival is announced, on any channel, until this is set.
+            enabled: Nothing is sent, on any channel, until this is set.
             quiet_from: When quiet hours begin, such as `22:00`, in local time where the user is.
             quiet_until: When they end. The same as `quiet_from` means no quiet hours.
             daily_cap: The most pushes in a day.
+            time_to_leave: Also say when it is time to leave for a likely arrival.
+            every_arrival: Also announce every likely arrival, at Home and Work too, whether or
+                not there is a good place to suggest.
 
         Returns:
             The settings as they are now.
@@ -206,6 +211,8 @@ class AccountOperations(Door):
     @operation("user", "once", "POST ~/notifications/ntfy-topic")
     def change_ntfy_topic(self, user: Id) -> NotificationSettings:
         """Move the user to a new ntfy topic. Whoever knows the old one gets nothing more.
+
+        The links in earlier pushes stop working.
 
         Args:
             user: The user's id.

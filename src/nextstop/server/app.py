@@ -33,6 +33,7 @@ from nextstop.server.routes import (
     notifications,
     place_fetches,
     plans,
+    push_answers,
     table,
     trackers,
 )
@@ -53,6 +54,7 @@ BY_HAND = (
     imports,
     accounts,
     notifications,
+    push_answers,
     health,
     plans,
 )

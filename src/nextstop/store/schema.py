@@ -23,7 +23,7 @@ from nextstop.core.history.timeline import EditRow
 from nextstop.core.records.history import VisitRow
 from nextstop.core.records.places import Place
 
-VERSION = "0018"  # the latest migration
+VERSION = "0019"  # the latest migration
 
 # SQLite numbers rows by itself only when the column is called INTEGER, which is 64 bits there.
 Key = BigInteger().with_variant(Integer, "sqlite")
@@ -448,6 +448,8 @@ notification_settings = Table(
     Column("quiet_until", Text, nullable=False),
     Column("daily_cap", Integer, nullable=False),
     Column("topic_changes", Integer, nullable=False, server_default="0"),  # of their ntfy topic
+    Column("time_to_leave", Boolean, nullable=False, server_default=false()),
+    Column("every_arrival", Boolean, nullable=False, server_default=false()),
 )
 
 push_subscriptions = Table(
@@ -463,14 +465,25 @@ push_subscriptions = Table(
     Column("problem", Text),  # why the last push did not go
 )
 
-# Forecast arrivals that a server has taken on itself to announce. Written before it sends.
-announcements = Table(
-    "announcements",
+# Pushes that a server has taken on itself to send, written first. See `store.accounts.pushes`.
+pushes = Table(
+    "pushes",
     metadata,
-    Column("user_key", Key, ForeignKey("users.key"), primary_key=True),
-    Column("area_id", Text, primary_key=True),
-    Column("arrival_s", BigInteger, primary_key=True, autoincrement=False),
+    Column("key", Key, primary_key=True),
+    Column("user_key", Key, ForeignKey("users.key"), nullable=False, index=True),
+    Column("occasion", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("arrival_s", BigInteger, nullable=False),
     Column("claimed_s", BigInteger, nullable=False, index=True),
+    Column("place_id", Text),
+    Column("place_key", Key),  # no foreign key, since the push outlasts the place's row
+    Column("place_name", Text),
+    Column("link_hash", Text, unique=True),
+    Column("content", JSON(none_as_null=True)),
+    Column("shows_opens", Boolean, nullable=False, server_default=false()),
+    Column("opened_s", BigInteger),
+    Column("answer", Text),
+    sqlite_autoincrement=True,
 )
 
 server_keys = Table(

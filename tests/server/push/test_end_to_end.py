@@ -57,6 +57,7 @@ def serving(store, sender, secret):
 
 def test_weeks_of_owntracks_lead_to_exactly_one_push(engine, receiver):
     engine.add_place("cafe", WORK[0] + 0.004, WORK[1], "Corner Café", "Café")
+    engine.add_feedback("ann", "cafe", "save")
     secret, browser = engine._context.access.issue("user", "ann")[1], Browser(f"{receiver.url}/ann")
     choices = {"enabled": True, "quiet_from": "22:00", "quiet_until": "07:00", "daily_cap": 3}
 
@@ -78,12 +79,16 @@ def test_weeks_of_owntracks_lead_to_exactly_one_push(engine, receiver):
 
     [post] = receiver.posts
     message = browser.read(post)
-    assert message.pop("tag") and message.pop("title").endswith(" around 09:00")
-    assert message == {"body": "Nearby: Corner Café", "url": "/#/routines"}
+    assert (message["title"], message["url"]) == ("Still to try: Corner Café", "/#/routines")
+    assert (
+        message["body"] == "You saved this place. 440 m from Work. You are due there around 09:00."
+    )
     assert (post.headers["TTL"], post.headers["Content-Encoding"]) == ("1800", "aes128gcm")
     assert verified_claims(post.headers["Authorization"], public_key)["aud"] == receiver.url
 
     with serving(engine, receiver.sender, secret) as (client, rounds):
         rounds()
         assert client.get(f"{ANN}/notifications").json()["public_key"] == public_key
-    assert len(receiver.posts) == 1
+        answer = {"code": message["code"], "answer": "not_interested"}
+        client.post("/v1/push-answers", json=answer).raise_for_status()
+    assert len(receiver.posts) == 1 and [x.id for x in engine.dismissals("ann")] == ["cafe"]

@@ -1,9 +1,8 @@
-"""When a push is sent, and when it is not. Ann comes to her desk in New York daily at 09:00."""
+"""Timing and delivery. Ann comes to her desk in New York daily at 09:00, and asks to hear of it."""
 
 import hmac
 import json
 import time
-from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -12,6 +11,7 @@ import pytest
 import nextstop
 from nextstop.engine.accounts.notifications import Preferences, quiet_ends
 from nextstop.engine.accounts.push_keys import ntfy_topic
+from nextstop.engine.accounts.push_log import PushLog, StoredPush
 from nextstop.server.push.pusher import Pusher
 from nextstop.server.service import Service
 from nextstop.server.settings import PushSettings, Settings
@@ -19,7 +19,8 @@ from tests.support.push_receiver import Browser
 from tests.support.stores import add_pairs
 
 ZONE = ZoneInfo("America/New_York")
-ON = Preferences(enabled=True)
+ON = Preferences(enabled=True, every_arrival=True)
+BODY = "Nearby: Café X-Evil: 喫茶. You have not been there yet. 110 m from Desk."
 
 
 def at(clock, days=0):
@@ -69,9 +70,10 @@ def server(engine, receiver):
 def test_each_arrival_is_announced_once_at_the_lead(join, server, receiver):
     browser, rounds = join("ann"), server()
     assert rounds("07:30", "08:14", "08:15", "08:16", "09:01") == [0, 0, 1, 0, 0]
-    assert browser.read(receiver.posts[0])["body"] == "Nearby: Café X-Evil: 喫茶"
+    assert browser.read(receiver.posts[0])["body"] == BODY
     assert receiver.posts[0].headers["TTL"] == "2700"
     assert rounds("08:14", "08:15", days=1) == [0, 1]
+    assert browser.read(receiver.posts[1])["body"] == "You are usually there then."
 
 
 def test_nothing_goes_without_opting_in_or_below_the_probability(join, server):
@@ -99,14 +101,13 @@ def test_a_retry_is_dropped_once_the_user_turns_up_far_away(engine, join, server
     assert rounds("08:17") == [0]
 
 
-def test_a_retry_leaves_out_a_place_that_has_been_withdrawn(engine, join, server, receiver):
+def test_a_retry_is_the_same_push_until_its_place_is_withdrawn(engine, join, server, receiver):
     browser = join("ann")
     receiver.statuses["/ann"], rounds = 503, server()
-    assert rounds("08:15") == [1]
+    assert rounds("08:15", "08:17") == [1, 1]
+    assert browser.read(receiver.posts[0]) == browser.read(receiver.posts[1])
     engine.withdraw_place("cafe")
-    assert rounds("08:17") == [1]
-    first, second = map(browser.read, receiver.posts)
-    assert (second["body"], second["tag"]) == ("You are usually there then.", first["tag"])
+    assert rounds("08:30") == [0]
 
 
 def test_a_second_server_repeats_nothing(engine, join, server):
@@ -118,17 +119,18 @@ def test_a_second_server_repeats_nothing(engine, join, server):
         ) == engine._context.notifications.server_key("vapid")
 
 
-def test_claims_allow_for_a_shift_and_keep_to_the_local_days_cap(engine, join):
+def test_a_claim_rests_on_all_earlier_pushes_and_keeps_to_the_local_days_cap(engine, join):
     join("ann", ON._replace(daily_cap=2))
-    usual = engine.forecast("ann", 1, now=at("08:00"))[0]
+    log, ann = PushLog(engine._context.database), engine._context.notifications.recipient("ann")
 
-    def claim(time, **changes):
-        arrival = replace(usual, time=time, **changes)
-        return engine._context.notifications.claim("ann", arrival, time - timedelta(minutes=45))
+    def claim(now, known=None):
+        push = StoredPush("arrival", "desk", int(now.timestamp()), int(now.timestamp()))
+        known = log.sent_to(ann, now.timestamp()) if known is None else known
+        return log.claim(ann, push, None, known, now)
 
     assert claim(at("09:00"))
-    assert not claim(at("09:10"))
-    assert claim(at("09:10"), area_id="another")
+    assert not claim(at("09:10"), known=[])  # as another server, which chose before that claim
+    assert claim(at("09:10"))
     assert not claim(at("23:00"))  # already tomorrow in UTC
     assert claim(at("01:00", 1))
 
@@ -205,7 +207,7 @@ def test_ntfy_and_the_signed_webhook(engine, join, server, plain_receiver):
             engine._context.notifications, engine._context.notifications.recipient("ann")
         ),
         "title": "Desk around 09:00",
-        "message": "Nearby: Café X-Evil: 喫茶",
+        "message": BODY,
     }
     assert ntfy.headers["Authorization"] == "Bearer tk_1" and "X-Evil" not in str(ntfy.headers)
     stamp, sent = hook.headers["X-Nextstop-Timestamp"], json.loads(hook.body)

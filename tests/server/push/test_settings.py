@@ -13,6 +13,7 @@ from tests.support.push_receiver import Browser
 
 ANN, BOB = "/v1/users/ann", "/v1/users/bob"
 CHOICES = {"enabled": True, "quiet_from": "23:30", "quiet_until": "06:00", "daily_cap": 2}
+MORE = {"time_to_leave": False, "every_arrival": False}
 BROWSER = Browser("https://push.test/telltale").json
 
 
@@ -35,6 +36,7 @@ def test_settings_start_off_and_are_each_users_own(client):
     bob = client.get(f"{BOB}/notifications").json()
     assert ann == client.get(f"{ANN}/notifications").json() == ann | CHOICES
     assert [bob[name] for name in CHOICES] == [False, "22:00", "07:00", 3]
+    assert ann | MORE == ann
     assert ann["public_key"] == bob["public_key"]
     assert ann["ntfy_url"].startswith("https://ntfy.test/nextstop-")
     assert ann["ntfy_url"] != bob["ntfy_url"]
@@ -62,7 +64,9 @@ def test_the_ten_newest_subscriptions_are_kept(engine, client):
 def test_an_export_holds_the_settings(client):
     client.put(f"{ANN}/notifications", json=CHOICES)
     [feature] = client.get(f"{ANN}/export").json()["features"]
-    assert feature["properties"] == {"kind": "notification settings", "user": "ann", **CHOICES}
+    assert (
+        feature["properties"] == {"kind": "notification settings", "user": "ann", **CHOICES} | MORE
+    )
 
 
 def test_erasure_leaves_no_subscription(engine, client):
@@ -114,3 +118,11 @@ def test_a_change_leaves_the_other_settings(client):
     client.patch(f"{ANN}/notifications", json={"enabled": False})
     changed = client.patch(f"{ANN}/notifications", json={"daily_cap": 7}).json()
     assert [changed[name] for name in CHOICES] == [False, "23:30", "06:00", 7]
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_released_clients_put_leaves_the_further_choices(engine, client):
+    client.patch(f"{ANN}/notifications", json={"time_to_leave": True})
+    assert client.put(f"{ANN}/notifications", json=CHOICES).json()["time_to_leave"] is True
+    with pytest.raises(InputError, match="time_to_leave must be true or false"):
+        engine.change_notifications("ann", time_to_leave="no")

@@ -5,6 +5,8 @@ from datetime import datetime
 from typing import Literal
 
 Kind = Literal["operator", "monitor", "user", "device", "session", "link"]
+Occasion = Literal["outing", "saved", "town", "leave", "arrival"]  # why a push is sent
+PushAnswer = Literal["save", "not_interested", "fewer_like_this"]
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,8 @@ class NotificationSettings:
         quiet_from: When quiet hours begin, in local time.
         quiet_until: When they end.
         daily_cap: The most in a day.
+        time_to_leave: Whether they are told when to leave for a likely arrival.
+        every_arrival: Whether every likely arrival is announced, at Home and Work too.
         public_key: The server's VAPID key, in base64url.
         subscriptions: How many browsers get them.
         ntfy_url: From a server that uses ntfy, the user's own topic. Keep it secret.
@@ -101,6 +105,8 @@ class NotificationSettings:
     quiet_from: str
     quiet_until: str
     daily_cap: int
+    time_to_leave: bool
+    every_arrival: bool
     public_key: str
     subscriptions: int
     ntfy_url: str | None = field(repr=False)

@@ -20,7 +20,7 @@ from nextstop.engine.guide.feedback import Said, said_by
 from nextstop.engine.guide.saved_plans import resolved
 from nextstop.engine.habits.queries import Habits
 from nextstop.engine.history.days import Days
-from nextstop.store.accounts import notifications, users
+from nextstop.store.accounts import notifications, pushes, users
 from nextstop.store.friends import friendships
 from nextstop.store.guide import plans
 from nextstop.store.history import edits, fixes, recorded, stays, visits
@@ -58,6 +58,7 @@ def _features(context: EngineContext, habits: Habits, user: str, key: int) -> It
         own_list = places.listed_by(connection, key)
         derived = visits.of_user(connection, key) if users.derived(connection, [key]) else []
         chosen = [recipient.preferences for recipient in notifications.recipients(connection, user)]
+        sent = pushes.of_user(connection, key)
         added, ended = friendships.added_by(connection, key), friendships.ended_by(connection, key)
         opinions = said_by(connection, user, key, everything=True)
         outings = [(x, resolved(connection, user, x.stops)) for x in plans.of_user(connection, key)]
@@ -93,6 +94,7 @@ def _features(context: EngineContext, habits: Habits, user: str, key: int) -> It
         for preferences in chosen
         if preferences != notifications.Preferences()
     ]
+    yield [_push_feature(user, push) for push in sent]
 
 
 def _place_fields(stored: StoredPlace) -> dict[str, Any]:
@@ -169,6 +171,13 @@ def _kept_feature(user: str, device: str, stay: np.void) -> str:
     }
     del fields["ongoing"]
     return _feature("kept stay", user=user, device=device, **times, **fields)
+
+
+def _push_feature(user: str, push: pushes.StoredPush) -> str:
+    sent, opened = (t and _utc(t * 1000) for t in (push.claimed_s, push.opened_s))
+    fields: dict[str, Any] = {"occasion": push.occasion, "sent": sent, "opened": opened}
+    fields |= {"place": push.place_id, "name": push.place_name, "answer": push.answer}
+    return _feature("notification", user=user, **fields)
 
 
 def _utc(time_ms: int) -> datetime:

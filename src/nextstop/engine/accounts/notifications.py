@@ -1,4 +1,4 @@
-"""Who wants to hear of a coming arrival, and the claim that lets each be announced only once."""
+"""Who wants pushes, at what times, and on which devices."""
 
 import hashlib
 import secrets
@@ -8,11 +8,9 @@ from urllib.parse import urlsplit
 
 from nextstop.core import checks
 from nextstop.core.errors import NotFoundError
-from nextstop.core.local_time import DAY_S, HOUR_S
 from nextstop.core.records.accounts import Subscribed, Token
-from nextstop.core.records.habits import Arrival
 from nextstop.engine.accounts.access import still_valid
-from nextstop.store.accounts import notifications as stored, tokens, users
+from nextstop.store.accounts import notifications as stored, pushes, tokens, users
 from nextstop.store.accounts.notifications import Preferences, Recipient, Subscription
 from nextstop.store.sql.database import Database
 
@@ -27,8 +25,6 @@ __all__ = [
 ]
 
 MAX_SUBSCRIPTIONS = 10  # for one user
-SAME_ARRIVAL_S = 3 * HOUR_S  # a routine's usual time moves as visits come in
-REMEMBERED_S = 3 * DAY_S
 
 
 class Notifications:
@@ -51,6 +47,8 @@ class Notifications:
             key = users.ensure(connection, [checks.identifier("user", user)])[user]
             (found,) = stored.recipients(connection, user)
             stored.set_preferences(connection, key, found.preferences._replace(**changes))
+            if changes.get("enabled") and not found.preferences.enabled:
+                pushes.excuse_unopened(connection, key)
 
     def subscriptions(self, recipient: Recipient) -> list[Subscription]:
         with self._database.single_read() as connection:
@@ -113,28 +111,6 @@ class Notifications:
         with self._database.write() as connection:
             if (key := users.key_of(connection, user)) is not None:
                 stored.unsubscribe(connection, key, endpoint)
-
-    def claim(self, user: str, arrival: Arrival, now: datetime) -> bool:
-        """True for just one caller, in any process, and only within the user's daily cap.
-
-        `now` is by the user's own clock, which says when their day began.
-        """
-        now_s, arrival_s = int(now.timestamp()), int(arrival.time.timestamp())
-        midnight_s = datetime.combine(now.date(), time(), now.tzinfo).timestamp()
-        with self._database.write() as connection:
-            found = stored.recipients(connection, user)
-            if not found or not found[0].preferences.enabled:
-                return False
-            stored.forget_announcements(connection, now_s - REMEMBERED_S)
-            today = 0
-            for area_id, earlier_s, claimed_s in stored.announced(connection, found[0].key):
-                if area_id == arrival.area_id and abs(earlier_s - arrival_s) <= SAME_ARRIVAL_S:
-                    return False
-                today += claimed_s >= midnight_s
-            if today >= found[0].preferences.daily_cap:
-                return False
-            stored.announce(connection, found[0].key, arrival.area_id, arrival_s, now_s)
-            return True
 
     def server_key(self, name: str) -> bytes:
         """32 random bytes, made once and shared by every server on this database."""

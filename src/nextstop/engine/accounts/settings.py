@@ -77,6 +77,9 @@ def change_notifications(
     for name in given.keys() & {"quiet_from", "quiet_until"}:
         if not re.fullmatch(CLOCK, checks.text(name, given[name])):
             raise InputError(f"{name} must be a time of day, such as 22:00.", name)
+    for name in given.keys() & {"enabled", "time_to_leave", "every_arrival"}:
+        if not isinstance(given[name], bool):
+            raise InputError(f"{name} must be true or false.", name)
     checks.count("daily_cap", given.get("daily_cap", 1), MAX_DAILY_CAP)
     context.notifications.change_preferences(request.user, **given)
     return notification_settings(context, caller, request)

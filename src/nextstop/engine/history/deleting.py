@@ -30,7 +30,7 @@ from nextstop.mining.timeline import (
 from nextstop.mining.timeline.place_matching import position
 from nextstop.mining.timeline.spans import SAME_VAGUE_STOP_M
 from nextstop.store import sources
-from nextstop.store.accounts import users
+from nextstop.store.accounts import pushes, users
 from nextstop.store.guide import feedback
 from nextstop.store.history import delayed_visits, edits, fixes, histories, pending, recorded, stays
 from nextstop.store.history.edits import StoredEdit
@@ -68,6 +68,7 @@ def delete_span(context: EngineContext, user: str, span: Span, is_own_token: boo
                 _store_edits(connection, key, plan)
                 _drop_feedback(connection, key, plan.left_empty)
                 feedback.remove_showings(connection, key, *span)
+                pushes.remove(connection, key, *span)
                 _cut_evidence(connection, key, span)
                 places.remove_unused(connection, key)
                 break

@@ -1,23 +1,20 @@
-"""An arrival as a message, and that message as each channel's request."""
+"""A push as each channel's request. With no push, it is the test message."""
 
-import hashlib
 import hmac
 import json
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from typing import Any
 
 import http_ece
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from nextstop.core.records.habits import Arrival
-from nextstop.core.text import one_line
 from nextstop.engine.accounts.notifications import Subscription
-from nextstop.mining.areas import area_title
 from nextstop.server.push.vapid import Signer
+from nextstop.server.push.wording import LABELS, Push
 from nextstop.server.settings import Settings
 
-PAGE = "/#/routines"
-MAX_NAME_LENGTH = 80  # keeps any message well within the 4 KB that push services take
+ANSWER_PAGE, ANSWER_ROUTE = "/answer", "/v1/push-answers"
 TEST = {
     "title": "Test from nextstop",
     "body": "Notifications reach this device.",
@@ -35,30 +32,25 @@ class Message:
     trusted: bool = False  # the operator chose the address, so it may be a private one
 
 
-def content_of(arrival: Arrival | None) -> dict[str, str]:
-    """With no arrival, the test message."""
-    if arrival is None:
-        return TEST
-    name = area_title(_line(arrival.area_name))
-    places = [_line(place.name or place.label or place.place_id) for place in arrival.places]
-    identity = f"{arrival.area_id} {arrival.time.isoformat()}"
-    return {
-        "title": f"{name} around {arrival.time:%H:%M}",
-        "body": f"Nearby: {', '.join(places)}" if places else "You are usually there then.",
-        "tag": hashlib.sha256(identity.encode()).hexdigest()[:24],
-        "url": PAGE,
-    }
+def content_of(push: Push | None) -> dict[str, Any]:
+    if push is None:
+        return dict(TEST)
+    return {"title": push.title, "body": push.body, "tag": push.tag, "url": push.page}
 
 
-def web_push(signer: Signer, to: Subscription, arrival: Arrival | None, now_s: float) -> Message:
+def web_push(signer: Signer, to: Subscription, push: Push | None, now_s: float) -> Message:
     """Encrypted as in RFC 8291, and signed as in RFC 8292."""
+    content = content_of(push)
+    if push and push.code:
+        content["code"] = push.code
+        content["actions"] = [{"action": x, "title": LABELS[x]} for x in push.answers]
     body = http_ece.encrypt(
-        _json(content_of(arrival)),
+        _json(content),
         private_key=ec.generate_private_key(ec.SECP256R1()),
         dh=to.p256dh,
         auth_secret=to.auth,
     )
-    left_s = int(arrival.time.timestamp() - now_s) if arrival else 0
+    left_s = int(push.expires_s - now_s) if push else 0
     headers = {
         "Authorization": signer.authorization(to.endpoint, now_s),
         "Content-Encoding": "aes128gcm",
@@ -69,12 +61,26 @@ def web_push(signer: Signer, to: Subscription, arrival: Arrival | None, now_s: f
     return Message(to.endpoint, body, headers)
 
 
-def ntfy(settings: Settings, topic: str, arrival: Arrival | None) -> Message:
+def ntfy(settings: Settings, topic: str, push: Push | None) -> Message:
     """In ntfy's JSON form, which keeps users' text out of headers."""
-    said = content_of(arrival)
+    said, base = content_of(push), _base(settings)
     body = {"topic": topic, "title": said["title"], "message": said["body"]}
-    if settings.url:
-        body["click"] = settings.url.rstrip("/") + said["url"]
+    if base and push and push.code:
+        body["click"] = _link(base, push.code)
+        body["actions"] = [
+            {
+                "action": "http",
+                "label": LABELS[answer],
+                "url": base + ANSWER_ROUTE,
+                "method": "POST",
+                "headers": {"Content-Type": "application/json"},
+                "body": json.dumps({"code": push.code, "answer": answer}),
+                "clear": True,
+            }
+            for answer in push.answers
+        ]
+    elif base:
+        body["click"] = base + said["url"]
     headers = {"Content-Type": "application/json"}
     if settings.push.ntfy_token:
         headers["Authorization"] = f"Bearer {settings.push.ntfy_token}"
@@ -82,9 +88,16 @@ def ntfy(settings: Settings, topic: str, arrival: Arrival | None) -> Message:
     return Message(settings.push.ntfy_url, _json(body), headers, trusted=True)
 
 
-def webhook(settings: Settings, user: str, arrival: Arrival | None, now_s: float) -> Message:
-    details = arrival and asdict(arrival)
-    body, stamp = _json({"user": user, **content_of(arrival), "arrival": details}), str(int(now_s))
+def webhook(settings: Settings, user: str, push: Push | None, now_s: float) -> Message:
+    said = {"user": user, **content_of(push)}
+    said |= dict.fromkeys(("occasion", "arrival", "place", "link")) | {"answers": {}}
+    if push:
+        said["occasion"] = push.occasion
+        said["arrival"], said["place"] = (x and asdict(x) for x in (push.arrival, push.place))
+    if push and push.code:
+        said["link"] = link = _link(_base(settings), push.code)
+        said["answers"] = {answer: f"{link}/{answer}" for answer in push.answers}
+    body, stamp = _json(said), str(int(now_s))
     secret = settings.push.webhook_secret.encode(errors="surrogateescape")
     signature = hmac.digest(secret, f"{stamp}.".encode() + body, "sha256").hex()
     headers = {
@@ -96,9 +109,13 @@ def webhook(settings: Settings, user: str, arrival: Arrival | None, now_s: float
     return Message(settings.push.webhook_url, body, headers, trusted=True)
 
 
-def _line(text: str) -> str:
-    line = one_line(text)
-    return line if len(line) <= MAX_NAME_LENGTH else f"{line[: MAX_NAME_LENGTH - 1]}…"
+def _base(settings: Settings) -> str:
+    return (settings.url or "").rstrip("/")
+
+
+def _link(base: str, code: str) -> str:
+    """A browser sends no fragment, so neither a proxy's log nor a link preview gets the code."""
+    return f"{base}{ANSWER_PAGE}#{code}"
 
 
 def _json(value: object) -> bytes:

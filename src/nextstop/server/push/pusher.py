@@ -1,23 +1,26 @@
-"""A round of pushing: look at the forecasts that are due, claim arrivals, and deliver them."""
+"""A round of pushing: look at the users who are due, claim their pushes, and deliver them."""
 
 import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from typing import Literal
 from urllib.parse import urlsplit
 
 from nextstop.core.local_time import HOUR_S, zone_named
-from nextstop.core.records.habits import Arrival
 from nextstop.engine.accounts import push_keys
 from nextstop.engine.accounts.notifications import Recipient, Subscription, id_of, quiet_ends
+from nextstop.engine.accounts.push_log import PushLog, StoredPush, is_at_cap, new_code
 from nextstop.server.http.errors import log_fault
 from nextstop.server.push import messages, vapid
+from nextstop.server.push.occasions import Occasions
+from nextstop.server.push.pacing import Pacing
 from nextstop.server.push.schedule import Schedule
 from nextstop.server.push.sender import Outcome, Result, Sender
+from nextstop.server.push.wording import Push
 from nextstop.server.service import Service
 
 log = logging.getLogger("nextstop")
@@ -32,7 +35,8 @@ RETRY_S = 60  # doubled for each further attempt
 @dataclass(frozen=True, repr=False)
 class Delivery:
     user_key: int
-    arrival: Arrival
+    push: Push
+    row: StoredPush
     target: Target
     due_s: float = 0
     attempts: int = 0
@@ -62,15 +66,16 @@ class Pusher:
     ) -> None:
         self._engine, self._notifications = service.engine, service.context.notifications
         self._settings, self._metrics = service.settings, service.metrics
-        self._sender, self._clock = sender or Sender(), clock
+        self._sender, self.clock = sender or Sender(), clock
+        self._service, self._log = service, PushLog(service.context.database)
         self._schedule = Schedule()
         self._waiting: list[Delivery] = []
 
     def round(self) -> None:
         recipients = [r for r in self._notifications.opted_in() if r.subscriptions or self._shared]
         deadline = time.monotonic() + CHECKING_S
-        for recipient in self._schedule.due(recipients, self._clock()):
-            now_s = self._clock()
+        for recipient in self._schedule.due(recipients, self.clock()):
+            now_s = self.clock()
             next_s = now_s + RETRY_S
             with self._contained():
                 next_s = self._check(recipient, now_s)
@@ -78,24 +83,42 @@ class Pusher:
             if time.monotonic() > deadline:
                 break
         if self._waiting:
-            self._deliver(self._clock())
+            self._deliver(self.clock())
 
     def _check(self, recipient: Recipient, now_s: float) -> float:
-        """Claim the arrivals that are near, and say when to look again."""
-        push, next_s = self._settings.push, now_s + LONGEST_SLEEP_S
-        now = datetime.fromtimestamp(now_s, UTC)
-        for arrival in self._engine.forecast(recipient.user, 1, now=now):
-            if arrival.probability < push.min_probability:
-                continue
-            if (due_s := arrival.time.timestamp() - push.lead_s) > now_s:
-                return min(next_s, due_s)
-            local = self._local(recipient, now_s)
-            if (end := quiet_ends(recipient.preferences, local)) is not None:
-                return min(next_s, end.timestamp())
-            targets = self._targets(recipient)
-            if targets and self._notifications.claim(recipient.user, arrival, local):
-                self._waiting += [Delivery(recipient.key, arrival, to) for to in targets]
-        return next_s
+        """Claim the pushes that are due, and say when to look again."""
+        coming = list(Occasions(self._service, recipient, int(now_s)).coming())
+        later_s = [now_s + LONGEST_SLEEP_S, *(due_s for due_s, _ in coming if due_s > now_s)]
+        if not (due := [choose for due_s, choose in coming if due_s <= now_s]):
+            return min(later_s)
+        local = self._local(recipient, now_s)
+        if (end := quiet_ends(recipient.preferences, local)) is not None:
+            return min(*later_s, end.timestamp())
+        for choose in due:
+            pacing = Pacing(self._log.sent_to(recipient, now_s), int(now_s))
+            if not is_at_cap(recipient, pacing.sent, local) and (push := choose(pacing)):
+                self._claim(recipient, push, pacing, local)
+        return min(later_s)
+
+    def _claim(self, recipient: Recipient, push: Push, pacing: Pacing, now: datetime) -> None:
+        targets = self._targets(recipient)
+        if pacing.is_thinned(push.occasion):
+            targets = [x for x in targets if not self._shows_opens(x)]
+        if not targets:
+            return
+        row = StoredPush(push.occasion, push.subject, int(push.time.timestamp()), pacing.now_s)
+        if push.place:
+            row = row._replace(place_id=push.place.place_id, place_name=push.place.name)
+        if push.occasion != "leave":
+            push = replace(push, code=new_code())
+            shown = {"title": push.title, "body": push.body, "url": push.page}
+            row = row._replace(content=shown | {"answers": push.answers})
+        if claimed := self._log.claim(recipient, row, push.code, pacing.sent, now):
+            self._waiting += [Delivery(recipient.key, push, claimed, to) for to in targets]
+
+    def _shows_opens(self, target: Target) -> bool:
+        """ntfy needs this server's address to link to. What a webhook does is not known."""
+        return isinstance(target, Subscription) or (target == "ntfy" and bool(self._settings.url))
 
     def _deliver(self, now_s: float) -> None:
         # Read afresh: since the claim, a user may have opted out or been erased.
@@ -106,12 +129,15 @@ class Pusher:
         for one in due:
             with self._contained():
                 recipient = recipients.get(one.user_key)
-                if recipient and (arrival := self._to_announce(recipient, one)):
-                    message = self._message(recipient, one.target, arrival, now_s)
+                if recipient and self._is_wanted(recipient, one):
+                    message = self._message(recipient, one.target, one.push, now_s)
                     ready.append((one, message))
         results = self._sender.post([message for _, message in ready])
         for (one, message), result in zip(ready, results, strict=True):
             self._note(recipients[one.user_key], one.target, message, result)
+            if result.outcome == "sent" and one.push.code and self._shows_opens(one.target):
+                with self._contained():
+                    self._log.note_delivery(one.row)
             if result.outcome == "deferred":
                 due_s = now_s + RETRY_S * 2**one.attempts
                 self._waiting.append(replace(one, due_s=due_s, attempts=one.attempts + 1))
@@ -121,7 +147,7 @@ class Pusher:
         if (recipient := self._notifications.recipient(user)) is None:
             return []
         targets, found = self._targets(recipient), []
-        sent = [self._message(recipient, target, None, self._clock()) for target in targets]
+        sent = [self._message(recipient, target, None, self.clock()) for target in targets]
         for target, message, result in zip(targets, sent, self._sender.post(sent), strict=True):
             self._note(recipient, target, message, result)
             subscription_id = None if isinstance(target, str) else id_of(target.endpoint)
@@ -149,31 +175,27 @@ class Pusher:
             push_keys.vapid_key(self._notifications), vapid.contact_of(self._settings)
         )
 
-    def _to_announce(self, recipient: Recipient, one: Delivery) -> Arrival | None:
-        """While a retry waited, the user may have arrived or gone far off, or a place have shut."""
-        now_s, arrival = self._clock(), one.arrival
-        if one.attempts and quiet_ends(recipient.preferences, self._local(recipient, now_s)):
-            return None
-        if now_s >= arrival.time.timestamp() or one.target not in self._targets(recipient):
-            return None
+    def _is_wanted(self, recipient: Recipient, one: Delivery) -> bool:
+        now_s = self.clock()
+        if now_s >= one.push.expires_s or one.target not in self._targets(recipient):
+            return False
         if not one.attempts:
-            return arrival
-        for fresh in self._engine.forecast(
-            recipient.user, 1, now=datetime.fromtimestamp(now_s, UTC)
-        ):
-            if (fresh.area_id, fresh.time.date()) == (arrival.area_id, arrival.time.date()):
-                return replace(fresh, time=arrival.time)  # which its tag rests on
-        return None
+            return True
+        if one.push.occasion == "leave" and not recipient.preferences.time_to_leave:
+            return False
+        if quiet_ends(recipient.preferences, self._local(recipient, now_s)):
+            return False
+        return Occasions(self._service, recipient, int(now_s)).still_holds(one.push)
 
     def _message(
-        self, recipient: Recipient, target: Target, arrival: Arrival | None, now_s: float
+        self, recipient: Recipient, target: Target, push: Push | None, now_s: float
     ) -> messages.Message:
         if isinstance(target, Subscription):
-            return messages.web_push(self._signer, target, arrival, now_s)
+            return messages.web_push(self._signer, target, push, now_s)
         if target == "ntfy":
             topic = push_keys.ntfy_topic(self._notifications, recipient)
-            return messages.ntfy(self._settings, topic, arrival)
-        return messages.webhook(self._settings, recipient.user, arrival, now_s)
+            return messages.ntfy(self._settings, topic, push)
+        return messages.webhook(self._settings, recipient.user, push, now_s)
 
     @property
     def _shared(self) -> list[Target]:

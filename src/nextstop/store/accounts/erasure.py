@@ -18,7 +18,13 @@ from nextstop.store.sql.database import revision
 ROWS_PER_TRANSACTION = 4000
 _ROWS_A_BLOCK_IS_WORTH = 10
 # With these gone, nobody can act as the user, and nothing is done for them.
-_FIRST = schema.push_subscriptions, schema.jobs, schema.tokens, schema.pending_changes
+_FIRST = (
+    schema.push_subscriptions,
+    schema.pushes,
+    schema.jobs,
+    schema.tokens,
+    schema.pending_changes,
+)
 
 
 class Stage(IntEnum):

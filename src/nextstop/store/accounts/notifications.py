@@ -1,12 +1,12 @@
-"""Notification settings, push subscriptions, what has been announced, and the server's keys."""
+"""Notification settings, push subscriptions, and the server's keys."""
 
 import time
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select, update
 
+from nextstop.store.accounts import pushes
 from nextstop.store.schema import (
-    announcements,
     notification_settings as settings,
     push_subscriptions as subscriptions,
     server_keys,
@@ -20,6 +20,8 @@ class Preferences(NamedTuple):
     quiet_from: str = "22:00"
     quiet_until: str = "07:00"
     daily_cap: int = 3
+    time_to_leave: bool = False
+    every_arrival: bool = False
 
 
 class Subscription(NamedTuple):
@@ -67,6 +69,8 @@ def set_preferences(connection: Connection, user_key: int, preferences: Preferen
 
 
 def change_topic(connection: Connection, user_key: int) -> None:
+    """Whoever knew the old one may have read the links, so those end too."""
+    pushes.end_links(connection, user_key)
     theirs = update(settings).where(settings.c.user_key == user_key)
     if not connection.execute(theirs.values(topic_changes=settings.c.topic_changes + 1)).rowcount:
         first = {"user_key": user_key, "topic_changes": 1, **Preferences()._asdict()}
@@ -122,23 +126,6 @@ def unsubscribe_all_but(connection: Connection, user_key: int, token_id: str | N
 def unsubscribe(connection: Connection, user_key: int, endpoint: str) -> None:
     theirs = delete(subscriptions).where(subscriptions.c.user_key == user_key)
     connection.execute(theirs.where(subscriptions.c.endpoint == endpoint))
-
-
-def announced(connection: Connection, user_key: int) -> list[tuple[str, int, int]]:
-    """The area, the time of arrival and the time of the claim, for each recent one."""
-    query = select(*announcements.c["area_id", "arrival_s", "claimed_s"])
-    rows = connection.execute(query.where(announcements.c.user_key == user_key))
-    return [(area_id, arrival_s, claimed_s) for area_id, arrival_s, claimed_s in rows]
-
-
-def announce(
-    connection: Connection, user_key: int, area_id: str, arrival_s: int, now_s: int
-) -> None:
-    connection.execute(insert(announcements).values((user_key, area_id, arrival_s, now_s)))
-
-
-def forget_announcements(connection: Connection, before_s: int) -> None:
-    connection.execute(delete(announcements).where(announcements.c.claimed_s < before_s))
 
 
 def server_key(connection: Connection, name: str) -> bytes | None:

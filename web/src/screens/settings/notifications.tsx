@@ -36,11 +36,13 @@ function Preferences({ saved }: { saved: Saved }) {
         onChange={setEnabled}
       />
       <p class="soft">
-        Shortly before a routine takes you somewhere, get three places to try near it.
+        Get a place to try, with the reason, before you usually eat or go out, near a place that you saved, and in a strange town.
       </p>
       <Problem text={switching.error} />
       {saved.enabled && (
         <>
+          <Choice saved={saved} name="time_to_leave" label="Tell me when it is time to leave" />
+          <Choice saved={saved} name="every_arrival" label="Announce every arrival, even at Home" />
           <PushDevices subscribing={subscribing} />
           <Limits saved={saved} />
           {saved.ntfy_url && (
@@ -53,6 +55,18 @@ function Preferences({ saved }: { saved: Saved }) {
           )}
         </>
       )}
+    </>
+  );
+}
+
+function Choice(props: { saved: Saved; name: "time_to_leave" | "every_arrival"; label: string }) {
+  const { saved, name, label } = props;
+  const { run, busy, error } = useAction(undefined, { untilShown: true });
+  const change = (on: boolean) => busy || run(() => api.changeNotifications({ [name]: on }));
+  return (
+    <>
+      <Switch label={label} on={saved[name]} busy={busy} onChange={change} />
+      <Problem text={error} />
     </>
   );
 }
