@@ -15,7 +15,10 @@ STOP = {"place_id": "heron", "time": START, "stay_minutes": 30}
 
 
 def bring(engine, path, heron="heron,Heron,cafe"):
-    rows = f"{heron},{CAFE[0]},{CAFE[1]},08:00-18:00", "crown,Crown,pub,{},{},".format(*moved(CAFE, 300))
+    rows = (
+        f"{heron},{CAFE[0]},{CAFE[1]},08:00-18:00",
+        "crown,Crown,pub,{},{},".format(*moved(CAFE, 300)),
+    )
     path.write_text("\n".join(["id,name,category,lat,lon,opening_hours", *rows]))
     engine.import_file(path)
     return max(engine.imports(), key=lambda x: x.name).id
@@ -78,8 +81,6 @@ def test_a_strangers_private_place_is_in_no_plan(engine, tmp_path):
         engine.save_plan("ann", [STOP])
 
 
-
-
 def test_there_is_a_limit_and_bad_stops_are_refused(engine, tmp_path, monkeypatch):
     bring(engine, tmp_path / "a.csv")
     monkeypatch.setattr("nextstop.engine.guide.saved_plans.MAX_PLANS", 1)
@@ -109,7 +110,12 @@ def test_every_door_writes_the_same_calendar(engine, tmp_path, run):
     ]
     assert events(ann.post(f"{url}/plan.ics", json={"stops": fields}).content) == expected
     command = "plan", "ann", "cafe", "pub", "--start", START.isoformat(), "--near", "heron"
-    assert run(*command, "--keep", "1=crown", "--save", "Out", "--ics", file, "--home", engine.home).code == 0
+    assert (
+        run(
+            *command, "--keep", "1=crown", "--save", "Out", "--ics", file, "--home", engine.home
+        ).code
+        == 0
+    )
     assert events(file.read_bytes()) == expected
     plan_id = ok(ann.post(f"{url}/saved-plans", json={"stops": fields}))["id"]
     path = f"{url}/saved-plans/{plan_id}/plan.ics"

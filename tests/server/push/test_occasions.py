@@ -155,7 +155,7 @@ def test_an_imported_past_a_familiar_town_and_a_hidden_area_get_none(engine, tra
     assert server.at(TODAY, 12) == []
     add_pairs(engine, "ann", [("next inn", when(day, 12)) for day in (1, 2, 3)])
     assert check_in("next inn", 0, 14) == []
-    engine.change_area("ann", next(x.id for x in engine.areas("ann") if x.visits == 2), hidden=True)
+    engine.edit_area("ann", next(x.id for x in engine.areas("ann") if x.visits == 2), hidden=True)
     assert check_in("town inn", 1, 14) == []
 
 

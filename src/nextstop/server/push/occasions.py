@@ -42,7 +42,7 @@ LEAVE_NOTICE_S, SHORTEST_JOURNEY_S, SET_OFF_M = 10 * 60, 10 * 60, 300
 
 
 def subject_of(arrival: Arrival) -> str:
-    return getattr(arrival, "place_kind", None) or arrival.area_id
+    return arrival.place_kind or arrival.area_id
 
 
 class Occasions:
@@ -154,14 +154,14 @@ class Occasions:
 
     def _outing(self, arrival: Arrival) -> str | None:
         """The kind of place that the user goes out to then, if they do."""
-        kinds = [getattr(arrival, "place_kind", None)]
+        kinds = [arrival.place_kind]
         if not kinds[0] and (area := self._area(arrival)) and not area.role and not area.workplaces:
             kinds = [x.kind for x in area.own_places]
         return next((x for x in OUTING_KINDS if x in kinds), None)
 
     def _area(self, arrival: Arrival) -> TimelineArea | None:
         """None for a routine by kind, whose area is only a landmark."""
-        return None if getattr(arrival, "place_kind", None) else self._areas.get(arrival.area_id)
+        return None if arrival.place_kind else self._areas.get(arrival.area_id)
 
     def _origin(self, arrival: Arrival) -> Origin:
         area = self._areas.get(arrival.area_id)

@@ -63,7 +63,7 @@ def good_reasons(place: Recommendation) -> list[str]:
 
 def for_outing(arrival: Arrival, place: Recommendation, origin: Origin) -> tuple[str, str]:
     name = _line(arrival.area_name)
-    if not getattr(arrival, "place_kind", None):
+    if not arrival.place_kind:
         name = "For a change" if needs_no_preposition(name) else f"A change from {name}"
     return f"{name}? Try {_name(place)}", _about(place, arrival.time, origin)
 
