@@ -118,8 +118,8 @@ class Tools:
         for wish in found.understood:
             if wish.near:
                 self._start(wish.near)  # which refuses a hidden area
-        if wish := found.emptied_by:
-            raise NotFoundError(f"No place is left with {wish.words!r} ({wish.meaning}).", "text")
+        if last := found.emptied_by:
+            raise NotFoundError(f"No place is left with {last.words!r} ({last.meaning}).", "text")
         return self._suggested(found, near)
 
     def plan(self, kinds: list[Kind], start: Time = None, near: Near = None) -> Rows:

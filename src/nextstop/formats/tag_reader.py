@@ -152,7 +152,8 @@ class TagReader:
             tags.str.extract(_UNSCALED),
             pl.String,
         )
-        return places.with_columns(tags=tags.str.replace(_UNSCALED, rated.fill_null("")))
+        scaled = tags.str.replace(_UNSCALED, rated.fill_null(""))  # type: ignore[arg-type]
+        return places.with_columns(tags=scaled)
 
     def _count_column(self, key: str, header: str, column: pl.Series, lines: pl.Series) -> None:
         cells = pl.DataFrame({"cell": column, "line": lines}).drop_nulls("cell")

@@ -1,15 +1,15 @@
 """Legs as they are derived and stored."""
 
-from typing import NamedTuple, cast, get_args
+from typing import NamedTuple, get_args
 
 from nextstop.core.records.trips import Basis, Detail, Mode, Way
 
 WAYS: tuple[Way, ...] = get_args(Way)
-MODE_OF: dict[str, Mode] = (
-    dict.fromkeys(get_args(Detail), cast(Mode, "vehicle"))
-    | {"run": "walk"}
-    | {mode: mode for mode in get_args(Mode)}
-)
+MODE_OF: dict[str, Mode] = {
+    **dict.fromkeys(get_args(Detail), "vehicle"),
+    "run": "walk",
+    **{mode: mode for mode in get_args(Mode)},
+}
 
 
 class LegRow(NamedTuple):

@@ -66,9 +66,8 @@ def sense_as_spelt(word: str) -> Sense | None:
 
 def related(key: str) -> list[Thing]:
     """The things that the vocabulary's search terms lead to, if they are few and alike."""
-    found = {
-        x.value: x for x in map(thing, _terms().get(key) or _terms().get(key.removesuffix("s"), ()))
-    }
+    senses = _terms().get(key) or _terms().get(key.removesuffix("s")) or []
+    found = {x.value: x for x in map(thing, senses)}
     kinds = {x.kind for x in found.values()}
     is_clear = len(found) <= MAX_SENSES_OF_A_TERM and len(kinds) == 1
     return (
@@ -166,7 +165,7 @@ def _built_entries() -> Iterable[tuple[Sense, str, str]]:
             yield from ((sense, *x) for x in translated(option["names"]))
             yield sense, "en", sense.value
     presets = sorted(vocabulary()["presets"], key=_rank)
-    known = [(preset, sense) for preset in presets if (sense := _sense_of(preset))]
+    known = [(preset, meant) for preset in presets if (meant := _sense_of(preset))]
     for preset, sense in known:
         # "Sushi restaurant" is read word by word, as "Malay restaurant" has to be.
         names = translated(preset["names"])

@@ -99,7 +99,7 @@ class Selection:
             return self.among
         starts, rows, categories = self._selector.postings
         lists = []
-        for number in np.flatnonzero(~self._is_negated):
+        for number in np.flatnonzero(~self._is_negated).tolist():
             pairs = np.flatnonzero(self._verdicts[number, : len(starts) - 1 - categories] == _MEETS)
             held = np.append(
                 np.flatnonzero(self._by_category[number, :categories]), pairs + categories

@@ -58,11 +58,11 @@ class Travels:
     def journey(self, user: str, origin: Position, to: Position, time_s: int) -> Journey | None:
         """See `UserTrips.journey`."""
         found = self.of(user)
-        return found and found.journey(origin, to, time_s)
+        return found.journey(origin, to, time_s) if found else None
 
     def _fresh(self, user: str, key: int, version: object) -> "UserTrips | None":
         timeline = self._timeline_of(user)
-        return timeline and UserTrips(self._context, key, timeline)
+        return UserTrips(self._context, key, timeline) if timeline else None
 
 
 class UserTrips:

@@ -71,8 +71,8 @@ def store(
     added, same = len(new) - len(gone), len(placed) - len(new) + len(gone)
     if feedback.count_opinions(connection, user_key) < MAX_FEEDBACK:
         return Counts(added, same)
-    said = (x for others in by_place.values() for x in others if x.key in known)
-    again = min(same, sum(source in sources.listed(x.sources) for x in said))
+    kept = (x for others in by_place.values() for x in others if x.key in known)
+    again = min(same, sum(source in sources.listed(x.sources) for x in kept))
     return Counts(added, again, +Counter({TOO_MANY: same - again}))
 
 

@@ -99,12 +99,12 @@ def placed(shapes: Sequence[Any] | np.ndarray, system: System = "degrees") -> li
     """The pin and outline of each geometry, which may be None."""
     shapes = _in_degrees(np.array(shapes, object), system)
     is_point = (shapely.get_type_id(shapes) == _POINT) & ~shapely.is_empty(shapes)
-    points = np.where(is_point, shapes, None)  # type: ignore[call-overload]
+    points = np.where(is_point, shapes, np.array(None))
     lat, lon = shapely.get_y(points), shapely.get_x(points)
     found = list(map(Placed, lat.tolist(), lon.tolist()))
     for i in np.flatnonzero(~(np.isfinite(lat) & np.isfinite(lon))):
         pin, outline = pin_and_outline(shapes[i])
-        found[i] = Placed(*(pin or (None, None)), outline)
+        found[i] = Placed(*pin, outline) if pin else Placed(outline=outline)
     return found
 
 
@@ -119,7 +119,7 @@ def checked_outline(text: str, pin: Position) -> str | None:
 
 
 def _in_degrees(shapes: Any, system: System) -> Any:
-    def unprojected(metres: np.ndarray) -> np.ndarray:
+    def unprojected(metres: np.ndarray) -> Any:
         x, y = (metres / _MERCATOR_RADIUS_M).T
         return np.degrees(np.column_stack([x, np.arctan(np.sinh(y))])).round(7)
 

@@ -196,7 +196,7 @@ def _unseen(trips: Sequence[FoundTrip], gap: Gap) -> Iterator[FoundTrip]:
         return
     marks: list[tuple[int, Position | None]] = [(gap.start_s, gap.origin.at)]
     for trip in trips:
-        path = trip.path or [None]
+        path: Sequence[Position | None] = trip.path or (None,)
         marks += [(trip.span[0], path[0]), (trip.span[1], path[-1])]
     marks.append((gap.end_s, gap.destination.at))
     least_m, least_s = (UNSEEN_M, BREAK_S) if trips else (LEAST_M, 0)

@@ -20,7 +20,7 @@ def varied(values: np.ndarray, codes: np.ndarray, length: int) -> tuple[np.ndarr
 
 def in_rotation(scores: Scores, length: int, day: int) -> Scores:
     """Some of the best for one day, and others for the next. Give `TURNS` times as many."""
-    good = max(np.count_nonzero(scores.values >= scores.values[:1] - WORTH_A_TURN), length)
+    good = max(int(np.count_nonzero(scores.values >= scores.values[:1] - WORTH_A_TURN)), length)
     size = min(good, len(scores.places))
     if (turns := min(size // max(length, 1), TURNS)) > 1:
         return scores.take(np.arange(day % turns, size, turns)[:length])

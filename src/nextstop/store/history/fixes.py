@@ -184,7 +184,7 @@ def around(
     }
     query = select(*fix_blocks.c["hour", "fixes", "packed"]).where(mine).order_by(hour)
     rows = where_in(connection, query, hour, sorted(hours))
-    found, counts, parts = zip(*rows or [(0, 0, b"")], strict=True)
+    found, counts, parts = zip(*rows, strict=True) if rows else ((0,), (0,), (b"",))
     return unpacked(PackedFixes(found, counts, b"".join(parts)), [])
 
 

@@ -1,6 +1,6 @@
 """Reading and writing the legs that are evidence. See `core.history.legs`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
 
@@ -37,7 +37,7 @@ def add(connection: Connection, user_key: int, offered: Iterable[tuple[LegRow, s
 
 
 def _add_sources(
-    connection: Connection, user_key: int, offered: dict[tuple, tuple[LegRow, Sequence[str]]]
+    connection: Connection, user_key: int, offered: dict[tuple, tuple[LegRow, list[str]]]
 ) -> None:
     starts = legs.c.start_s.between(min(offered)[0], max(offered)[0])
     changed = []
