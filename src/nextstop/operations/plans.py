@@ -80,7 +80,7 @@ class PlanOperations(Door):
             user: The user's id. New places come before those that they know.
             start: The arrival at the first stop, as `at` for `recommend`. The default is `now`.
                 A meal or a show [waits for its time](plan-rules.md).
-            kinds: From 1 to 8 stops, in order. Each is a [kind](kinds.md), or plain words such as
+            kinds: From 1 to 12 stops, in order. Each is a [kind](kinds.md), or plain words such as
                 "sushi" or "dinner at 19:30". Leave it out to have the rest of the day planned.
             near: Where to begin, as a position, area or place. The default is the last visit.
             times: Local times of arrival, by the number of the stop from 0, as in `{1: "19:30"}`.

@@ -73,6 +73,8 @@ def told(engine, hour, stops, **more):
         (15, ["museum", "dinner at 19:30"], "15:00 museum, 19:30 diner"),
         (10, ["museum", "coffee at 11:00"], "10:00 museum, 11:00 cafe"),
         (14, ["cafe", "nightlife"], "14:00 cafe, 16:00 pub"),
+        (17, ["dinner", "theatre at 18:30"], "17:00 diner, 18:30 theatre"),
+        (19.25, ["dinner", "theatre"], "19:15 diner, 20:00 theatre"),
     ],
 )
 def test_each_stop_is_at_a_time_that_suits_it(town, hour, stops, expected):
@@ -94,6 +96,7 @@ def test_a_stop_says_what_is_not_known(town):
     assert museum.place.is_open is None and "hours are unknown" in museum.place.reasons[-1]
     assert diner.place.open_until.hour == 23 and "unknown" not in str(diner.place.reasons)
     assert "No show is known" in theatre.place.reasons[-1]
+    assert "past the usual time" in town.plan("ann", at(18), ["lunch"], CENTRE)[0].place.reasons[-1]
     assert museum.time.utcoffset() == timedelta(hours=1)
 
 
@@ -107,6 +110,41 @@ def test_a_whole_day_skips_what_the_town_lacks(town):
     other = town.plan("ann", at(10), near=CENTRE, keep=keep, exclude=[day[-1].place.place_id])
     assert [x.place.place_id for x in other[:-1]] == list(keep.values())
     assert other[-1].place.kind == "food" and other[-1].place != day[-1].place
+
+
+def test_a_whole_day_begins_at_a_sensible_time(town):
+    def first(start, **more):
+        return f"{town.plan('ann', start, near=CENTRE, **more)[0].time:%d %H:%M}"
+
+    assert first(at(0)) == first(None, text="tomorrow", now=at(-3)) == "14 10:00"
+    assert (first(at(6)), first(None, now=at(12.04))) == ("14 08:00", "14 12:05")
+    with pytest.raises(NotFoundError, match="Import the town's places"):
+        town.plan("ann", at(10), near=(48.85, 2.35))
+
+
+def test_a_whole_day_fills_its_gaps_and_keeps_its_numbers_in_a_swap(engine):
+    fill(engine)
+    for i in range(6):  # brief, and more famous than the museum
+        engine.add_place(f"c{i}", *moved(CENTRE, -30 * i), f"C{i}", "Cathedral", tags={"fame": 7})
+    day = engine.plan("ann", at(10), near=CENTRE)
+    assert "museum" in [x.place.place_id for x in day]
+    assert max(x.free_minutes for x in day[:-1]) < 45 and day[-1].free_minutes < 100
+    gone = ["museum", "park"]  # so that the day has other stops
+    day = engine.plan("ann", at(10), near=CENTRE, exclude=gone)
+    *ids, dinner = (x.place.place_id for x in day)
+    keep = dict(enumerate(ids))
+    other = engine.plan("ann", at(10), near=CENTRE, keep=keep, exclude=[*gone, dinner])
+    assert [x.words for x in other] == [x.words for x in day]
+
+
+def test_a_show_is_chosen_only_if_asked_for_and_not_for_its_hours(engine):
+    engine.add_place("studio", 43.73, 7.42, "Studio", "Theatre", opening_hours="09:00-23:00")
+    engine.add_place("opera", 43.7301, 7.42, "Opera", "Theatre", tags={"fame": 2.5})
+    engine.add_place("grill", 43.7302, 7.42, "Grill", "Restaurant")
+    near = 43.73, 7.42  # where dinner is late
+    assert [x.place.name for x in engine.plan("ann", at(18.25), near=near)] == ["Grill"]
+    dinner, show = engine.plan("ann", at(17), ["dinner", "theatre"], near)
+    assert (f"{dinner.time:%H:%M}", show.place.name) == ("18:30", "Opera")
 
 
 def test_a_kept_place_is_no_other_stops(town):
@@ -127,9 +165,10 @@ def test_every_filter_holds_for_every_stop(town):
 @pytest.mark.parametrize(
     ("hour", "stops", "more", "said"),
     [
-        (12, ["cafe", "vegan sushi"], {}, "stop 2, .* left with '(vegan|sushi)'"),
+        (12, ["cafe", "vegan sushi"], {}, "stop 2, .* left with 'vegan'"),
+        (12, ["museum then lunch"], {}, "a string of its own"),
         (12, ["sport"], {}, "no sport place within 25 km is known"),
-        (12, None, {"among": ["local"]}, "No place for a day out"),
+        (12, None, {"among": ["local"]}, "No place for a day out from Wed 12:00"),
         (12, ["museum"], {"text": "step-free"}, "left with 'step-free'"),
         (12, ["museum"], {"where": {"cuisine": "sushi"}}, "left with the filter where"),
         (12, ["museum"], {"exclude": ["museum"]}, "left with the filter exclude"),

@@ -15,7 +15,7 @@ from nextstop.core.places.tags import KINDS_KEY
 from nextstop.core.records.guide import Wish
 from nextstop.engine.guide.wishes import Wishes, wishes_in
 from nextstop.engine.services import Context
-from nextstop.models.discovery.stop_times import Meal
+from nextstop.models.discovery.stop_times import Meal, custom_of
 from nextstop.operations.arguments import CLOCK
 from nextstop.operations.table import Request
 
@@ -49,6 +49,12 @@ class Asked(NamedTuple):
         if self.words in KINDS and self.is_chosen:
             return self.words
         return "food" if self.is_food and self.is_broad else None
+
+    @property
+    def show_hour(self) -> float | None:
+        """If it asks for a show, the local hour by which most have begun."""
+        customs = (custom_of(x.meaning) for x, _ in self.wishes if not x.name)
+        return next((x.window.latest - 1 for x in customs if x.is_show and x.window), None)
 
     def sets(self, name: str) -> Any:
         """What its words give an argument such as `near`, or else None."""

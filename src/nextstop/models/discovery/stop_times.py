@@ -1,10 +1,12 @@
 """What anyone knows about the times of an outing: how long a stop takes, and when it fits."""
 
+import math
 import re
+from datetime import datetime, time, timedelta
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from nextstop.core.limits import MAX_STOPS
+from nextstop.core.local_time import DAY_S, HOUR_S, date_of, offset_at, zone_named
 from nextstop.core.places.kind_rules import plain
 from nextstop.core.places.kinds import kind_of, label_of
 from nextstop.core.regions import countries_in
@@ -28,9 +30,15 @@ class Custom(NamedTuple):
     window: Window | None = None  # for a place that does not state its hours
     is_show: bool = False  # then its hours are only those of its box office
 
+    @property
+    def shortest_minutes(self) -> int:
+        half = max(math.ceil(self.stay_minutes / 10) * 5, SHORTEST_STAY_MINUTES)
+        return self.stay_minutes if self.is_show else half
+
 
 STAY_MINUTES = {"food": 75, "cafe": 40, "nightlife": 90, "culture": 90, "sport": 75, "outdoors": 45}
-OTHER_STAY_MINUTES = 30
+OTHER_STAY_MINUTES, SHORTEST_STAY_MINUTES = 30, 15
+END_OF_NIGHT, MORNING = 5, 10  # local hours
 _DAYTIME, _EVENING = Window(9.5, 10, 16.5), Window(18, 19, 21)
 # By the words of a category's label. The first that matches counts.
 _CUSTOMS = {
@@ -78,27 +86,14 @@ def mealtime(meal: Meal, zone: str) -> Window:
     return Window(*(x + later for x in _MEALS[meal]))
 
 
-def day_from(hour: float, zone: str) -> list[str]:
-    """The words for the stops of the rest of a day."""
-    if hour < 5:
-        return ["nightlife"]
-    lunch, dinner, is_evening = mealtime("lunch", zone), mealtime("dinner", zone), hour >= 16
-    # Each with the hours between which it may begin, and the hours that it takes with the way.
-    slots = (
-        ("cafe", 8, 9.25, 0.9),
-        ("culture", 10, lunch.latest - 2.5, 1.2),
-        ("outdoors", 0, lunch.best - 0.25, 0.9),
-        ("lunch", lunch.best, lunch.latest, 1.4),
-        ("culture", 0, 16, 1.2),
-        ("outdoors", 0, dinner.best - 1.25, 0.9),
-        ("cafe", 0, dinner.best - 1, 0.8),
-        ("culture", 0, dinner.best - 1, 1.2),
-        ("dinner", dinner.best, dinner.latest, 1.4),
-    )
-    stops = []
-    for words, earliest, latest, hours in slots:
-        if hour <= latest:
-            stops.append(words)
-            hour = max(hour, earliest) + hours
-    stops += ["nightlife"] * is_evening
-    return stops[: MAX_STOPS - 1] + stops[MAX_STOPS - 1 :][-1:]
+def hour_at(zone: str, time_s: int) -> float:
+    return (time_s + offset_at(zone, time_s)) % DAY_S / HOUR_S
+
+
+def day_at(zone: str, time_s: int) -> int:
+    return (time_s + offset_at(zone, time_s)) // DAY_S
+
+
+def moment_s(zone: str, day: int, hour: float) -> int:
+    midnight = datetime.combine(date_of(day), time(), zone_named(zone))
+    return round((midnight + timedelta(hours=hour)).timestamp())
