@@ -125,7 +125,7 @@ def test_a_whole_day_begins_at_a_sensible_time(town):
 def test_a_whole_day_fills_its_gaps_and_keeps_its_numbers_in_a_swap(engine):
     fill(engine)
     for i in range(6):  # brief, and more famous than the museum
-        engine.add_place(f"c{i}", *moved(CENTRE, -30 * i), f"C{i}", "Cathedral", tags={"fame": 7})
+        engine.add_place(f"c{i}", *moved(CENTRE, -30 * i), f"C{i}", "Monument", tags={"fame": 7})
     day = engine.plan("ann", at(10), near=CENTRE)
     assert "museum" in [x.place.place_id for x in day]
     assert max(x.free_minutes for x in day[:-1]) < 45 and day[-1].free_minutes < 100

@@ -21,6 +21,7 @@ from nextstop.models.discovery.stop_times import (
     hour_at,
 )
 from nextstop.models.discovery.topics import appeal_of, codes_of
+from nextstop.models.discovery.usual_hours import penalty_of
 
 # Costs are in logits, as the scores are.
 COST_OF_SAME_TOPIC, COST_OF_DOUBT, COST_OF_HURRY, COST_OF_DARKNESS = 0.7, 0.7, 1.0, 2.0
@@ -94,15 +95,16 @@ class Fit(NamedTuple):
         self, stop: Stop, place: int, arrival_s: int, state: int, earlier: Sequence[int]
     ) -> float:
         category, custom = self.category(place), self.custom(place)
+        kind = kind_of(category)
         cost = COST_OF_SAME_TOPIC * (
             codes_of(category) in map(codes_of, map(self.category, earlier))
         )
-        # Stated hours promise no show, so what the ranking gave for them is taken back.
-        cost += KNOWN_OPEN * state if custom.is_show else COST_OF_DOUBT * (not state)
+        cost += COST_OF_DOUBT * (custom.is_show or not state)
+        if custom.is_show and state:  # its hours promise no show, though the ranking counted them
+            cost += KNOWN_OPEN + penalty_of(kind, hour_at(self.zone, arrival_s))
         cost += COST_OF_DARKNESS * (not state and self._is_in_the_dark(place, arrival_s))
         cost += COST_OF_HURRY * (self.open_minutes(place, arrival_s) < custom.stay_minutes)
         if stop.is_broad:
-            kind = kind_of(category)
             is_a_snack = kind in ("food", "cafe") and custom.stay_minutes <= SNACK_MINUTES
             is_a_park = kind == stop.words == "culture" and self._is_outdoors(place)
             cost += COST_OF_A_MINOR_PLACE * (is_a_snack or appeal_of(category) < 0)

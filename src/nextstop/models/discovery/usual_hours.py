@@ -33,6 +33,10 @@ def _penalties() -> np.ndarray:
 _PENALTIES = _penalties()
 
 
+def penalty_of(kind: str | None, hour: float) -> float:
+    return float(_PENALTIES[KINDS.index(kind), int(hour)]) if kind in _HOURS else 0.0
+
+
 def penalty_at(world: World, places: np.ndarray, kinds: np.ndarray, time_s: int) -> np.ndarray:
     zones, which = np.unique(world.places.table["zone"][places], return_inverse=True)
     local_s = np.array([time_s + offset_at(world.places.zones[x], time_s) for x in zones], int)
