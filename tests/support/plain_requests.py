@@ -7,12 +7,13 @@ from nextstop.core.places.folding import fold
 from nextstop.core.places.wishes import understand
 from nextstop.core.records.guide import Wish
 
+SETS = "everyday", "second", "third", "fourth"
 AREAS = "home", "work", "grandmas"
 _SORTS = "categories", "cuisine", "sport", "kinds"
 
 
 def labelled(name: str) -> dict[str, list[str]]:
-    file = tomllib.loads((Path(__file__).parents[1] / "core" / name).read_text("utf-8"))
+    file = tomllib.loads((Path(__file__).parents[1] / "core" / f"{name}_requests.toml").read_text("utf-8"))
     return {text: means for requests in file.values() for text, means in requests.items()}
 
 

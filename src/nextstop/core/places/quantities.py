@@ -11,9 +11,11 @@ _KM_PER = {"k": 1.0, "キロ": 1.0, "mi": 1.609, "mei": 1.609, "m": 0.001, "メ�
 
 _START, _END = r"(?<![a-zà-ÿ0-9.,:/-])", r"(?![a-zà-ÿ0-9]|[.,:/-][0-9])"
 _WITHIN = r"""(?:within|under|less\ than|up\ to|no\ more\ than|max\.?|innerhalb(?:\ von)?|unter
-    |im\ umkreis\ von|[àa]\ moins\ de|dans\ un\ rayon\ de|a\ menos\ de
+    |no\ f[au]rther\ than|at\ most|nicht\ (?:weiter|mehr)\ als|höchstens|maximal|im\ umkreis\ von
+    |[àa]\ moins\ de|dans\ un\ rayon\ de|(?:pas\ [àa]\ plus|a\ no\ m[áa]s)\ de|a\ menos\ de
     |en\ un\ radio\ de)\s*(?:an?\ )?"""
-_DISTANCE = rf"""{_START}(?:{_WITHIN})?(?P<length>[0-9]{{1,5}}(?:[.,][0-9]{{1,3}})?)\s*
+_DISTANCE = rf"""{_START}(?:(?:{_WITHIN})?(?P<length>[0-9]{{1,5}}(?:[.,][0-9]{{1,3}})?)\s*
+    |{_WITHIN}(?P<half>half\ )?(?:a|one|einem|eines|un)\ )
     (?P<unit>km|kil[oó]m[eè]t(?:er|re|ro)[sn]?|miles?|millas?|meilen?|mi|m[eè]t(?:er|re|ro)[sn]?|m
     |キロ|メートル){_END}(?:\s*(?:以内|圏内|away|entfernt))?"""
 _MINUTES = r"[\s-]*(?:min(?:ute[sn]?|utos?|s)?'?|分)"
@@ -42,7 +44,8 @@ def _radius(match: re.Match[str]) -> Sense | None:
     if match["minutes"]:
         km = int(match["minutes"]) * WALK_KM_PER_MINUTE
     else:
-        length = re.sub(r"(?<=[1-9])[.,](?=000)", "", match["length"]).replace(",", ".")
+        length = match["length"] or ("0.5" if match["half"] else "1")
+        length = re.sub(r"(?<=[1-9])[.,](?=000)", "", length).replace(",", ".")
         unit = match["unit"].lower()
         km = float(length) * next(x for start, x in _KM_PER.items() if unit.startswith(start))
     return Sense("radius", f"{km:.3g}") if km else None

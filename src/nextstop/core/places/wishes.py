@@ -145,10 +145,9 @@ class _Reading:
         one, other = self._words(first), self._words(second)
         between, roles = self._text[first.end : second.start], {first.role, second.role}
         if second.before:  # "Pret A Manger"
-            is_title = all(x.istitle() for x in (one, between, other)) and second.before == {
-                "filler"
-            }
-            return is_title and "unknown" in roles and roles <= set(_LISTED)
+            is_title = all(x.istitle() for x in (one, between, other))
+            is_listed = "unknown" in roles and roles <= set(_LISTED)
+            return is_title and is_listed and second.before == {"filler"}
         if other.lower() == "free" and _is_about_places(first):  # a lack, as in "smoke-free"
             return between == "-" or not first.things
         if second.role == "unknown" and first.things:  # "Burger King"
@@ -292,6 +291,7 @@ class _Reading:
         day = said["day"].value if "day" in said else day
         things = [x for item in self._wanted() for x in item.things]
         usual = clock or next((x.hour for x in things if x.hour), "")
+        is_night = "" < clock < f"{END_OF_NIGHT_HOUR:02}"
         if stated := said.get("clock"):
             hour = int(stated.value[:2])
             is_late = usual >= "12:00" if usual else any(x.kind == "nightlife" for x in things)
@@ -299,9 +299,10 @@ class _Reading:
             if not stated.key and hour < 12 and not is_night:
                 is_noon = "12:00" <= usual < "15:00" and hour >= 10
                 hour += 12 * ((is_late and not is_noon) or (not usual and hour < EARLIEST_HOUR))
-            if is_night and clock and day != "tomorrow":  # Friday night at 1 is on Saturday
-                day = WEEKDAYS[(WEEKDAYS.index(day) + 1) % 7] if day in WEEKDAYS else ""
             usual = f"{hour:02}{stated.value[2:]}"
+        if is_night and clock and day != "tomorrow":
+            # Friday night at 1 is on Saturday.
+            day = WEEKDAYS[(WEEKDAYS.index(day) + 1) % 7] if day in WEEKDAYS else ""
         on = f"on {_DAY_NAMES[WEEKDAYS.index(day)]}" if day in WEEKDAYS else day
         meaning = f"{on} at {usual}".strip() if usual else on
         return Wish(
