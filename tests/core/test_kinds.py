@@ -108,6 +108,21 @@ def test_a_category_has_a_kind_and_a_label(category, kind, label):
     assert (kind_of(category), label_of(category)) == (kind, label)
 
 
+def test_the_vocabulary_gives_kinds_in_its_languages():
+    expected = {
+        "cafe": ["Bäckerei", "Boulangerie", "喫茶店"],
+        "culture": ["Musée", "museos", "美術館", "Freizeit > Kino"],
+        "food": ["ラーメン屋", "Imbiss"],
+        "health": ["Apotheke", "Dentiste", "薬局"],
+        "home": ["Wohnung", "自宅", "Maison", "mi casa", "Wohnhaus > Kino"],
+        "outdoors": ["Spielplätze", "公園"],
+        # A kind makes a log's place public, so a doubtful word or a part of a label gives none.
+        "other": ["Garten", "Küche", "Omas Bäckerei", "Kinder"],
+    }
+    labels = {label: kind for kind, some in expected.items() for label in some}
+    assert {label: kind_of(label) for label in labels} == labels
+
+
 def test_the_kinds_keep_the_order_that_models_number_them_by():
     assert tuple(dict.fromkeys(kind for _, kind, _ in EXAMPLES if kind)) == KINDS
     assert KINDS[:7] == DESTINATIONS

@@ -13,7 +13,9 @@ _SORTS = "categories", "cuisine", "sport", "kinds"
 
 
 def labelled(name: str) -> dict[str, list[str]]:
-    file = tomllib.loads((Path(__file__).parents[1] / "core" / f"{name}_requests.toml").read_text("utf-8"))
+    file = tomllib.loads(
+        (Path(__file__).parents[1] / "core" / f"{name}_requests.toml").read_text("utf-8")
+    )
     return {text: means for requests in file.values() for text, means in requests.items()}
 
 

@@ -146,10 +146,11 @@ class PlaceOperations(Door):
         include_closed: Flag = False,
         offset: int = 0,
     ) -> list[Place]:
-        """Find places in the whole catalogue, by their names in any language or their category.
+        """Find places in the whole catalogue, by their names, categories, cuisines and brands.
 
         Args:
-            text: Words that must all occur. Case, accents and apostrophes do not matter.
+            text: Words that must all occur. Case, accents and spacing do not matter, and a typo is
+                forgiven if nothing else matches.
             n: How many places, at most 1,000.
             near: A position, an area's name or a place's id. Nearer places then come earlier.
             radius_km: Only places this close to `near`.

@@ -58,6 +58,8 @@ def test_the_standard_tags_are_read_from_the_maps_own_words(text, expected):
         ("amenity=place_of_worship building=cathedral", "place_of_worship cathedral landmark"),
         ("amenity=place_of_worship heritage=2 wikidata=Q1", "place_of_worship landmark"),
         ("amenity=place_of_worship wikidata=Q1", "place_of_worship"),
+        ("amenity=place_of_worship religion=hindu;buddhist", "place_of_worship temple"),
+        ("amenity=school religion=christian", "school"),
         ("tourism=attraction historic=castle", "attraction castle"),
         ("amenity=school historic=manor", "school"),
         ("amenity=cafe building=apartments", "cafe"),

@@ -129,17 +129,23 @@ class _Reading:
 
     def _join_compounds(self) -> None:
         for first, second in self._pairs():
-            is_dish_or_game = any(x.key in ("cuisine", "sport") for x in first.things)
-            is_head = key_of(self._words(second)) in lexicon.keys_under("other", "heads")
+            is_head_first = self._text[first.end : second.start] in (" de ", " à ")
             if {first.role, second.role} == {"open", "now"}:
                 first.sense = Sense("open", "today")
                 self._absorb(first, second)
-            elif is_dish_or_game and is_head and not second.before:
+            elif not second.before and self._is_head_of(second, first):
                 self._absorb(first, second)  # "sushi bar"
+            elif is_head_first and self._is_head_of(first, second):
+                second.before = first.before
+                self._absorb(second, first)  # "bar de tapas"
             elif first.qualities and first.sense == second.sense:
                 self._absorb(first, second)  # "accessible en fauteuil roulant"
             elif self._are_one_name(first, second):
                 self._as_name(first, second)
+
+    def _is_head_of(self, head: _Item, item: _Item) -> bool:
+        is_dish_or_game = any(x.key in ("cuisine", "sport") for x in item.things)
+        return is_dish_or_game and key_of(self._words(head)) in lexicon.keys_under("other", "heads")
 
     def _are_one_name(self, first: _Item, second: _Item) -> bool:
         one, other = self._words(first), self._words(second)

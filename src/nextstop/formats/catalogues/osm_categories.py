@@ -28,6 +28,10 @@ NOTED_SIGHTS = {
 }
 TRIFLES = "plaque", "blue_plaque", "stolperstein", "grave"  # among memorials
 _SPELT_OUT = {"citywalls": "historic_wall", "cave_entrance": "cave", "yes": "historic_site"}
+_BY_RELIGION = {
+    "christian": "church", "muslim": "mosque", "jewish": "synagogue", "buddhist": "temple",
+    "hindu": "temple", "sikh": "temple", "taoist": "temple", "shinto": "shrine",
+}  # fmt: skip
 _FOR_ANY_SPORT = "sports_centre", "sports_hall", "fitness_centre"
 _DISTRICTS = "city", "town", "village", "hamlet", "borough", "suburb", "quarter", "neighbourhood"
 
@@ -46,6 +50,8 @@ def categories_of(osm: Mapping[str, str]) -> tuple[list[str], bool]:
     found = [x for x in found if not is_residential(x)] + sights
     if (care := _values(osm, "healthcare")) and "health" not in map(kind_of, found):
         found.append(care[0] if kind_of(care[0]) == "health" else "healthcare")
+    if "place_of_worship" in found:
+        found += [_BY_RELIGION[x] for x in _values(osm, "religion") if x in _BY_RELIGION]
     if _is_landmark(osm, found):
         found += ["cathedral", "landmark"] if osm.get("building") == "cathedral" else ["landmark"]
     return main_first(found), False
