@@ -87,7 +87,7 @@ class Tools:
         shown = {x.id for x in self._shown_areas()}
         return [
             {"name": x.area_name, "arrives": x.time, "stay_minutes": x.stay_minutes}
-            | {"probability": round(x.probability, 2)}
+            | {"probability": round(x.probability, 2), "leave_at": x.leave_at}
             for x in self._me.forecast(days, n=1, now=now)[:MAX_ROWS]
             if x.area_id in shown
         ]

@@ -8,6 +8,7 @@ import typer
 from nextstop.cli import options
 from nextstop.cli.terminal import say, warn
 from nextstop.core.errors import InputError
+from nextstop.core.geo import Position
 from nextstop.core.records.guide import Answer
 
 Near = Annotated[
@@ -36,6 +37,10 @@ OpenOnly = Annotated[
 Among = Annotated[
     list[str] | None, typer.Option(metavar="PLACE", help="Choose only from these; may be repeated.")
 ]
+Along = Annotated[
+    tuple[str, str] | None,
+    typer.Option(metavar="FROM TO", help="Only places on the way, as in --along work home."),
+]
 _TEST = re.compile(r"([^<>!=]+)(<=|>=|!=|=)(.+)", re.DOTALL)
 
 
@@ -43,6 +48,10 @@ def near_from(text: str | None) -> tuple[float, float] | str | None:
     if text is not None and re.fullmatch(r"[-+\d.\s]*\d,[-+\d.,\s]*", text):
         return options.position("--near", text)
     return text
+
+
+def ends_from(origin: str, destination: str) -> tuple[Position | str, Position | str]:
+    return near_from(origin) or origin, near_from(destination) or destination
 
 
 def where_from(tests: list[str] | None) -> dict[str, Any] | None:

@@ -35,6 +35,7 @@ def discover(
     exclude: options.Exclude = None,
     offset: options.Offset = 0,
     with_users: WithUsers = None,
+    along: filters.Along = None,
     home: options.Home = None,
     as_json: options.Json = False,
 ) -> None:
@@ -56,12 +57,15 @@ def discover(
             exclude=exclude or (),
             offset=offset,
             with_users=with_users or (),
+            along=along and filters.ends_from(*along),
         )
     filters.say_understood(items, as_json)
     if as_json:
         print_json(items)
     elif items:
         print_places(items, offset)
+    elif along:
+        say("No new place that could be open then is on that way. Try a larger --radius-km.")
     elif (
         radius_km or text or where or among or kinds or categories or open_only or exclude or offset
     ):

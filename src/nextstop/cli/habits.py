@@ -150,6 +150,7 @@ def print_forecast(found: Sequence[Arrival]) -> None:
             [
                 f"{_day(arrival.time)} {arrival.time:%H:%M}",
                 f"({arrival.earliest:%H:%M} to {arrival.latest:%H:%M})",
+                *([f"leave {arrival.leave_at:%H:%M}"] if arrival.leave_at else []),
             ],
             arrival.area_name,
             f"{arrival.probability:.0%}",

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from nextstop.cli import options
-from nextstop.cli.filters import near_from
+from nextstop.cli.filters import ends_from
 from nextstop.cli.terminal import length, print_json, print_table, say
 from nextstop.core.records.trips import Trip
 
@@ -39,7 +39,7 @@ def journey(
     as_json: options.Json = False,
 ) -> None:
     """Say how a user usually goes from one spot to another, and how long it takes."""
-    ends = near_from(origin) or origin, near_from(destination) or destination
+    ends = ends_from(origin, destination)
     with options.open_engine(home) as engine:
         found = engine.journey(user, *ends, options.moment("--at", at))
     if as_json:

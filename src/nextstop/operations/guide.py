@@ -116,6 +116,7 @@ class GuideOperations(Door):
         exclude: PlaceIds = (),
         offset: Offset = 0,
         with_users: FriendIds = (),
+        along: tuple[Whereabouts, Whereabouts] | None = None,
         confined: Flag = False,
     ) -> Answer:
         """List destinations that the user has never visited and is likely to enjoy.
@@ -141,6 +142,8 @@ class GuideOperations(Door):
             offset: Pass over this many places first, from 0 to 1,000.
             with_users: The ids of up to 20 friends who are coming too. The places are then
                 [for the group](friend-rules.md).
+            along: Two spots, each as for `near`. The places are then a short detour from the
+                [user's way](trip-rules.md) between them, and `radius_km` counts from that way.
             confined: Treat this as asked with the user's own token. A moment before today's
                 boundary then [leaves friends out](friend-rules.md).
 

@@ -29,6 +29,7 @@ class Recommendation(OpenState, LabelledDetails):
             places it sums to less than 1, the rest being "none of these". None unless the model
             gives probabilities, as `fusion` does.
         tags: The place's tags, as in `Place`.
+        detour_m: With `along`, the metres from the way to the place and back, as the crow flies.
     """
 
     place_id: str
@@ -40,6 +41,7 @@ class Recommendation(OpenState, LabelledDetails):
     reasons: list[str]
     probability: float | None
     tags: Tags = field(default_factory=dict)
+    detour_m: float | None = None
 
 
 @dataclass(frozen=True)

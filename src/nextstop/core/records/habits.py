@@ -102,6 +102,9 @@ class Arrival:
         latest: The end of that range.
         reasons: Short sentences on why it is expected, and on what makes it less likely.
         place_kind: As for a `Routine`. If it is set, `places` are of that kind.
+        leave_at: When to set out to be there at `time`, by the user's usual journey. None if their
+            trips do not tell.
+        leave_from: The name of the area from which that journey starts.
     """
 
     time: datetime
@@ -117,6 +120,8 @@ class Arrival:
     latest: datetime
     reasons: list[str]
     place_kind: str | None = None
+    leave_at: datetime | None = None
+    leave_from: str | None = None
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ class Journey:
     """How a user usually goes from one spot to another, at some time of day.
 
     Attributes:
-        mode: `walk`, `bike`, `vehicle` or `flight`.
+        mode: As for a `Leg`. It is `unknown` where the fixes on that route are too sparse.
         minutes: How long it usually takes.
         shortest_minutes: The start of the range that holds about eight in ten such trips.
         longest_minutes: The end of that range.

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from nextstop.core.records.guide import Answer
 from nextstop.core.world import World
 from nextstop.engine.dispatch import performs
 from nextstop.engine.guide import discover, recommend
+from nextstop.engine.guide.along import on_the_way, way_of
 from nextstop.engine.guide.wishes import answered
 from nextstop.engine.history import mining
 from nextstop.engine.services import Context
@@ -30,9 +32,11 @@ def recommend_many(context: Context, requests: Sequence[Request]) -> list[Answer
 
 @performs(GuideOperations.discover)
 def discoveries(context: Context, caller: Caller, request: Request) -> Answer:
+    way = way_of(context, request)
     with world_for(context, [request.user]) as world:
         views, model = context.friend_views, context.model_in_use().guide
-        return answered(request, lambda x: discover.discover(world, x, views, model))
+        ranked = partial(discover.discover, world, views=views, model=model)
+        return answered(request, lambda x: on_the_way(way, x, ranked))
 
 
 @performs(GuideOperations.similar)

@@ -58,6 +58,8 @@ def filters_for(world: World, query: Query, request: Request) -> Filters:
     """The filters that every list takes."""
     user = request.user or ""
     filters = filters_of(world, query, user, request.radius_km, request.exclude)
+    if corridor := vars(request).get("corridor"):
+        filters = replace(filters, corridor=corridor)
     if (selection := selection_for(world, request)) or request.open_only:
         among = None if request.among is None else rows_of(world, user, "among", request.among)
         return replace(filters, selection=selection, among=among, open_only=bool(request.open_only))

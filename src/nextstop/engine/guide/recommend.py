@@ -122,6 +122,7 @@ def explained(
             "is_new": reasons.is_new(row),
             "reasons": reasons.of(row, away_m),
             "probability": score if are_chances else None,
+            "detour_m": None,
             "tags": tags(*run) if run[1] else {},
             "is_open": is_open,
             "open_until": open_until,

@@ -4,6 +4,7 @@ from nextstop.core import checks
 from nextstop.core.limits import MAX_FORECAST_DAYS, MAX_RECOMMENDATIONS
 from nextstop.core.records.habits import Area, Arrival, Routine
 from nextstop.engine.dispatch import performs
+from nextstop.engine.habits.departures import with_departures
 from nextstop.engine.services import Context
 from nextstop.operations.caller import Caller
 from nextstop.operations.habits import HabitOperations
@@ -25,4 +26,5 @@ def forecast(context: Context, caller: Caller, request: Request) -> list[Arrival
     days = checks.count("days", request.days, MAX_FORECAST_DAYS)
     count = checks.count("n", request.n, MAX_RECOMMENDATIONS)
     now_s = context.days.now_s(request.user, request.now)
-    return context.habits.forecast(request.user, now_s, days, count)
+    found = context.habits.forecast(request.user, now_s, days, count)
+    return with_departures(context, request.user, found, now_s)

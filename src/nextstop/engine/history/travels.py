@@ -75,6 +75,7 @@ class UserTrips:
         self._corrections = [x for x in said if x.kind == "corrected_mode"]
         self._gaps = gaps_of(timeline, self._deleted_spans)
         self._found: dict[Gap, list[FoundTrip]] = {}
+        self._sampled: dict[tuple[Gap, ...], list[journeys.Sample]] = {}
 
     def between(self, start_s: int, end_s: int) -> list[FoundTrip]:
         """Those that began from `start_s` and before `end_s`, in order."""
@@ -121,13 +122,32 @@ class UserTrips:
             if samples := self._samples(route, now_s, ROUTE_TRIPS):
                 found = journeys.usual(samples, first, self.timeline.areas[first].zone, time_s)
                 return found if found.path else replace(found, path=[origin, to])
-        return journeys.by_pace(self._samples(self._usable, now_s, PACE_TRIPS), origin, to)
+        estimate = self.pace(now_s).journey(apart_m(origin, to))
+        return estimate and replace(estimate, path=[origin, to])
+
+    def pace(self, now_s: int) -> journeys.Pace:
+        return journeys.Pace(self._samples(self._usable, now_s, PACE_TRIPS))
+
+    def usual_origin(self, area: int, time_s: int, now_s: int) -> int | None:
+        """The area from which the user mostly comes to this one at about that time."""
+        gaps = _latest(self._ways_to.get(area, []), now_s, PACE_TRIPS)
+        return journeys.usual_origin(gaps, self.timeline.areas[area].zone, time_s)
+
+    def area_at_time(self, time_s: int) -> int | None:
+        """Where the user is, or was seen a moment ago. None if that is hidden."""
+        visits = self.timeline.visits
+        if not (count := bisect_right(visits, time_s, key=lambda x: x.start_s)):
+            return None
+        last = visits[count - 1]
+        is_there = last.end_s >= time_s - BREAK_S and last.area not in self._hidden_areas
+        return last.area if is_there else None
 
     def _samples(self, gaps: Sequence[Gap], now_s: int, most: int) -> list[journeys.Sample]:
         """The latest first."""
-        gaps = gaps[: bisect_right(gaps, now_s, key=lambda gap: gap.end_s)][-most:]
-        recent = [gap for gap in gaps if gap.end_s >= gaps[-1].end_s - MEMORY_S]
-        return journeys.samples_of(self._shown(recent))[::-1]
+        key = tuple(_latest(gaps, now_s, most))
+        if key not in self._sampled:
+            self._sampled[key] = journeys.samples_of(self._shown(key))[::-1]
+        return self._sampled[key]
 
     def _area_at(self, at: Position) -> int | None:
         if not (areas := self.timeline.areas):
@@ -160,6 +180,14 @@ class UserTrips:
         return sorted(gap for gaps in self._routes.values() for gap in gaps)
 
     @cached_property
+    def _ways_to(self) -> dict[int, list[Gap]]:
+        found = defaultdict(list)
+        for gap in self._usable:
+            assert gap.destination
+            found[gap.destination.area].append(gap)
+        return found
+
+    @cached_property
     def _lessons(self) -> list[corrections.Lesson]:
         gaps = {gap for x in self._corrections for gap in self.gaps(x.start_s or 0, x.end_s or 0)}
         return corrections.lessons_of(self._as_found(sorted(gaps)), self._corrections)
@@ -185,6 +213,13 @@ class UserTrips:
     def _deleted_in(self, gap: Gap) -> list[EditRow]:
         deleted = self._deleted_visits
         return [x for x in deleted if gap.start_s < (x.end_s or 0) and (x.start_s or 0) < gap.end_s]
+
+
+def _latest(gaps: Sequence[Gap], now_s: int, most: int) -> list[Gap]:
+    stop = bisect_right(gaps, now_s, key=lambda gap: gap.end_s)
+    return [
+        x for x in gaps[max(stop - most, 0) : stop] if x.end_s >= gaps[stop - 1].end_s - MEMORY_S
+    ]
 
 
 def evidence_in(

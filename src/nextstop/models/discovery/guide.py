@@ -17,6 +17,7 @@ from nextstop.models.discovery.friends import FriendsPlaces
 from nextstop.models.discovery.group import Group
 from nextstop.models.discovery.judgement import Judgement
 from nextstop.models.discovery.model import BuiltInGuide, own_candidates, reranked
+from nextstop.models.discovery.on_the_way import for_detours, search_along
 from nextstop.models.discovery.place_topics import FIRST_TAG
 from nextstop.models.discovery.taste import Liking, Taste
 from nextstop.models.discovery.topics import NO_KIND
@@ -82,6 +83,8 @@ class Guide:
         self.query = query._replace(extra=np.array(self.personal.saved, np.int32))
         searched = self.query._replace(near=company.around or query.near)
         self.search = _with_company(search_for(world, searched, filters.selection), company)
+        if filters.corridor:
+            self.search = search_along(self.search, filters.corridor)
         self.taste = Taste(self.search)
         if len(to_taste := self.taste.candidates()):
             self.search = _with_extra(self.search, to_taste)
@@ -176,6 +179,8 @@ class Guide:
             values += adjustments.for_saves(self.personal, places)
         if self.personal.shown:
             values += adjustments.for_showings(self.personal, places, self.query.now_s)
+        if corridor := self._filters.corridor:
+            values += for_detours(search, corridor, places, None if self._other else judgement)
         if self.company.friends:
             values += self.company.friends.logits(places)
         if self.company.group:

@@ -12,6 +12,7 @@ from nextstop.core.places.selection import Selection
 from nextstop.core.records.guide import Only
 from nextstop.core.world import World
 from nextstop.models.query import Query
+from nextstop.models.serving.corridor import Corridor
 
 _VISITED, _LISTED, _UNWANTED = 1, 2, 4
 OPEN_WITHIN_M = 50_000.0
@@ -28,6 +29,7 @@ class Filters:
     among: Sequence[int] | None = None  # the caller's own candidates
     open_at_s: int | None = None  # leave out places whose own hours say that they are shut then
     open_only: bool = False  # and those of which it is not known
+    corridor: Corridor | None = None
 
 
 def allowed(world: World, query: Query, places: np.ndarray, filters: Filters) -> np.ndarray:
@@ -48,6 +50,8 @@ def allowed(world: World, query: Query, places: np.ndarray, filters: Filters) ->
     if filters.radius_m is not None and (position := query.position(world)):
         away_m = distance_m(*position, table["lat"][places], table["lon"][places])
         keep &= away_m <= filters.radius_m
+    if corridor := filters.corridor:
+        keep &= corridor.away_m(table["lat"][places], table["lon"][places]) <= corridor.reach_m
     return keep
 
 
