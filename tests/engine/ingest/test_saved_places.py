@@ -113,6 +113,22 @@ def test_a_bare_name_counts_only_if_one_place_has_it_where_the_user_goes(engine,
     assert counts(bring(content)) == (0, 2, 3)
 
 
+@pytest.mark.both_databases
+def test_on_the_first_day_saves_tell_where_the_user_goes(engine, bring):
+    add_catalogue(engine)
+    bring(waypoints(("Heron", north(0))))
+    assert counts(bring(google_list("Café Otter", "Crown"))) == (1, 0, 1)
+    assert {x[0] for x in said(engine)} == {"heron", "otter"}
+
+
+def test_googles_word_for_a_trade_need_not_be_the_maps(engine, bring):
+    add_catalogue(engine)
+    engine.add_place("savoy", *north(500), "Ravintola Savoy", "Restaurant")
+    bring(waypoints(("Restaurant Savoy", north(540))))
+    report = bring(google_list("Museum of Modern Art Heron", "Otter Art Museum", "Art Museum"))
+    assert {x[0] for x in said(engine)} == {"savoy", "heron"} and report.skipped == 2
+
+
 def test_the_other_files_of_a_command_tell_where_the_user_goes(engine, tmp_path):
     add_catalogue(engine)
     files = {

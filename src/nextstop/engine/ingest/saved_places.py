@@ -1,8 +1,9 @@
 """Finds the places that a user saved or rated in another app, and stores what they said of them."""
 
+import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from nextstop.core.geo import Position, apart_m
@@ -12,6 +13,7 @@ from nextstop.core.local_time import zone_at
 from nextstop.core.places import outlines
 from nextstop.core.places.folding import fold
 from nextstop.core.places.identity import Description, NameIndex, match
+from nextstop.core.places.kinds import kind_of
 from nextstop.core.records.ingest import ImportReport, Skipped
 from nextstop.core.records.places import Place
 from nextstop.engine.guide.feedback import restore
@@ -34,6 +36,8 @@ NOT_FOUND = "the saved place has only a name, which no place has near where the 
 AMBIGUOUS = "the saved place has only a name, which several places have near where the user goes"
 TOO_MANY = f"the user has {MAX_FEEDBACK:,} items of feedback already"
 _ANYWHERE = ((0.0, 0.0),)
+# Google adds these in English, where a map has "Ravintola Savoy", or just "Ateneum".
+_TRADE = re.compile(r"\b(restaurant|cafe|(art )?(museum|gallery)( of( \w+)? art)?)\b")
 
 Found = tuple[StoredPlace, Description]
 
@@ -124,7 +128,24 @@ def _namesakes(
 ) -> dict[int, list[Found]]:
     """By each one's index, the places around the spots that it would be, if it lay there."""
     names = known_names.near(connection, user_key, spots, radius_m)
-    sought = [Description((), (x.name,), _ANYWHERE) for x in saved]
+    found = _called(connection, [x.name for x in saved], names)
+    trades = {i: y for i, x in enumerate(saved) if (y := _TRADE.search(fold(x.name)))}
+    shorter = _called(connection, [_TRADE.sub("", x.string, 1) for x in trades.values()], names)
+    for j, (i, trade) in enumerate(trades.items()):
+        found[i] = found[i] or [
+            (stored, told._replace(names=(*told.names, saved[i].name)))
+            for stored, told in shorter[j]
+            if kind_of(told.category) == kind_of(trade[0])
+        ]
+    return found
+
+
+def _called(
+    connection: Connection, wanted: Sequence[str], names: Mapping[int, tuple[str, ...]]
+) -> dict[int, list[Found]]:
+    if not wanted:
+        return {}
+    sought = [Description((), (x,), _ANYWHERE) for x in wanted]
     keys, index = list(names), NameIndex(sought)
     listed = NameIndex(Description((), x, _ANYWHERE) for x in names.values())
     # Each way round, since an index pairs a name with only a few of its namesakes.

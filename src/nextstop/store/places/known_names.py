@@ -26,11 +26,12 @@ def near(
 
 
 def where_user_goes(connection: Connection, user_key: int) -> list[Position]:
-    """The positions of the places that they have visited or rated."""
+    """The positions of the places that they have visited or rated, or failing those, saved."""
     visits, feedback = schema.visits.c, schema.feedback.c
-    keys = union(
-        select(visits.place_key).where(visits.user_key == user_key),
-        select(feedback.place_key).where(feedback.user_key == user_key, feedback.kind == "rating"),
-    )
-    rows = connection.execute(select(*_PLACE["lat", "lon"]).where(_PLACE.key.in_(keys)))
-    return [(lat, lon) for lat, lon in rows]
+    visited = select(visits.place_key).where(visits.user_key == user_key)
+    said = select(feedback.place_key).where(feedback.user_key == user_key)
+    been = union(visited, said.where(feedback.kind == "rating"))
+    positions = select(*_PLACE["lat", "lon"])
+    rows = connection.execute(positions.where(_PLACE.key.in_(been))).all()
+    saved = _PLACE.key.in_(said.where(feedback.kind == "save"))
+    return [(lat, lon) for lat, lon in rows or connection.execute(positions.where(saved))]
