@@ -11,6 +11,8 @@ LIBRARIES := web/node_modules/.package-lock.json
 NPM := cd web && PATH="$(CURDIR)/$(BIN):$$PATH" npm
 # Three test processes fill two cores, since tests also wait. More threads would gain nothing.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 POLARS_MAX_THREADS=1
+# Where this is set, each process that a test starts would compile all of nextstop's source again.
+unexport PYTHONDONTWRITEBYTECODE
 LOWEST := .venv-lowest
 LOWEST_PIP := VIRTUAL_ENV=$(LOWEST) $(LOWEST)/bin/uv pip
 # Between them, they use every dependency.

@@ -3,20 +3,23 @@ run on PostgreSQL too if they use `engine` or `database_url`."""
 
 import gc
 import os
+import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 import nextstop
+from nextstop.engine.storage.data_folder import DATABASE
 from nextstop.simulation import simulate
-from tests.support import postgres as postgres_server
+from tests.support import postgres as postgres_server, shared_compiling
 
 ON_BOTH = [Path(__file__).parent / name for name in ("store", "server", "engine/storage")]
 
 
 def pytest_configure(config):
     gc.set_threshold(50_000, 20, 100)  # with PyTorch loaded, each full collection is slow
+    shared_compiling.share_statements()
     config.addinivalue_line("markers", "both_databases: run on PostgreSQL too")
     config.addinivalue_line("markers", "only_on(database): run on just sqlite or postgresql")
 
@@ -49,13 +52,30 @@ def postgres():
         yield server
 
 
+@pytest.fixture(scope="session")
+def empty_sqlite(tmp_path_factory):
+    """An empty store's file. Copying a store is quicker than making its tables."""
+    with nextstop.open(tmp_path_factory.mktemp("empty")) as opened:
+        return opened.home / DATABASE
+
+
+@pytest.fixture(scope="session")
+def empty_postgresql(postgres, tmp_path_factory):
+    """An empty store's URL."""
+    with postgres.database() as url:
+        nextstop.open(tmp_path_factory.mktemp("empty"), database_url=url).close()
+        yield url
+
+
 @pytest.fixture
 def database_url(request):
-    """None for SQLite, or else that of a new database."""
+    """None for SQLite, or else that of a new database. It has tables only if `engine` is used."""
     if getattr(request, "param", "sqlite") == "sqlite":
         yield None
     else:
-        with request.getfixturevalue("postgres").database() as url:
+        has_tables = "engine" in request.fixturenames
+        template = request.getfixturevalue("empty_postgresql") if has_tables else None
+        with request.getfixturevalue("postgres").database(template) as url:
             yield url
 
 
@@ -65,8 +85,12 @@ def home(tmp_path):
 
 
 @pytest.fixture
-def engine(tmp_path, database_url):
-    with nextstop.open(tmp_path / "home", database_url=database_url) as opened:
+def engine(tmp_path, database_url, empty_sqlite):
+    home = tmp_path / "home"
+    if database_url is None and not home.exists():
+        home.mkdir(0o700)
+        shutil.copy(empty_sqlite, home)
+    with nextstop.open(home, database_url=database_url) as opened:
         yield opened
 
 

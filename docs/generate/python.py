@@ -16,6 +16,7 @@ WIDTH = 100
 
 # Methods of public classes that only nextstop itself calls, or that are shown under `Engine`.
 INTERNAL = {
+    "Answer": {"fallback"},
     "Baseline": {"catalogue_entries", "loss", "loss_of", "score"},
     "Client": {
         "close",

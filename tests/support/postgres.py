@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 PASSWORD = "telltale-password"
 
@@ -43,8 +44,11 @@ class Postgres:
             [self._programs / "initdb", *options], check=True, capture_output=True, **self._how
         )
         # nextstop gets what it would in production: a password, and no superuser.
-        rules = "local all admin trust\nlocal all all scram-sha-256\n"
+        # MD5 is as good here as SCRAM, which is slow on purpose.
+        rules = "local all admin trust\nlocal all all md5\n"
         (self._folder / "data/pg_hba.conf").write_text(rules)
+        with (self._folder / "data/postgresql.conf").open("a") as settings:
+            settings.write("password_encryption = md5\n")
         self.start()
         self.administer(f"CREATE ROLE nextstop LOGIN PASSWORD '{PASSWORD}'")
 
@@ -100,10 +104,10 @@ class Postgres:
         return list(self._folder.glob("data/base/*/*"))
 
     @contextmanager
-    def database(self) -> Iterator[str]:
-        """The URL of a new database."""
-        name = next(self._names)
-        self.administer(f"CREATE DATABASE {name} OWNER nextstop")
+    def database(self, copy_of: str | None = None) -> Iterator[str]:
+        """The URL of a new database, which is empty or a copy of the one at another URL."""
+        name, template = next(self._names), urlsplit(copy_of).path[1:] if copy_of else "template1"
+        self.administer(f"CREATE DATABASE {name} OWNER nextstop TEMPLATE {template}")
         try:
             yield f"postgresql://nextstop:{PASSWORD}@/{name}?host={self._folder}&port=5432"
         finally:
