@@ -1,5 +1,6 @@
 """A saved plan is something that a person said."""
 
+import json
 from datetime import datetime
 
 import pytest
@@ -7,6 +8,7 @@ from icalendar import Calendar
 
 import nextstop
 from nextstop import InputError, NotFoundError
+from nextstop.formats.gps.own_export import BROKEN_PLAN
 from tests.support.api import Api, items, ok
 from tests.support.lives import CAFE, moved
 
@@ -61,6 +63,47 @@ def test_it_outlasts_its_places_rows(engine, tmp_path):
     bring(engine, tmp_path / "b.csv", "h2,The Heron,cafe")
     assert places(engine) == [[("h2", "The Heron"), ("crown", "Crown")]]
     assert save(engine).id == saved.id and len(places(engine)) == 1
+
+
+@pytest.mark.both_databases
+def test_it_comes_back_from_an_export_and_goes_with_that_import(engine, tmp_path):
+    bring(engine, tmp_path / "a.csv")
+    saved, file = save(engine), tmp_path / "export.json"
+    file.write_bytes(b"".join(engine.export("ann")))
+    engine.undo_import(engine.import_file(file).id)
+    assert engine.saved_plans("ann") == [saved]  # it was saved here too
+    report = engine.as_user("bob").import_file(file)
+    assert engine.saved_plans("bob") == [saved] and "plans: 1" in str(report.notes)
+    assert (engine.undo_import(report.id).plans, places(engine, "bob")) == (1, [])
+    with nextstop.open(tmp_path / "elsewhere") as other:
+        for _ in range(2):
+            other.import_file(file)
+        assert [[name for _, name in x] for x in places(other)] == [["Heron", "Crown"]]
+        bring(other, tmp_path / "b.csv", "h2,The Heron,cafe")
+        assert places(other) == [[("h2", "The Heron"), ("crown", "Crown")]]
+
+
+@pytest.mark.parametrize(
+    "stops",
+    [
+        lambda x: None,
+        lambda x: [7],
+        lambda x: x[::-1],
+        lambda x: [x[0] | {"stay_minutes": 1e30}],
+        lambda x: [x[0] | {"time": "soon"}],
+    ],
+)
+def test_a_damaged_plan_in_an_export_is_reported(engine, tmp_path, stops):
+    bring(engine, tmp_path / "a.csv")
+    save(engine)
+    export = json.loads(b"".join(engine.export("ann")))
+    plan = export["features"][-1]["properties"]
+    export["features"].append(
+        {"type": "Feature", "properties": plan | {"stops": stops(plan["stops"])}}
+    )
+    (file := tmp_path / "export.json").write_text(json.dumps(export))
+    report = engine.import_file(file, user="bob")
+    assert ([x.reason for x in report.reasons], len(places(engine, "bob"))) == ([BROKEN_PLAN], 1)
 
 
 def test_a_new_tenant_is_not_the_place_that_was_planned(engine, tmp_path):

@@ -379,11 +379,10 @@ class Importer:
                 self._restore_friends(connection, user, own)
                 if said := [x for x in own if isinstance(x, ExportedFeedback)]:
                     feedback.restore(connection, key, said, str(self._key))
-                outings = [x for x in own if isinstance(x, ExportedPlan)]
-                if outings and (
-                    refused := saved_plans.restore(connection, user, key, outings, str(self._key))
-                ):
-                    self._counts.include(Counts(skipped=Counter({saved_plans.NO_ROOM: refused})))
+                if outings := [x for x in own if isinstance(x, ExportedPlan)]:
+                    refused = saved_plans.restore(connection, user, key, outings, str(self._key))
+                    self._counts.include(Counts(skipped=+Counter({saved_plans.NO_ROOM: refused})))
+                    self._report.notes.append(f"Saved plans: {len(outings) - refused:,}.")
 
     def _restore_friends(self, connection: Connection, user: str, own: list[Exported]) -> None:
         """Only the user's own side. The other's must come from them."""

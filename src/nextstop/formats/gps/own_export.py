@@ -11,6 +11,9 @@ from nextstop.core.limits import (
     MAX_ID_LENGTH,
     MAX_NAMES,
     MAX_OUTLINE_LENGTH,
+    MAX_PLAN_NAME_LENGTH,
+    MAX_STOP_MINUTES,
+    MAX_STOPS,
     MAX_TAGS,
     MAX_TEXT_LENGTH,
 )
@@ -27,6 +30,7 @@ from nextstop.formats.batch import (
     Exported,
     ExportedEdit,
     ExportedFeedback,
+    ExportedPlan,
     KeptStay,
     ListedPlace,
 )
@@ -39,6 +43,7 @@ from nextstop.formats.values import as_dict, as_number, as_text, first_of, is_no
 
 Record = dict[str, Any]
 UNKNOWN_EDIT = "the edit is incomplete or of an unknown kind"
+BROKEN_PLAN = f"the plan does not have 1 to {MAX_STOPS} stops in order, each with a place and times"
 UNNAMED_DEVICE = "export"  # for the stays of version 0.2, which named none
 MAX_RADIUS_M = 2000.0
 AREA_RADIUS_M = 100.0  # in version 0.2
@@ -95,6 +100,8 @@ class OwnExport:
             yield _friend(user, stated, as_text(fields.get("friend")), kind != "friend")
         elif kind == "feedback":
             yield _feedback(user, fields.get("feedback"), fields, collector)
+        elif kind == "plan":
+            yield _plan(user, fields, collector)
         # Version 0.2 told of its edits in these three ways, in this order and after its visits.
         elif kind == "area" and at and not fields.get("derived"):
             if name := _text(fields.get("givenname")):
@@ -186,6 +193,24 @@ def _feedback(user: str, kind: Any, fields: Record, collector: Collector) -> Exp
     if kind == "rating" and not 1 <= (value or 0) <= 5:
         return "the rating is not from 1 to 5"
     return ExportedFeedback(user, place, kind, (made_ms or 0) // 1000, value)
+
+
+def _plan(user: str, fields: Record, collector: Collector) -> Exported | str:
+    listed, stops = fields.get("stops"), list[tuple[Place, int, int, int]]()
+    if not isinstance(listed, list) or not 1 <= len(listed) <= MAX_STOPS:
+        return BROKEN_PLAN
+    for stop in map(as_dict, listed):
+        place = _place(stop.get("at"))
+        time_s = (
+            (place and _time_ms(stop.get("time"), (place.lat, place.lon), collector)) or 0
+        ) // 1000
+        stay, travel = (as_number(stop.get(x)) or 0 for x in ("stay_minutes", "travel_minutes"))
+        is_sane = 1 <= stay <= MAX_STOP_MINUTES and 0 <= travel <= MAX_STOP_MINUTES
+        if not (place and is_sane and time_s > (stops[-1][1] if stops else 0)):
+            return BROKEN_PLAN
+        stops.append((place, time_s, int(stay), int(travel)))
+    name, made_ms = _text(fields.get("name")) or "", _time_ms(fields.get("made"), None, collector)
+    return ExportedPlan(user, name[:MAX_PLAN_NAME_LENGTH], (made_ms or 0) // 1000, stops)
 
 
 def _place(value: object) -> Place | None:
