@@ -30,6 +30,9 @@ class OpenRequest:
     def add(self, part, is_last):
         self._parts.put_nowait({"type": "http.request", "body": part, "more_body": not is_last})
 
+    def disconnect(self):
+        self._parts.put_nowait({"type": "http.disconnect"})
+
     @property
     def is_answered(self):
         return self._status.done()

@@ -29,11 +29,16 @@ def test_the_tile_source_is_the_only_outside_origin(client):
 
 
 def test_the_app_adds_nothing_to_the_api(client):
-    for path in "/v1/nothing", "/v1/", "/nothing.js", "/docs/":
+    for path in "/v1/nothing", "/v1/", "/nothing.js", "/docs/more":
         for method in "GET", "POST":
             assert client.request(method, path).json()["error"]["code"] == "not_found"
     paths = client.get("/openapi.json").json()["paths"]
     assert {path for path in paths if not path.startswith("/v1/")} == {"/health", "/metrics"}
+
+
+def test_a_page_is_found_with_a_closing_slash_too(client):
+    assert client.get("/monitor/").text == client.get("/monitor").text
+    assert "nextstop monitor" in client.get("/monitor/").text
 
 
 def test_files_are_compressed_and_not_sent_twice(client):

@@ -45,6 +45,10 @@ class NoRoomError(StoreError):
     """A write failed for lack of space, and left nothing behind."""
 
 
+class LockedError(StoreError):
+    """Another program, or a long line of writers, kept the write lock for too long."""
+
+
 class WorkerError(NextstopError):
     """Worker processes or a cluster could not do their part of a job."""
 

@@ -4,7 +4,7 @@ import collections
 import math
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import get_args
@@ -25,15 +25,18 @@ from prometheus_client.registry import Collector
 
 from nextstop.core.records.guide import Fallback
 from nextstop.core.records.history import Stored
-from nextstop.core.records.monitoring import ModelInUse
+from nextstop.core.records.monitoring import WriteFault
 from nextstop.engine.monitoring import live_scoring
+from nextstop.engine.monitoring.problems import PUSHES_BY
+from nextstop.engine.monitoring.report import Monitoring
 
 BUCKETS_S = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 LISTS = "recommendations", "discoveries", "plans", "similar"
+DEAD_AFTER = 3  # failures in a row by Web Push, where each user has an address of their own
 
 
 class Metrics:
-    def __init__(self, model: Callable[[], ModelInUse], folder: Path | None = None) -> None:
+    def __init__(self, monitoring: Monitoring, folder: Path | None = None) -> None:
         """With the folder that was given to `keep_in`, `report` covers all processes."""
         self.registry = self._reported = CollectorRegistry()
         if folder is None:
@@ -42,7 +45,7 @@ class Metrics:
             self._reported = CollectorRegistry()
             multiprocess.MultiProcessCollector(self._reported, str(folder))  # type: ignore[no-untyped-call]
             self._reported.register(_EachProcess(folder))
-        self._reported.register(_ModelAge(model))
+        self._reported.register(_Condition(monitoring))
         self._requests = self._counter("requests", "HTTP requests.", "method", "route", "status")
         self._seconds = Histogram(
             "nextstop_request_seconds",
@@ -68,9 +71,17 @@ class Metrics:
             "live_hits": self._counter(
                 "live_hits", "Scored visits whose place was suggested.", "model", "within"
             ),
+            "guide_visits": self._counter(
+                "guide_visits", "First visits drawn for scoring.", "outcome"
+            ),
+            "guide_hits": self._counter(
+                "guide_hits", "Scored first visits whose place was suggested.", "model", "within"
+            ),
         }
         self.retrains = self._counter("retrains", "Background trainings.", "outcome")
         self.pushes = self._counter("pushes", "Notifications.", "channel", "outcome")
+        self.latest_pushes: dict[str, tuple[int, str | None]] = {}  # as a task's round
+        self._failures_to_spare = 0
         self.faults = self._counter("background_faults", "Background tasks that raised.", "task")
         self.duties = Gauge(
             "nextstop_background_duty",
@@ -84,6 +95,9 @@ class Metrics:
         self.add_scores({f"sampled_visits/{x}": 0 for x in live_scoring.OUTCOMES})
         for name in live_scoring.LISTS:
             self.add_scores({f"live_hits/{name}/{k}": 0 for k in live_scoring.CUTOFFS})
+        self.add_scores({"guide_visits/scored": 0, "guide_visits/learnt": 0})
+        for name in live_scoring.GUIDE_LISTS:
+            self.add_scores({f"guide_hits/{name}/{k}": 0 for k in live_scoring.CUTOFFS})
         for name in LISTS:
             self._empty.labels(name)
         for reason in get_args(Fallback):
@@ -107,6 +121,16 @@ class Metrics:
             self._empty.labels(name).inc()
         if fallback:
             self._fallbacks.labels(fallback).inc()
+
+    def push(self, channel: str, outcome: str) -> None:
+        """Count it, and note whether the channel as a whole seems to work."""
+        self.pushes.labels(channel, outcome).inc()
+        if channel == "web_push":
+            spare = DEAD_AFTER if outcome == "sent" else self._failures_to_spare - 1
+            self._failures_to_spare = spare
+        is_working = self._failures_to_spare > 0 if channel == "web_push" else outcome == "sent"
+        latest = int(time.time()), None if is_working else outcome
+        self.latest_pushes = self.latest_pushes | {PUSHES_BY + channel: latest}
 
     def note_stored(self, operation: str, result: object) -> None:
         """Count what became of check-ins or fixes. Any other result is passed over."""
@@ -143,15 +167,24 @@ class Metrics:
 
 def _is_server_error(route: str, status: str) -> bool:
     """A tracker is told 503 for faults of its own too, since that is what makes it try again."""
-    return status.startswith("5") and not (status == "503" and route.startswith("/v1/trackers/"))
+    return status.startswith("5") and not (
+        status == "503" and route.startswith(("/v1/trackers/", "/health"))
+    )
 
 
-class _ModelAge(Collector):
-    def __init__(self, model: Callable[[], ModelInUse]) -> None:
-        self._model = model
+class _Condition(Collector):
+    """The model in use, and whether writes fail."""
+
+    def __init__(self, monitoring: Monitoring) -> None:
+        self._monitoring = monitoring
 
     def collect(self) -> Iterator[Metric]:
-        model = self._model()
+        about, fault = "1 while writes fail for this cause.", self._monitoring.write_fault()
+        failing = GaugeMetricFamily("nextstop_writes_failing", about, labels=["cause"])
+        for cause in get_args(WriteFault):
+            failing.add_metric([cause], cause == fault)
+        yield failing
+        model = self._monitoring.model()
         info = GaugeMetricFamily("nextstop_model_info", "The model in use.", labels=["model"])
         info.add_metric([model.name], 1)
         yield info

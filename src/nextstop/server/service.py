@@ -20,7 +20,7 @@ class Service:
         shared = shared or Shared()
         self.engine, self.context, self.settings = engine, context_of(engine), settings
         self.metrics, self.rate_limit, self.turns = (
-            Metrics(self.context.monitoring.model, shared.folder),
+            Metrics(self.context.monitoring, shared.folder),
             shared.rate_limit,
             Turns(),
         )

@@ -56,10 +56,9 @@ def put_rounds(connection: Connection, rounds: Mapping[str, tuple[int, str | Non
         connection.execute(statement, {"task": task, "ended_s": ended_s, "error": error})
 
 
-def rounds_since(connection: Connection, time_s: int) -> Sequence[Row]:
+def rounds(connection: Connection) -> Sequence[Row]:
     """Each row is a task, when its latest round ended, and that round's error."""
-    query = select(task_rounds).where(task_rounds.c.ended_s >= time_s)
-    return connection.execute(query.order_by(task_rounds.c.task)).all()
+    return connection.execute(select(task_rounds)).all()
 
 
 def add_run(connection: Connection, ended_s: int, run: Mapping[str, Any]) -> None:

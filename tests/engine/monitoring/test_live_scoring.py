@@ -36,24 +36,33 @@ def test_a_late_shuffled_batch_gets_the_hits_of_answers_given_in_time(engine):
     for i, place in enumerate(places):
         engine.add_place(place, *moved(CAFE, 200 * i), place, "Cafe")
     rows = [(f"u{k % 4}", places[(k * k + k // 5) % 14], when(k / 5, 1)) for k in range(120)]
-    engine.import_frame(pl.DataFrame(rows[:80], ["user", "place", "time"], orient="row"))
+    rows = [x for x in rows if x[1] not in places[2:4] or x[2] >= when(16, 1)]  # new later
+    engine.import_frame(pl.DataFrame(rows[:-40], ["user", "place", "time"], orient="row"))
     scoring, expected = engine._context.monitoring.live_scoring(), Counter({SCORED: 40})
-    previous = {user: moment for user, _, moment in rows[:80]}
-    for user, place, moment in rows[80:]:
+    previous = {user: moment for user, _, moment in rows[:-40]}
+    for user, place, moment in rows[-40:]:
         for name, now in ("in_use", moment), ("in_use_earlier", previous[user]):
             answer = [x.place_id for x in engine.recommend(user, now=now)]
             expected.update(f"live_hits/{name}/{k}" for k in (1, 5, 10) if place in answer[:k])
+        if place not in {x.place_id for x in engine.visits(user)}:
+            answer = [x.place_id for x in engine.discover(user, now=moment)]
+            expected.update(f"guide_hits/in_use/{k}" for k in (1, 5, 10) if place in answer[:k])
+            expected["guide_visits/scored"] += 1
         engine.add_visit(user, place, moment)
         previous[user] = moment
     in_time = scoring.round()
-    assert {x: n for x, n in in_time.items() if "counting" not in x} == expected
+    assert {
+        x: n for x, n in in_time.items() if "counting" not in x and "most_visitors" not in x
+    } == expected
+    guide = engine.monitoring().total.guide_hit_rates[-1].in_use.value
+    assert guide == expected["guide_hits/in_use/10"] / expected["guide_visits/scored"] > 0
     assert 0 < expected["live_hits/in_use/5"] < expected["live_hits/in_use/10"]
 
     for user in previous:
         engine.forget(user)
-    engine.import_frame(pl.DataFrame(rows[:80], ["user", "place", "time"], orient="row"))
+    engine.import_frame(pl.DataFrame(rows[:-40], ["user", "place", "time"], orient="row"))
     for user in [*previous] * 2:
-        add_pairs(engine, user, [x[1:] for x in reversed(rows[80:]) if x[0] == user])
+        add_pairs(engine, user, [x[1:] for x in reversed(rows[-40:]) if x[0] == user])
     assert scoring.round() == in_time
 
 
@@ -85,7 +94,9 @@ def test_each_visit_is_scored_once_and_none_that_the_model_has_learnt(cafes, mon
     cafes.forget("eve")
     assert outcomes(scoring.round()) == {"scored": 1}
     total = cafes._context.monitoring.report().total
-    assert (total.scored, total.unscored) == (4, {"first": 1, "learnt": 2, "future": 1})
+    assert (total.scored, total.unscored) == (1, {"first": 1, "learnt": 2, "future": 1})
+    assert total.replaced_scored == 3  # by the built-in model, which earns `popular` nothing
+    assert total.replaced_hit_rates[0].counting.value == 1 / 3
 
     monkeypatch.setattr(live_scoring, "MAX_SAMPLE", 3)
     add_pairs(cafes, "cy", [("c0", when(day)) for day in range(9)])

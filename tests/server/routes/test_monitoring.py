@@ -7,6 +7,7 @@ from fastapi.testclient import TestClient
 from nextstop.core.errors import StoreError
 from nextstop.engine.ingest.upload_jobs import NO_ROOM
 from nextstop.server.tasks.metrics_history import MetricsHistory
+from nextstop.store import monitoring
 from tests.support.api import Api, as_fixes, ok, upload, visit
 from tests.support.lives import commuter
 from tests.support.stores import rows_in
@@ -41,11 +42,10 @@ def test_counts_add_up_across_servers_restarts_and_hours(api, monkeypatch):
     for outcome in "sent", "failed", "blocked", "deferred":
         later.service.metrics.pushes.labels("webpush", outcome).inc()
     with monkeypatch.context() as patch:
-        patch.setattr(
-            api.engine._context.monitoring, "add", lambda *_: (_ for _ in ()).throw(StoreError(""))
-        )
+        patch.setattr(monitoring, "add_counts", lambda *_: (_ for _ in ()).throw(StoreError("")))
         with pytest.raises(StoreError):
             history.store()
+        assert report(later)["total"]["sent_pushes"] == 1  # though it could not be stored
     revision = api.engine.revision()
     history.store()
     history.store()
@@ -62,7 +62,7 @@ def test_counts_add_up_across_servers_restarts_and_hours(api, monkeypatch):
     found = report(later, span="month")
     assert [x["visits"] for x in found["steps"][-4:]] == [4, 0, 0, 0] and not found["problems"]
     monkeypatch.setattr(time, "time", lambda: start_s + 92 * 86_400)
-    api.engine._context.monitoring.add({}, {})
+    api.engine._context.monitoring.journal.add({}, {})
     assert rows_in(api.engine.home, api.engine.database_url)["hourly_counts"] == []
 
 
@@ -112,7 +112,7 @@ def test_it_tells_of_all_that_went_wrong_and_of_no_user(api, quick_workers):
         ("push", None),
     ]
     assert [found["held"][x] for x in ("users", "public", "named", "with_hours")] == [1, 3, 3, 0]
-    assert found["total"]["scored"] == api.counted("sampled_visits", outcome="scored") == 4
+    assert found["total"]["replaced_scored"] == api.counted("sampled_visits", outcome="scored") == 4
 
     monitor, stored = api.holding("monitor"), rows_in(api.engine.home)
     told = [monitor.get(path).text for path in ("/metrics", "/v1/status", "/v1/monitoring")]

@@ -23,21 +23,25 @@ const PLOTS: Record<string, Counted[]> = {
   "Tracker reports": [{ name: "Unreadable", tone: "bad", of: (x) => x.unreadable_reports }],
   Pushes: [
     { name: "Sent", tone: "main", of: (x) => x.sent_pushes },
-    { name: "Refused", tone: "bad", of: (x) => x.refused_pushes },
+    { name: "Put off", tone: "other", of: (x) => x.deferred_pushes },
+    { name: "Not delivered", tone: "bad", of: (x) => x.refused_pushes + x.gone_pushes },
   ],
   "Failed requests": [{ name: "5xx replies", tone: "bad", of: (x) => x.server_errors }],
   "Background faults": [{ name: "Failed rounds", tone: "bad", of: (x) => x.background_faults }],
 };
 
+const among = (first: number) => (first === 1 ? "First place" : `In the first ${first}`);
+
 export function HitRate({ report }: { report: Report }) {
   const within = useSignal(10);
   const { model, total } = report;
   const earlier = total.hit_rates.find((rate) => rate.within === within.value)?.in_use_earlier;
+  const replaced = total.replaced_hit_rates.find((rate) => rate.within === within.value)?.in_use;
   const unscored = Object.entries(total.unscored).filter(([, n]) => n > 0);
   return (
     <section class="panel">
       <div class="spread">
-        <h2>Live hit rate</h2>
+        <h2>Live hit rate: where next?</h2>
         <p class="soft">
           Model in use: <strong>{model.name}</strong>
           {model.trained ? `, trained ${ago(model.trained, report.time)}` : ", with no training"}
@@ -53,7 +57,7 @@ export function HitRate({ report }: { report: Report }) {
               within.value = first;
             }}
           >
-            <span>{first === 1 ? "First place" : `In the first ${first}`}</span>
+            <span>{among(first)}</span>
             <strong>{percent(in_use.value)}</strong>
             <span class="soft">{`${percent(in_use.low)} to ${percent(in_use.high)}`}</span>
             <span class="soft">{`Counting ${percent(counting.value)}`}</span>
@@ -62,6 +66,7 @@ export function HitRate({ report }: { report: Report }) {
       </div>
       <ul class="legend">
         <li class="main">Model in use, with its 95% interval</li>
+        {total.replaced_scored > 0 && <li class="past">Earlier models</li>}
         <li class="other">Counting</li>
       </ul>
       <Rates report={report} within={within.value} />
@@ -71,6 +76,12 @@ export function HitRate({ report }: { report: Report }) {
         {unscored.length > 0 &&
           ` Left out: ${unscored.map(([why, n]) => `${count(n)} as ${UNSCORED[why]}`).join(", ")}.`}
         {total.scored === 0 && " Check-ins and trackers' visits are scored, and imports are not."}
+        {replaced &&
+          ` Earlier models scored ${percent(replaced.value)} of ${count(total.replaced_scored)} other visits, which do not count for this one.`}
+      </p>
+      <p class="soft">
+        <strong>Counting</strong> is the baseline that a model should beat. It needs no training,
+        and lists the places that the user visits most, and then popular places nearby.
       </p>
       {earlier && (
         <p class="soft">
@@ -79,6 +90,30 @@ export function HitRate({ report }: { report: Report }) {
           {` (${percent(earlier.low)} to ${percent(earlier.high)}).`}
         </p>
       )}
+    </section>
+  );
+}
+
+export function GuideHitRate({ report: { total } }: { report: Report }) {
+  return (
+    <section class="panel">
+      <h2>Live hit rate: new places</h2>
+      <div class="rates">
+        {total.guide_hit_rates.map(({ within, in_use, most_visitors }) => (
+          <div key={within}>
+            <span>{among(within)}</span>
+            <strong>{percent(in_use.value)}</strong>
+            <span class="soft">{`${percent(in_use.low)} to ${percent(in_use.high)}`}</span>
+            <span class="soft">{`Most visitors ${percent(most_visitors.value)}`}</span>
+          </div>
+        ))}
+      </div>
+      <p class="soft">
+        When a user first goes to a café, a museum or another destination, how often{" "}
+        <code>discover</code> would have listed it just before. It is compared with the places
+        around them that have the most visitors. Expect low rates: there are many places to choose
+        from. First visits scored: <strong>{count(total.guide_scored)}</strong>.
+      </p>
     </section>
   );
 }

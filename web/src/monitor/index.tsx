@@ -1,12 +1,12 @@
 /** The operator's page, at /monitor. */
 import { render } from "preact";
 import { useEffect } from "preact/hooks";
-import { Counts, HitRate } from "./figures";
+import { Counts, GuideHitRate, HitRate } from "./figures";
 import { moment } from "./format";
 import { Problems, Records } from "./records";
-import { key, refresh, type Span, setKey, shown, span, trouble } from "./report";
+import { keepRefreshing, key, refresh, type Span, setKey, shown, span, trouble } from "./report";
 
-const REFRESH_MS = 30_000;
+const REFRESH_MS = 10_000;
 const SPANS: [Span, string][] = [
   ["day", "Day"],
   ["week", "Week"],
@@ -45,11 +45,11 @@ function KeyForm() {
 function Dashboard() {
   useEffect(() => {
     const refreshIfSeen = () => document.hidden || refresh();
-    const timer = setInterval(refreshIfSeen, REFRESH_MS);
+    const closing = new AbortController();
     document.addEventListener("visibilitychange", refreshIfSeen);
-    refresh();
+    keepRefreshing(REFRESH_MS, closing.signal);
     return () => {
-      clearInterval(timer);
+      closing.abort();
       document.removeEventListener("visibilitychange", refreshIfSeen);
     };
   }, []);
@@ -89,6 +89,7 @@ function Dashboard() {
             ))}
           </fieldset>
           <HitRate report={report} />
+          <GuideHitRate report={report} />
           <Counts report={report} />
           <Records report={report} />
         </>

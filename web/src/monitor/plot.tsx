@@ -98,9 +98,16 @@ export function Bars({ report, series }: { report: Report; series: Counted[] }) 
 /** Each step's two rates, with the model's interval. Neighbouring steps are joined. */
 export function Rates({ report, within }: { report: Report; within: number }) {
   const { steps } = report;
-  const rates = steps.map((step) => step.hit_rates.find((rate) => rate.within === within));
+  const of = (list: "hit_rates" | "replaced_hit_rates") =>
+    steps.map((step) => step[list].find((rate) => rate.within === within));
+  const [now, past] = [of("hit_rates"), of("replaced_hit_rates")];
+  const lines = [
+    { tone: "other", shares: now.map((rate, i) => (rate ?? past[i])?.counting) },
+    { tone: "past", shares: past.map((rate) => rate?.in_use) },
+    { tone: "main", shares: now.map((rate) => rate?.in_use) },
+  ];
   const highest = Math.max(
-    ...rates.map((x) => (x ? Math.max(x.in_use.high, x.counting.value) : 0)),
+    ...[...now, ...past].map((x) => (x ? Math.max(x.in_use.high, x.counting.value) : 0)),
   );
   const top = Math.ceil(highest * 5) / 5;
   const x = (i: number) => across((i + 0.5) / steps.length);
@@ -111,18 +118,20 @@ export function Rates({ report, within }: { report: Report; within: number }) {
       ticks={[0, top / 2, top].map((share) => percent(share, 0))}
       blank={highest === 0 && "No visit has been scored"}
     >
-      {(["counting", "in_use"] as const).flatMap((model) =>
+      {lines.flatMap(({ tone, shares }) =>
         steps.map((step, i) => {
-          const [here, before] = [rates[i]?.[model], rates[i - 1]?.[model]];
+          const [here, before] = [shares[i], shares[i - 1]];
           if (!here) return null;
+          const scored =
+            tone === "past" ? step.replaced_scored : step.scored || step.replaced_scored;
           const y = up(here.value / top);
           const [low, high] = [up(here.low / top), up(here.high / top)];
           return (
-            <g key={model + step.start} class={model === "in_use" ? "main" : "other"}>
+            <g key={tone + step.start} class={tone}>
               <title>
-                {`From ${moment(step.start)}: ${percent(here.value)} of ${count(step.scored)}`}
+                {`From ${moment(step.start)}: ${percent(here.value)} of ${count(scored)}`}
               </title>
-              {model === "in_use" && <line class="range" x1={x(i)} x2={x(i)} y1={low} y2={high} />}
+              {tone === "main" && <line class="range" x1={x(i)} x2={x(i)} y1={low} y2={high} />}
               {before && <line x1={x(i - 1)} y1={up(before.value / top)} x2={x(i)} y2={y} />}
               <circle cx={x(i)} cy={y} r={steps.length > 40 ? 2 : 3.5} />
             </g>

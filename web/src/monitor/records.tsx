@@ -3,13 +3,15 @@ import type { ComponentChildren } from "preact";
 import { ago, count, moment, percent } from "./format";
 import type { Report } from "./report";
 
-type Row = [what: string, value: string, detail?: string, isBad?: boolean];
+export type Row = [what: string, value: string, detail?: string, isBad?: boolean];
 
 const TRAINING = { replaced: "Put in use", not_better: "Not kept", failed: "Failed" };
 const IMPORT = {
   waiting: "Waiting",
   running: "Running",
   done: "Done",
+  undone: "Undone",
+  cut_off: "Upload cut off",
   cancelled: "Cancelled",
   refused: "Could not be read",
   interrupted: "Interrupted",
@@ -47,7 +49,12 @@ export function Problems({ report: { problems } }: { report: Report }) {
   );
 }
 
-function List(props: { title: string; rows: Row[]; none?: string; children?: ComponentChildren }) {
+export function List(props: {
+  title: string;
+  rows: Row[];
+  none?: string;
+  children?: ComponentChildren;
+}) {
   return (
     <section class="panel">
       <h2>{props.title}</h2>
@@ -101,11 +108,11 @@ export function Records({ report }: { report: Report }) {
   const { held, backlog } = report;
   const share = (n: number) => count(n) + (held.public ? ` (${percent(n / held.public, 0)})` : "");
   const tasks = report.tasks.map(
-    ({ task, ended, error }): Row => [
+    ({ task, ended, error, is_overdue }): Row => [
       TASKS[task] ?? task,
-      error ? `Failed ${ago(ended, report.time)}` : ago(ended, report.time),
-      error ?? "",
-      error !== null,
+      (error ? "Failed " : "") + ago(ended, report.time),
+      is_overdue ? "It has stopped reporting." : (error ?? ""),
+      is_overdue || error !== null,
     ],
   );
   return (

@@ -5,8 +5,17 @@ from datetime import datetime
 from typing import Literal
 
 ImportState = Literal[
-    "waiting", "running", "done", "cancelled", "refused", "interrupted", "no_room"
+    "waiting",
+    "running",
+    "done",
+    "undone",
+    "cancelled",
+    "cut_off",
+    "refused",
+    "interrupted",
+    "no_room",
 ]
+WriteFault = Literal["disk_full", "locked", "other"]
 
 
 @dataclass(frozen=True)
@@ -56,11 +65,15 @@ class ImportRun:
 
 @dataclass(frozen=True)
 class TaskRound:
-    """The latest round of a background task. `error` names the class of what it raised."""
+    """The latest round of a background task. `error` names the class of what it raised.
+
+    A task that `is_overdue` and has never ended a round has the time at which its server started.
+    """
 
     task: str
     ended: datetime
     error: str | None
+    is_overdue: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,11 +112,29 @@ class HitRate:
 
 
 @dataclass(frozen=True)
+class GuideHitRate:
+    """The share of first visits whose place was among the first `within` that `discover` gave.
+
+    `most_visitors` lists the places with the most visitors around the user.
+    """
+
+    within: int
+    in_use: Share
+    most_visitors: Share
+
+
+@dataclass(frozen=True)
 class Figures:
+    """Hit rates are those of the model and the guide in use now, and `replaced_` all others'."""
+
     start: datetime
     hit_rates: list[HitRate]  # empty if no visit was scored
     scored: int
     unscored: dict[str, int]  # sampled visits, by the reason
+    replaced_hit_rates: list[HitRate]
+    replaced_scored: int
+    guide_hit_rates: list[GuideHitRate]
+    guide_scored: int
     visits: int
     fixes: int
     answers: int
@@ -113,8 +144,11 @@ class Figures:
     unreadable_reports: int
     sent_pushes: int
     refused_pushes: int
+    deferred_pushes: int
+    gone_pushes: int
     server_errors: int
     background_faults: int
+    failed_writes: dict[str, int]  # by the cause: `disk_full`, `locked` or `other`
 
 
 Span = Literal["day", "week", "month", "quarter"]

@@ -19,6 +19,7 @@ from nextstop.store.sql.database import Database
 ABANDONED_AFTER_S = 120  # a live server renews its jobs far more often
 MAX_DAILY_FETCHES = 15  # for one user, with those that failed or were undone
 INTERRUPTED = "The import was interrupted. What it had stored is kept, and it is safe to run again."
+CUT_OFF = "The upload was interrupted, so nothing was imported. Send the file again."
 CANCELLED = "The import was cancelled."
 NO_ROOM = "The server's disk is full. What was stored is kept, and the import is safe to run again."
 

@@ -1,8 +1,10 @@
 """Keeping the operator's figures, and putting them together for the operator's page."""
 
+import math
+import shutil
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -18,21 +20,25 @@ from nextstop.core.records.monitoring import (
     Span,
     TaskRound,
     TrainingRun,
+    WriteFault,
 )
 from nextstop.engine.accounts.access import Access
 from nextstop.engine.context import EngineContext
 from nextstop.engine.ingest import upload_jobs
 from nextstop.engine.monitoring import problems
 from nextstop.engine.monitoring.figures import figures_of
-from nextstop.engine.monitoring.live_scoring import LiveScoring
+from nextstop.engine.monitoring.journal import Journal, Rounds
+from nextstop.engine.monitoring.live_scoring import LiveScoring, Rankers
 from nextstop.store import counts, monitoring
 from nextstop.store.ingest import imports, jobs
 from nextstop.store.sql.database import Connection
 
 STEPS = {"day": (24, 1), "week": (28, 6), "month": (30, 24), "quarter": (90, 24)}  # and their hours
 LISTED = 10  # training runs, and imports
+FULL_DISK_BYTES = 2**16
 _ENDINGS: dict[str | None, ImportState] = {
     upload_jobs.CANCELLED: "cancelled",
+    upload_jobs.CUT_OFF: "cut_off",
     upload_jobs.INTERRUPTED: "interrupted",
     upload_jobs.NO_ROOM: "no_room",
 }
@@ -41,15 +47,23 @@ _ENDINGS: dict[str | None, ImportState] = {
 class Monitoring:
     def __init__(self, context: EngineContext, access: Access) -> None:
         self._context, self._database, self._access = context, context.database, access
+        self.journal = Journal(context.database)
 
     def live_scoring(self) -> LiveScoring:
         return LiveScoring(self._context)
 
-    def add(self, new: Mapping[str, int], rounds: Mapping[str, tuple[int, str | None]]) -> None:
-        """Add to this hour's counts, and note when each task's round ended, with its error."""
-        with self._database.exclusive() as connection:
-            monitoring.add_counts(connection, int(time.time()) // HOUR_S, new)
-            monitoring.put_rounds(connection, rounds)
+    def write_fault(self) -> WriteFault | None:
+        """Why writes are failing just now, if they are. It asks nothing of the database."""
+        if self._database.is_sqlite and self._free_bytes() < FULL_DISK_BYTES:
+            return "disk_full"
+        return self._database.faults.current
+
+    def _free_bytes(self) -> float:
+        try:
+            usage = shutil.disk_usage(self._context.home)
+        except OSError:
+            return math.inf
+        return usage.free if usage.total else math.inf  # some network disks give no sizes
 
     def note_failed_training(self, asked_for: str) -> None:
         with self._database.exclusive() as connection:
@@ -66,30 +80,35 @@ class Monitoring:
         now = now_s // HOUR_S
         first = (now // hours - count + 1) * hours
         with self._database.read() as connection:
-            rows = monitoring.counts_since(connection, first)
+            rows, rounds = (
+                self.journal.counts_since(connection, first),
+                self.journal.rounds(connection),
+            )
             held = Held(**counts.counts(connection), **counts.catalogue(connection))
             runs = [
                 TrainingRun(_moment(ended_s), **run)
                 for ended_s, run in monitoring.latest_runs(connection, LISTED)
             ]
-            tasks = [
-                TaskRound(task, _moment(ended_s), error)
-                for task, ended_s, error in monitoring.rounds_since(connection, now_s - DAY_S)
-            ]
             imported, backlog = _imports(connection), Backlog(**counts.backlog(connection))
+        in_use, fault = Rankers.of(self._context.model_in_use()), self.write_fault()
+        day, tasks = _steps(rows, now - 23, 1, 24, in_use)[0], self._tasks(rounds, now_s)
         found = [
+            *problems.of_writes(fault, self._free_bytes(), day),
+            *problems.of_pushes(_failing_channels(rounds, now_s)),
             *problems.of_model(model, runs, held),
-            *problems.of_work(tasks, imported),
-            *problems.of_figures(_steps(rows, now - 23, 1, 24)[0]),
+            # While nothing can be written, tasks fail or seem silent for that one cause.
+            *problems.of_tasks([] if fault else tasks, _moment(now_s), bool(self.journal.expected)),
+            *problems.of_imports(imported),
+            *problems.of_figures(day),
             *problems.of_keys(self._access.keys()),
         ]
         return MonitorReport(
             time=_moment(now_s),
             problems=found,
             model=model,
-            total=_steps(rows, first, 1, count * hours)[0],
+            total=_steps(rows, first, 1, count * hours, in_use)[0],
             step_hours=hours,
-            steps=_steps(rows, first, count, hours),
+            steps=_steps(rows, first, count, hours, in_use),
             held=held,
             training_runs=runs,
             imports=imported[:LISTED],
@@ -97,24 +116,48 @@ class Monitoring:
             backlog=backlog,
         )
 
+    def _tasks(self, rounds: Rounds, now_s: int) -> list[TaskRound]:
+        """Those that ran in the last day, and those that should have."""
+        found = {
+            task: TaskRound(task, _moment(ended_s), error)
+            for task, (ended_s, error) in rounds.items()
+            if now_s - ended_s <= DAY_S and not task.startswith(problems.PUSHES_BY)
+        }
+        for task, (since_s, every_s) in self.journal.expected.items():
+            ended_s, error = rounds.get(task, (int(since_s), None))
+            if now_s - max(ended_s, since_s) > every_s:
+                found[task] = TaskRound(task, _moment(ended_s), error, is_overdue=True)
+        return [found[task] for task in sorted(found)]
 
-def _steps(rows: Sequence[Any], first: int, count: int, hours: int) -> list[Figures]:
+
+def _failing_channels(rounds: Rounds, now_s: int) -> dict[str, str]:
+    return {
+        task.removeprefix(problems.PUSHES_BY): error
+        for task, (ended_s, error) in sorted(rounds.items())
+        if error and task.startswith(problems.PUSHES_BY) and now_s - ended_s <= DAY_S
+    }
+
+
+def _steps(
+    rows: Sequence[Any], first: int, count: int, hours: int, in_use: Rankers
+) -> list[Figures]:
     sums = [Counter[str]() for _ in range(count)]
     for hour, name, value in rows:
         if hour >= first:  # and one from a server whose clock is ahead counts in the last step
             sums[min((hour - first) // hours, count - 1)][name] += value
-    return [figures_of(first + i * hours, each) for i, each in enumerate(sums)]
+    return [figures_of(first + i * hours, each, in_use) for i, each in enumerate(sums)]
 
 
 def _imports(connection: Connection) -> list[ImportRun]:
     """Those under way, and then the latest. A file from the command line has no job."""
     stored = jobs.listed(connection)
     with_jobs = {x.id for x in stored}
+    standing = imports.standing_ids(connection, list(with_jobs))
     found = [
         ImportRun(
             _moment(x.made_s),
             "operator" if x.is_shared else "user",
-            "done",
+            "undone" if x.is_stopped else "done",
             None,
             x.added,
             x.duplicate,
@@ -125,6 +168,8 @@ def _imports(connection: Connection) -> list[ImportRun]:
     for one in stored:
         job = upload_jobs.job_of(one)
         state = _ENDINGS.get(job.error, "refused") if job.state == "failed" else job.state
+        if state == "done" and (job.added or job.duplicate) and job.id not in standing:
+            state = "undone"
         progress = job.progress if state == "running" else None
         by: Literal["user", "operator"] = "operator" if job.user is None else "user"
         found.append(

@@ -10,7 +10,7 @@ import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,6 +46,7 @@ class Trained:
     model: Model
     report: dict[str, Any]
     guide: Model | None = None  # what serves `discover` beside it, if not the built-in guide
+    guide_report: dict[str, Any] = field(default_factory=dict)
 
 
 class _Stored(NamedTuple):
@@ -78,7 +79,9 @@ def load(folder: Path) -> Trained:
         trained = Trained(stored.name, stored.restored(), stored.report)
     try:
         with reading(folder):
-            return replace(trained, guide=guide.restored() if guide else None)
+            if guide is None:
+                return trained
+            return replace(trained, guide=guide.restored(), guide_report=guide.report)
     except ModelError as error:
         log.error("The stored guide cannot be used, so the built-in one answers. %s", error)
         return trained

@@ -62,7 +62,8 @@ def install(app: FastAPI, settings: Settings, folder: Path = STATIC) -> None:
             policy = POLICY if settings.basemap else f"{POLICY} {settings.tiles.origin}"
             _add_page(app, "/", page, policy)
         elif file.name == "index.html":
-            _add_page(app, path.removesuffix("/index.html"), file.read_bytes(), POLICY)
+            for ending in "/index.html", "index.html":  # with a closing slash and without
+                _add_page(app, path.removesuffix(ending), file.read_bytes(), POLICY)
         else:
             app.router.routes.append(Route(path, files, methods=["GET"], include_in_schema=False))
 

@@ -158,7 +158,7 @@ class Pusher:
         self, recipient: Recipient, target: Target, message: messages.Message, result: Result
     ) -> None:
         channel, (outcome, problem, _) = _channel(target), result
-        self._metrics.pushes.labels(channel, outcome).inc()
+        self._metrics.push(channel, outcome)
         if problem:
             host = urlsplit(message.url).hostname
             log.warning("A push to %s (%s): %s. %s", host, channel, outcome, problem)

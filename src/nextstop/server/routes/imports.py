@@ -7,12 +7,19 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import anyio
-from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi import APIRouter, Depends, Request
 from fastapi.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from nextstop.core.records.ingest import Job
-from nextstop.engine.ingest.upload_jobs import CANCELLED, INTERRUPTED, NO_ROOM, TooManyJobsError
+from nextstop.engine.ingest.upload_jobs import (
+    CANCELLED,
+    CUT_OFF,
+    INTERRUPTED,
+    NO_ROOM,
+    TooManyJobsError,
+)
 from nextstop.formats import ImportOptions
 from nextstop.operations.arguments import Id, Text
 from nextstop.operations.caller import Caller
@@ -96,6 +103,10 @@ async def _start(
         await _receive_while_wanted(service, request, job.id, path)
     except BaseException as error:
         reason = NO_ROOM if isinstance(error, OSError) else INTERRUPTED
+        if isinstance(error, ClientDisconnect | HTTPException) and not request.scope.get(
+            errors.GIVEN_UP
+        ):
+            reason = CUT_OFF  # the sender's doing, and no fault of the server
         with anyio.CancelScope(shield=True):
             await run_in_threadpool(service.subprocesses.release, job.id, reason)
         if isinstance(error, OSError):

@@ -22,6 +22,15 @@ MINING_ROUNDS_PER_EXPIRY = 20
 MIN_NEW_VISITS = 100
 MIN_NEW_SHARE = 0.1
 SNAPSHOT_PAUSE = 5  # times as long as the last one took
+# How long a round may take before the operator is told, where two minutes can be too few.
+PATIENCE_S = {
+    "mining": 600,
+    "preparing": 600,
+    "erasure": 1800,
+    "expiry": 1800,
+    "snapshot": 1800,
+    "retraining": 6 * 3600,
+}
 
 
 class Scheduler:
@@ -60,6 +69,9 @@ class Scheduler:
     ) -> None:
         """With `alone`, only one of the servers that share the data folder runs the task."""
         metrics = self._service.metrics
+        self._service.context.monitoring.journal.expect(
+            name, 2 * seconds + PATIENCE_S.get(name, 120)
+        )
         leader = LeaderLock(self._engine.home, name, metrics) if alone else None
 
         def repeat() -> None:
@@ -80,6 +92,7 @@ class Scheduler:
 
     def stop(self) -> None:
         self._stopping.set()
+        self._service.context.monitoring.journal.expected = {}
         self._service.subprocesses.stop()
         for thread in self._threads:
             thread.join(30)

@@ -76,6 +76,12 @@ def latest(connection: Connection, limit: int) -> list[StoredImport]:
     return list(map(StoredImport._make, connection.execute(query)))
 
 
+def standing_ids(connection: Connection, ids: Sequence[str]) -> set[str]:
+    """Of these imports, those that have stored something and have not been undone."""
+    query = select(imports.c.id).where(~imports.c.is_stopped)
+    return {row[0] for row in where_in(connection, query, imports.c.id, ids)}
+
+
 def with_id(connection: Connection, import_id: str) -> StoredImport | None:
     row = connection.execute(_ALL.where(imports.c.id == import_id)).first()
     return StoredImport._make(row) if row else None

@@ -8,13 +8,14 @@ from pathlib import Path
 from sqlalchemy import Connection, select, update
 from sqlalchemy.exc import DBAPIError
 
-from nextstop.core.errors import StoreError
+from nextstop.core.errors import LockedError, StoreError
 from nextstop.store.schema import state
 from nextstop.store.sql import preconditions
 from nextstop.store.sql.connecting import connect, with_more_memory
 from nextstop.store.sql.driver_errors import explained
 from nextstop.store.sql.fair_lock import FairLock
 from nextstop.store.sql.revision_reader import RevisionReader
+from nextstop.store.sql.write_faults import WriteFaults
 
 __all__ = ["Connection", "Database"]
 
@@ -27,6 +28,7 @@ class Database:
         """`location` is a SQLite file or a database URL."""
         self._engine = connect(location, LOCK_WAIT_S)
         self._writer, self._revision_reader = FairLock(), RevisionReader(self._engine)
+        self.faults = WriteFaults()
         self.gives_way = False  # set in a process whose writes matter less than the others'
         self._next_write = 0.0
         self._asking_since: float | None = None  # for the write lock, with no success since
@@ -59,7 +61,10 @@ class Database:
         start = "BEGIN IMMEDIATE" if self.is_sqlite else "SELECT pg_advisory_xact_lock(7368816)"
         # Threads queue here, which is fairer and quicker than SQLite's sleeping and retrying.
         if not self._writer.acquire(timeout=3 * LOCK_WAIT_S):
-            raise StoreError("The database is busy. Try again shortly.")
+            self.faults.note_failure(
+                busy := LockedError("The database is busy. Try again shortly.")
+            )
+            raise busy
         try:
             if self.gives_way:
                 self.let_others_write()
@@ -70,6 +75,11 @@ class Database:
             # SQLite has no queue. A waiter polls, after pauses of up to about half its wait so far.
             done = time.monotonic()
             self._next_write = done + min(0.005 + 0.6 * (done - got), LONGEST_POLL_S)
+            self.faults.note_success()
+        except StoreError as error:
+            if isinstance(error.__cause__, DBAPIError):
+                self.faults.note_failure(error)
+            raise
         finally:
             self._writer.release()
 

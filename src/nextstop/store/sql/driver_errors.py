@@ -2,7 +2,7 @@
 
 from sqlalchemy.exc import DBAPIError
 
-from nextstop.core.errors import NoRoomError, StoreError
+from nextstop.core.errors import LockedError, NoRoomError, StoreError
 
 # By SQLite's names and PostgreSQL's SQLSTATEs.
 FULL = {"SQLITE_FULL", "53100"}
@@ -22,5 +22,5 @@ def explained(error: DBAPIError, database: str | None) -> StoreError:
             "What was stored before is safe. Make room, and try again."
         )
     if code == LOCK_TIMEOUT or "is locked" in cause:
-        return StoreError(f"{subject} is locked by another program. Try again when it is done.")
+        return LockedError(f"{subject} is locked by another program. Try again when it is done.")
     return StoreError(f"{subject} cannot be used: {cause}.")
