@@ -36,7 +36,8 @@ function Preferences({ saved }: { saved: Saved }) {
         onChange={setEnabled}
       />
       <p class="soft">
-        Get a place to try, with the reason, before you usually eat or go out, near a place that you saved, and in a strange town.
+        Get a place to try, with the reason, before you usually eat or go out, near a place that you
+        saved, and in a strange town.
       </p>
       <Problem text={switching.error} />
       {saved.enabled && (
