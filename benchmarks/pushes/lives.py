@@ -44,8 +44,10 @@ class Diary:
         return self.engine.search_places(name, 1, near=near, radius_km=2)[0]
 
     def some(self, count: int, near: Position, category: str) -> list[nextstop.Place]:
-        found = self.engine.search_places("", 3 * count, near=near, categories=[category])
-        return self.rng.sample(sorted(found, key=lambda x: x.id), count)
+        """The nearest to each of so many spots, which are within about 400 m."""
+        offsets = ((self.rng.uniform(-1, 1), self.rng.uniform(-1, 1)) for _ in range(count))
+        spots = [(near[0] + 0.0035 * north, near[1] + 0.007 * east) for north, east in offsets]
+        return [self.engine.search_places("", 1, near=x, categories=[category])[0] for x in spots]
 
     def go(self, to: Any, day: int, start: float, end: float) -> None:
         shift = self.rng.gauss(0, 0.1)

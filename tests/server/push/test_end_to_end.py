@@ -79,7 +79,10 @@ def test_weeks_of_owntracks_lead_to_exactly_one_push(engine, receiver):
 
     [post] = receiver.posts
     message = browser.read(post)
-    assert (message["title"], message["url"]) == ("Still to try: Corner Café", "/#/routines")
+    assert (message["title"], message["url"]) == (
+        "Near your 09:00 stop: Corner Café",
+        "/#/routines",
+    )
     assert (
         message["body"] == "You saved this place. 440 m from Work. You are due there around 09:00."
     )

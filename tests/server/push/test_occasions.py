@@ -42,10 +42,12 @@ def test_a_saved_place_is_recalled_ever_more_rarely_until_it_is_visited(engine):
     add_near(engine, "closing", OFFICE, 150, "Café", "06:00-09:20")
     add_near(engine, "pub", OFFICE, 200, "Pub", "24/7")
     commute(engine)
-    for place in "bica", "far", "shut", "closing", "pub":
+    add_near(engine, "hotel", OFFICE, 250, "Hotel")
+    for place in "bica", "far", "shut", "closing", "pub", "hotel":
         engine.add_feedback("ann", place, "save")
     sent = mornings(Pushed(engine), 23)
-    assert {day: names(x) for day, x in sent.items()} == {0: ["Bica"], 7: ["Bica"], 21: ["Bica"]}
+    assert {day: names(x) for day, x in sent.items()} == {0: ["Bica"], 7: ["Bica"]}
+    assert sent[0][0]["title"] == "Near your 09:00 stop: Bica"
     assert sent[0][0]["body"].startswith("You saved this place. Café, 180 m from Office.")
 
 
@@ -80,6 +82,32 @@ def test_one_restaurant_every_evening_gets_a_change_only_with_a_reason(engine):
     assert push["title"] == "A change from Usual? Try Maki"
     assert push["body"].startswith("Sushi, like Usual, where you have been 28 times.")
     assert server.at(TODAY + 3, 18.5) == []
+
+
+def test_lunch_out_gets_varied_places_on_some_days_and_none_from_next_door(engine):
+    good = {"rating": 4.6, "ratings": 200}
+    for number in range(6):
+        add_near(engine, f"usual {number}", OFFICE, 150 * number - 400, "restaurant")
+    add_near(engine, "next door", OFFICE, -380, "restaurant", rating=5, ratings=900)
+    add_near(engine, "poor", moved(OFFICE, 0, 90), 0, "restaurant", rating=2, ratings=11)
+    for number, cuisine in enumerate(["sushi", "sushi", "thai", "thai"]):
+        spot = moved(OFFICE, 0, 150)
+        add_near(
+            engine, f"new {number}", spot, 40 * number, "restaurant", cuisine=[cuisine], **good
+        )
+    lunches = [(f"usual {day % 6}", when(day, 12)) for day in range(TODAY + 5) if day % 7 < 5]
+    add_pairs(engine, "ann", lunches[:-5])
+    commute(engine)
+    server, sent = Pushed(engine), {}
+    for day, lunch in enumerate(lunches[-5:]):
+        for push in server.at(TODAY + day, 11.5):
+            sent[day] = push
+        add_pairs(engine, "ann", [lunch])
+    assert list(sent) == [0, 2]
+    assert {x["place"]["tags"]["cuisine"][0] for x in sent.values()} == {"sushi", "thai"}
+    for push in sent.values():
+        assert push["title"].startswith("Lunch out near Office? Try New")
+        assert "Rated 4.6 out of 5 by 200 people." in push["body"]
 
 
 @pytest.mark.parametrize(

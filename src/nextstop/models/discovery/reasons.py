@@ -9,6 +9,7 @@ from nextstop.core.compiled import compiled
 from nextstop.core.crowd import is_crowd
 from nextstop.core.history.timeline import HOME, WORK
 from nextstop.core.places.kinds import label_of
+from nextstop.core.places.tags import Tags
 from nextstop.models.discovery.guide import KNOWN_OPEN, Causes, Guide
 from nextstop.models.discovery.place_topics import BRAND, CATEGORY, PlaceTopics
 from nextstop.models.discovery.topics import NO_TOPIC
@@ -62,15 +63,7 @@ class GuideReasons(Reasons):
         if cause == "open":
             return f"Open {'then' if self._query.at_s else 'now'}, by its stated hours"
         found = self._catalogue[place]
-        rating, raters, fame = (found.tags.get(x) for x in ("rating", "ratings", "fame"))
-        if cause == "rating" and isinstance(rating, int | float) and rating >= GOOD_RATING:
-            by = f" by {raters:,} people" if isinstance(raters, int) and raters > 1 else ""
-            return f"Rated {rating:.1f} out of 5{by}"
-        if cause == "rating" and isinstance(raters, int) and raters >= 10:
-            return f"Popular, with {raters:,} ratings"
-        if cause == "fame" and isinstance(fame, int | float) and fame >= WELL_KNOWN:
-            return f"A well-known {(found.label or 'place').lower()}"
-        return None
+        return renown(cause, found.tags, found.label)
 
     def _liked(self, place: int, topic: int) -> str:
         taste, personal = self._taste, self._personal
@@ -127,6 +120,19 @@ class GuideReasons(Reasons):
             return f"{format_distance(metres)} from {name}"
         where = f"{name}, where" if name else f"the {label or 'place'} where"
         return f"{format_distance(metres)} from {where} you have been {visits} times"
+
+
+def renown(cause: str, tags: Tags, label: str | None) -> str | None:
+    """What a place's own tags say for it, by its "rating" or its "fame"."""
+    rating, raters, fame = (tags.get(x) for x in ("rating", "ratings", "fame"))
+    if cause == "rating" and isinstance(rating, int | float) and rating >= GOOD_RATING:
+        by = f" by {raters:,} people" if isinstance(raters, int) and raters > 1 else ""
+        return f"Rated {rating:.1f} out of 5{by}"
+    if cause == "rating" and isinstance(raters, int) and raters >= 10:
+        return f"Popular, with {raters:,} ratings"
+    if cause == "fame" and isinstance(fame, int | float) and fame >= WELL_KNOWN:
+        return f"A well-known {(label or 'place').lower()}"
+    return None
 
 
 def _gains(causes: Causes) -> Iterator[tuple[float, str]]:

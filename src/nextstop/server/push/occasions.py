@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from nextstop.core.geo import Position, apart_m
 from nextstop.core.history.timeline import HOME
 from nextstop.core.limits import MAX_PLACE_IDS, MAX_RECOMMENDATIONS
 from nextstop.core.local_time import HOUR_S, zone_named
-from nextstop.core.places.kinds import KINDS
+from nextstop.core.places.kinds import DESTINATIONS, KINDS
 from nextstop.core.records.accounts import Occasion
 from nextstop.core.records.guide import Recommendation
 from nextstop.core.records.habits import Arrival
@@ -28,12 +29,12 @@ from nextstop.server.push.pacing import SAME_ARRIVAL_S, Pacing
 from nextstop.server.push.wording import Origin, Push
 from nextstop.server.service import Service
 
-OUTING_KINDS = "food", "cafe", "nightlife", "culture"
+OUTING_KINDS, SIGHT_KINDS = ["food", "cafe", "nightlife", "culture"], ["culture", "outdoors"]
 # How often a routine gets a push. Someone who always goes to one place has little to choose.
 CHANGING_EVERY_DAYS, FIXED_EVERY_DAYS = 2, 14
 PLAIN_EVERY_DAYS, PLAIN_M = 7, 400  # of a place that is only new, close and open
 OUTING_KM, SAVED_KM, TOWN_KM, ARRIVAL_KM = 0.8, 0.6, 2, 3
-CONSIDERED = 20
+CONSIDERED, NEXT_DOOR_M = 30, 60
 STAYS_OPEN_S = 45 * 60
 # How far into the hours when its kind is usually shut, from 0 to 1, a place may be suggested.
 ODD_HOUR_IF_OPEN, ODD_HOUR_IF_UNKNOWN = 0.75, 0.25
@@ -76,7 +77,7 @@ class Occasions:
             is_due = self._town is not None
         else:
             is_due = any(
-                subject_of(x) == push.subject
+                subject_of(x) == subject_of(push.arrival)
                 and abs(x.time.timestamp() - push.time.timestamp()) <= SAME_ARRIVAL_S
                 for x in self._arrivals
             )
@@ -89,27 +90,34 @@ class Occasions:
 
     def _before(self, arrival: Arrival, pacing: Pacing) -> Push | None:
         subject, arrival_s = subject_of(arrival), int(arrival.time.timestamp())
-        if pacing.is_announced("arrival", subject, arrival_s):
+        kind = self._outing(arrival)
+        if any(pacing.is_announced("arrival", x, arrival_s) for x in (subject, kind) if x):
             return None
         fresh = partial(self._fresh, pacing, (arrival.lat, arrival.lon), arrival.time)
         origin = self._origin(arrival)
 
         def push(occasion: Occasion, words: tuple[str, str], place: Recommendation | None) -> Push:
-            about = occasion, subject, arrival.time, arrival_s, *words
+            about = (
+                occasion,
+                subject if occasion == "arrival" else kind or subject,
+                arrival.time,
+                arrival_s,
+                *words,
+            )
             return Push(*about, arrival=arrival, place=place, is_saved=self._is_saved(place))
 
-        if kind := self._outing(arrival):
-            is_fixed = subject == arrival.area_id
-            rests = partial(pacing.routine_rests, subject, arrival_s)
+        if kind:
+            is_fixed = not arrival.place_kind
+            rests = partial(pacing.routine_rests, kind, arrival_s)
             if not rests(FIXED_EVERY_DAYS if is_fixed else CHANGING_EVERY_DAYS):
-                found = fresh(radius_km=OUTING_KM, kinds=[kind])
+                found = self._varied(fresh(radius_km=OUTING_KM, kinds=[kind]), pacing)
                 good = [x for x in found if wording.good_reasons(x)]
                 if not good and not is_fixed and not rests(PLAIN_EVERY_DAYS):
                     good = [x for x in found if x.is_open and (x.distance_m or 0) <= PLAIN_M]
                 for place in good[:1]:
                     return push("outing", wording.for_outing(arrival, place, origin), place)
         if (near := self._saved_at(arrival)) and not pacing.reminders_rest():
-            for place in fresh(among=near)[:1]:
+            for place in fresh(among=near, kinds=list(DESTINATIONS))[:1]:
                 return push("saved", wording.for_saved(arrival, place, origin), place)
         if self._preferences.every_arrival:
             best = next(iter(fresh(radius_km=ARRIVAL_KM)), None)
@@ -120,7 +128,8 @@ class Occasions:
         if pacing.had_town_since(town.trip_began_s):
             return None
         now = self._now.astimezone(zone_named(town.zone))
-        for place in self._fresh(pacing, town.at, now, radius_km=TOWN_KM):
+        fresh = partial(self._fresh, pacing, town.at, now, radius_km=TOWN_KM)
+        for place in chain.from_iterable(fresh(kinds=x) for x in (SIGHT_KINDS, OUTING_KINDS)):
             if wording.good_reasons(place):
                 about = now, self._now_s + TOWN_LASTS_S, *wording.for_town(place, now, town.at)
                 saved = self._is_saved(place)
@@ -194,7 +203,21 @@ class Occasions:
                 unwanted.update(x.place_id for x in alike)
         exclude = list(unwanted - self._saved.keys())[:MAX_PLACE_IDS]
         found = self._places(near, at, exclude=exclude, **filters)
-        return [x for x in found if not pacing.place_rests(x, self._is_saved(x))]
+        rested = (x for x in found if not pacing.place_rests(x, self._is_saved(x)))
+        return [x for x in rested if self._is_saved(x) or not self._is_next_door(x)]
+
+    def _is_next_door(self, place: Recommendation) -> bool:
+        """GPS cannot tell neighbours apart, so the user may be a regular there."""
+        at = place.lat, place.lon
+        return any(apart_m(at, x[:2]) <= NEXT_DOOR_M for x in self._areas.values())
+
+    def _varied(self, places: list[Recommendation], pacing: Pacing) -> list[Recommendation]:
+        """Someone who likes sushi does not want a week of it."""
+        had: set[str] = set()
+        for place_id in pacing.recent_outings():
+            with suppress(NotFoundError):
+                had.update(wording.cuisines(self._engine.as_user(self._user).place(place_id).tags))
+        return [x for x in places if self._is_saved(x) or had.isdisjoint(wording.cuisines(x.tags))]
 
     def _places(self, near: Position, at: datetime, **filters: Any) -> list[Recommendation]:
         """Those with a name, to which there is time to go."""

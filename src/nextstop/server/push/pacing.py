@@ -12,7 +12,8 @@ from nextstop.engine.accounts.push_log import StoredPush
 SAME_ARRIVAL_S = 3 * HOUR_S  # a routine's usual time moves as visits come in
 SLACK_S = 4 * HOUR_S  # so "two days later" holds for an arrival that is a little earlier that day
 PLACE_RESTS_DAYS = 14
-SAVED_RESTS_DAYS = 7  # doubled by each further push of it
+SAVED_RESTS_DAYS, SAVED_RESTS_GROW = 7, 4  # so many times as long after each further push of it
+SAME_CUISINE_DAYS = 7
 REMINDERS_APART_DAYS = 3
 FEWER_DAYS = 60
 FREE_UNOPENED, LONGEST_PAUSE_DAYS = 3, 14
@@ -32,10 +33,13 @@ class Pacing:
             for x in self.sent
         )
 
-    def routine_rests(self, subject: str, arrival_s: int, days: int) -> bool:
-        """Whether this routine has had a push within so many days. Lunch is not dinner."""
+    def routine_rests(self, kind: str, arrival_s: int, days: int) -> bool:
+        """Whether this routine has had a push within so many days.
+
+        Lunch is not dinner, but lunch at the favourite place is the same routine as lunch out.
+        """
         return any(
-            (x.occasion, x.subject) == ("outing", subject)
+            (x.occasion, x.subject) == ("outing", kind)
             and (arrival_s - x.arrival_s + SAME_ARRIVAL_S) % DAY_S <= 2 * SAME_ARRIVAL_S
             and self._is_within(x, days)
             for x in self.sent
@@ -60,12 +64,17 @@ class Pacing:
         if not earlier:
             return False
         if is_saved:
-            return self._is_within(earlier[-1], SAVED_RESTS_DAYS * 2 ** (len(earlier) - 1))
+            days = SAVED_RESTS_DAYS * SAVED_RESTS_GROW ** (len(earlier) - 1)
+            return self._is_within(earlier[-1], days)
         return self.now_s - earlier[-1].claimed_s <= PLACE_RESTS_DAYS * DAY_S
 
     def recent_places(self) -> list[str]:
         since_s = self.now_s - PLACE_RESTS_DAYS * DAY_S
         return [x.place_id for x in self.sent if x.place_id and x.claimed_s >= since_s]
+
+    def recent_outings(self) -> list[str]:
+        outings = (x for x in self.sent if x.occasion == "outing")
+        return [x.place_id for x in outings if x.place_id and self._is_within(x, SAME_CUISINE_DAYS)]
 
     def fewer_like(self) -> list[str]:
         answered = (x for x in self.sent if x.answer == "fewer_like_this")

@@ -7,11 +7,14 @@ from datetime import datetime, timedelta
 from typing import NamedTuple, get_args
 
 from nextstop.core.geo import Position, apart_m
+from nextstop.core.places.kinds import label_of
+from nextstop.core.places.tags import Tags
 from nextstop.core.records.accounts import Occasion, PushAnswer
 from nextstop.core.records.guide import Recommendation
 from nextstop.core.records.habits import Arrival
 from nextstop.core.text import one_line
 from nextstop.mining.areas import area_title, needs_no_preposition
+from nextstop.models.discovery.reasons import GOOD_RATING, MAX_REASONS, renown
 from nextstop.models.serving.reasons import format_distance
 
 MAX_NAME_LENGTH, MAX_REASON_LENGTH = 80, 160  # keep a message within the 4 KB that services take
@@ -34,7 +37,7 @@ class Origin(NamedTuple):
 @dataclass(frozen=True, repr=False)
 class Push:
     occasion: Occasion
-    subject: str  # an area's id, or the kind of a routine by kind
+    subject: str  # an area's id, or the kind of place of an outing
     time: datetime  # of the arrival
     expires_s: float
     title: str
@@ -58,7 +61,16 @@ class Push:
 
 def good_reasons(place: Recommendation) -> list[str]:
     """Those that say more than that it is near and open."""
-    return [x for x in place.reasons if not _COMMONPLACE.fullmatch(x)]
+    given = [x for x in place.reasons if not _COMMONPLACE.fullmatch(x)]
+    # `discover` tells what sets a place apart, which leaves out what its rivals can also claim.
+    is_good = isinstance(rating := place.tags.get("rating"), int | float) and rating >= GOOD_RATING
+    own = (renown(x, place.tags, place.label) for x in ["rating"] * is_good + ["fame"])
+    return list(dict.fromkeys([*given, *filter(None, own)]))[:MAX_REASONS]
+
+
+def cuisines(tags: Tags) -> list[str]:
+    found = tags.get("cuisine")
+    return [str(x) for x in found] if isinstance(found, list) else []
 
 
 def for_outing(arrival: Arrival, place: Recommendation, origin: Origin) -> tuple[str, str]:
@@ -69,8 +81,8 @@ def for_outing(arrival: Arrival, place: Recommendation, origin: Origin) -> tuple
 
 
 def for_saved(arrival: Arrival, place: Recommendation, origin: Origin) -> tuple[str, str]:
-    body = f"{_about(place, arrival.time, origin)} You are due there around {arrival.time:%H:%M}."
-    return f"Still to try: {_name(place)}", body
+    title = f"Near your {arrival.time:%H:%M} stop: {_name(place)}"
+    return title, _about(place, arrival.time, origin)
 
 
 def for_town(place: Recommendation, now: datetime, at: Position) -> tuple[str, str]:
@@ -95,8 +107,10 @@ def _about(place: Recommendation, at: datetime, origin: Origin) -> str:
     sentences = [_line(x, MAX_REASON_LENGTH) for x in reasons]
     away = format_distance(max(apart_m(origin.at, (place.lat, place.lon)), 10))
     where, label = f"{away} from {_line(origin.name)}", _line(place.label or "")
-    is_told = label.casefold() in " ".join([*sentences, _name(place)]).casefold()
-    sentences.append(where if is_told else f"{label}, {where}")
+    told = " ".join([*sentences, _name(place)]).casefold()
+    sorts = [_line(label_of(x) or "") for x in cuisines(place.tags)[:1] if place.kind == "food"]
+    sort = " ".join(x for x in [*sorts, label] if x.casefold() not in told).capitalize()
+    sentences.append(f"{sort}, {where}" if sort else where)
     if place.open_until and not place.holiday and place.open_until - at < timedelta(hours=20):
         sentences[-1] += f", open until {place.open_until:%H:%M}"
     return " ".join(f"{x}." for x in sentences)

@@ -13,7 +13,7 @@ _NO_LINK = {"link_hash": None, "content": None}
 
 class StoredPush(NamedTuple):
     occasion: Occasion
-    subject: str  # an area's id, or the kind of a routine by kind
+    subject: str  # an area's id, or the kind of place of an outing
     arrival_s: int
     claimed_s: int
     place_id: str | None = None
