@@ -68,6 +68,11 @@ from .core.records.places import (
     TagCount as TagCount,
 )
 from .core.records.plans import SavedPlan as SavedPlan, SavedStop as SavedStop
+from .core.records.summary import (
+    ModeTotal as ModeTotal,
+    Summary as Summary,
+    VisitedTown as VisitedTown,
+)
 from .core.records.trips import (
     Journey as Journey,
     Leg as Leg,

@@ -65,7 +65,7 @@ def test_everyday_questions_through_the_command(engine):
         ("discover", {"near": "Atlantis"}),
         ("add_visit", {"place_id": "diner"}),
     )
-    assert len(tools) == 10 and all(x.annotations.read_only_hint and x.description for x in tools)
+    assert len(tools) == 13 and all(x.annotations.read_only_hint and x.description for x in tools)
     assert [(x["name"], x["from"]) for x in data(dentist)] == [
         ("Dr Müller", "Thu 2024-02-01T10:00-08:00")
     ]
@@ -81,10 +81,13 @@ def test_no_reply_tells_of_a_hidden_area_or_gives_a_position(engine):
     calls = [(x, {}) for x in ("areas", "time_spent", "recommend", "discover", "feedback")]
     calls += [("search_visits", {"n": 30}), ("search_visits", {"text": "gym"})]
     calls += [("routines", {"now": NOW}), ("forecast", {"now": NOW}), ("plan", {"kinds": ["food"]})]
+    calls += [("trips", {"n": 30}), ("summary", {})]
+    calls += [("journey", {"origin": "Home", "destination": "work", "at": NOW})]
+    calls += [("discover", {"along": ["Home", "Work"]})]
     _, (*replies, by_name) = talk(
         create_server(engine.as_user("ann")), *calls, ("discover", {"near": "Secret Den"})
     )
-    assert [bool(data(x)) for x in replies] == [True] * 4 + [False, True, False] + [True] * 3
+    assert [bool(data(x)) for x in replies] == [True] * 4 + [False, True, False] + [True] * 7
     for text in (json.dumps(data(reply)) for reply in replies):
         assert "ecret" not in text and "34.0" not in text and "metres_away" not in text
     assert by_name.is_error

@@ -74,6 +74,7 @@ def steps(engine, seen):
     yield "day", ann | {"day": date(2024, 2, 6)}, None
     yield "time_spent", span, f"time-spent ann {dates}"
     yield "trips", span, f"trips ann {dates}"
+    yield "summary", span, f"summary ann {dates}"
     yield "correct_mode", ann | {"time": DAY[0] + timedelta(hours=8.95), "mode": "bus"}, None
     route = ann | {"origin": "home", "destination": WORK, "at": NOW}
     yield "journey", route, f"journey ann home {at} --at {T}"

@@ -28,14 +28,19 @@ Near = Annotated[
     Field(description='An area\'s name such as "Work", a place\'s name or id, or "LAT,LON".'),
 ]
 Radius = Annotated[float | None, Field(gt=0, description="Only places this close to `near`.")]
+Along = Annotated[
+    list[str] | None,
+    Field(min_length=2, max_length=2, description='Only places on the way, as ["Work", "Home"].'),
+]
 MAX_ROWS = 30
 
 
 class Tools:
-    """No reply has coordinates, and none tells of a hidden area."""
+    """No reply has coordinates or a path, and none tells of a hidden area."""
 
     READING = (
         *("areas", "search_visits", "time_spent", "routines", "forecast"),
+        *("trips", "journey", "summary"),
         *("recommend", "discover", "plan", "search_places", "feedback"),
     )
     WRITING = "add_feedback", "add_visit"
@@ -69,6 +74,48 @@ class Tools:
         hidden = self._hidden()
         spent = [x for x in self._me.time_spent(since, until) if not _is_named_for(x, hidden)]
         return [{"name": x.name, "hours": round(x.hours, 1), "visits": x.visits} for x in spent[:n]]
+
+    def trips(self, since: Time = None, until: Time = None, n: Count = 10) -> Rows:
+        """The user's trips between visits, latest first: "how did I get to work on Monday?"."""
+        hidden = self._hidden()
+        found = [x for x in self._me.trips(since, until) if not x.hidden]
+        shown = [x for x in found if not any(_names(y, hidden) for y in (x.origin, x.destination))]
+        return [
+            {"start": x.start, "minutes": round(x.duration_s / 60), "km": _km(x.distance_m)}
+            | {"from": x.origin, "to": x.destination, "by": [y.detail or y.mode for y in x.legs]}
+            | {"straight_line_guess": x.inferred or None}
+            for x in shown[::-1][:n]
+        ]
+
+    def journey(self, origin: Near, destination: Near, at: Time = None) -> Rows:
+        """How the user usually goes between two spots, and how long it takes at about that time."""
+        found = self._me.journey(*self._ends(origin, destination), at)
+        return [
+            {"by": found.mode, "minutes": found.minutes, "km": _km(found.distance_m)}
+            | {"range_minutes": [found.shortest_minutes, found.longest_minutes]}
+            | {"trips_on_this_route": found.trips}
+        ]
+
+    def summary(self, since: Time = None, until: Time = None) -> Rows:
+        """A period in brief: "how far did I cycle in May?", "what was new last year?"."""
+        found, hidden = self._me.summary(since, until), self._hidden()
+        top, new = (
+            [x.name for x in places if x.name and not _is_named_for(x, hidden)][:10]
+            for places in (found.top_places, found.new_places)
+        )
+        shown = {x.id for x in self._shown_areas()}
+        begun, ended = (
+            [x.description for x in routines if x.area_id in shown]
+            for routines in (found.routines_begun, found.routines_ended)
+        )
+        return [
+            {"km": _km(found.distance_m), "trips": found.trips, "visits": found.visits}
+            | {"km_by_mode": {x.mode: _km(x.distance_m) for x in found.modes}}
+            | {"hours_by_mode": {x.mode: round(x.duration_s / 3600, 1) for x in found.modes}}
+            | {"top_places": top, "new_places": new}
+            | {"towns": [x.name or "unnamed" for x in found.towns[:MAX_ROWS]]}
+            | {"routines_begun": begun, "routines_ended": ended}
+        ]
 
     def routines(self, now: Time = None, n: Count = 10) -> Rows:
         """The user's habits, such as being at Work most weekdays, as of `now` or the clock."""
@@ -107,14 +154,18 @@ class Tools:
         at: Time = None,
         radius_km: Radius = None,
         n: Count = 5,
+        along: Along = None,
     ) -> Rows:
         """New places that the user would like, best first: "where should I eat near work tonight?".
 
         `text` takes a few plain words, such as "cheap vegan lunch" or "step-free museum". None is
         shut at the time `at` by its stated hours. One with no hours may be.
         """
-        start = self._start(near) if near or radius_km else None
-        found = self._me.discover(n, text=text, kinds=kinds, near=start, at=at, radius_km=radius_km)
+        start = self._start(near) if near or (radius_km and not along) else None
+        way = self._ends(*along) if along else None
+        found = self._me.discover(
+            n, text=text, kinds=kinds, near=start, at=at, radius_km=radius_km, along=way
+        )
         for wish in found.understood:
             if wish.near:
                 self._start(wish.near)  # which refuses a hidden area
@@ -205,6 +256,12 @@ class Tools:
             ) from None
         return lat, lon
 
+    def _ends(self, origin: str | None, destination: str | None) -> tuple[Position, Position]:
+        first, second = self._start(origin), self._start(destination)
+        if first is None or second is None:
+            raise InputError("Say where the way begins and ends.")
+        return first, second
+
     def _last_seen(self) -> Position | None:
         return next(((x.lat, x.lon) for x in self._me.search_visits(n=1)), None)
 
@@ -218,6 +275,7 @@ class Tools:
                 "why": x.reasons[:reasons] or None,
             }
             | {"metres_away": _rounded(x.distance_m) if near and x.distance_m is not None else None}
+            | {"detour_metres": None if x.detour_m is None else _rounded(x.detour_m)}
             | _about(x)
             for x in found
         ]
@@ -243,5 +301,13 @@ def _is_at(place: Place, hidden: list[Area]) -> bool:
 
 def _is_named_for(spot: Area | TimeSpent, hidden: list[Area]) -> bool:
     """Also a second area at the same place, whose name is that of the first with a bearing."""
-    stem = (spot.name or "").partition(", ")[0].removeprefix("near ")
-    return any(spot.id == x.id or stem == x.name.partition(", ")[0] for x in hidden)
+    return any(spot.id == x.id for x in hidden) or _names(spot.name, hidden)
+
+
+def _names(name: str | None, hidden: list[Area]) -> bool:
+    stem = (name or "").partition(", ")[0].removeprefix("near ")
+    return any(stem == x.name.partition(", ")[0] for x in hidden)
+
+
+def _km(metres: float) -> float:
+    return round(metres / 1000, 1)

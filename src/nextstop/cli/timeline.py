@@ -16,6 +16,11 @@ def visits(
     user: options.User,
     since: options.Since = None,
     until: options.Until = None,
+    place: Annotated[str | None, typer.Option(metavar="ID", help="Only to this place.")] = None,
+    area: Annotated[str | None, typer.Option(metavar="NAME", help="Only in this area.")] = None,
+    text: Annotated[
+        str, typer.Option(metavar="WORDS", help="Only with these in the name or category.")
+    ] = "",
     sources: Annotated[
         str | None, typer.Option(metavar="ID", help="Say what this one visit rests on instead.")
     ] = None,
@@ -23,13 +28,15 @@ def visits(
     as_json: options.Json = False,
 ) -> None:
     """List a user's timeline: where they were, from all sources."""
-    if sources is not None and (since or until):
-        raise InputError("--sources is about one visit, and takes no --since or --until.")
+    if sources is not None and (since or until or place or area or text):
+        raise InputError("--sources is about one visit, and takes no --since or other filter.")
     with options.open_engine(home) as engine:
         if sources is not None:
             _print_sources(engine.visit_sources(user, sources), as_json)
         else:
-            _print_visits(user, engine.visits(user, *options.span(since, until)), as_json)
+            span = options.span(since, until)
+            found = engine.visits(user, *span, place_id=place, area=area, text=text)
+            _print_visits(user, found, as_json)
 
 
 def time_spent(

@@ -1,5 +1,6 @@
 """`trips`, `journey` and `summary`."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -7,8 +8,10 @@ import typer
 from nextstop.cli import options
 from nextstop.cli.filters import ends_from
 from nextstop.cli.terminal import length, print_json, print_table, say
+from nextstop.core.records.history import TimeSpent
 from nextstop.core.records.trips import Trip
 
+SHOWN_PLACES = 10
 _SPOT = "LAT,LON, an area's name or a place's id."
 
 
@@ -51,6 +54,53 @@ def journey(
     )
     trips = f"{found.trips} trip{'' if found.trips == 1 else 's'} on this route"
     say(f"This rests on {trips if found.trips else 'the pace of trips elsewhere'}.")
+
+
+def summary(
+    user: options.User,
+    since: options.Since = None,
+    until: options.Until = None,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """Look back at a period: distances by mode, top and new places, towns and routines."""
+    with options.open_engine(home) as engine:
+        found = engine.summary(user, *options.span(since, until))
+    if as_json:
+        print_json(found)
+        return
+    if not (found.visits or found.modes):
+        say(f"No visits or trips for {user} in that time.")
+        return
+    say(f"Visits: {found.visits:,}. Trips: {found.trips:,}, of {found.distance_m / 1000:,.1f} km.")
+    tables: dict[tuple[str, ...], Sequence[tuple[str, ...]]] = {
+        ("Mode", ">km", ">Hours", ">Trips"): [
+            (x.mode, f"{x.distance_m / 1000:,.1f}", f"{x.duration_s / 3600:,.1f}", f"{x.trips:,}")
+            for x in found.modes
+        ],
+        ("Top places", ">Hours", ">Visits"): list(map(_spent, found.top_places)),
+        (f"New places: {len(found.new_places):,}", ">Hours", ">Visits"): [
+            _spent(x) for x in found.new_places[:SHOWN_PLACES]
+        ],
+        ("Towns", ">Days"): [
+            ((x.name or f"around {x.lat}, {x.lon}") + " (new)" * x.is_new, f"{x.days:,}")
+            for x in found.towns
+        ],
+        ("Routines that began", "On"): [
+            (x.description, str(x.since)) for x in found.routines_begun
+        ],
+        ("Routines that ended", "On"): [
+            (x.description, str(x.until)) for x in found.routines_ended
+        ],
+    }
+    for headings, rows in tables.items():
+        if rows:
+            say()
+            print_table(headings, rows)
+
+
+def _spent(place: TimeSpent) -> tuple[str, ...]:
+    return place.name or place.id, f"{place.hours:,.1f}", f"{place.visits:,}"
 
 
 def _row(trip: Trip) -> tuple[str, ...]:

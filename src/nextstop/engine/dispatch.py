@@ -18,7 +18,8 @@ Function = Callable[[Context, Caller, Request], T]
 FUNCTIONS: dict[str, Function] = {}
 _MODULES = """accounts.settings friends.friendships friends.routines guide.feedback guide.lists
 guide.plans guide.saved_plans
-habits.lists history.editing history.recording history.trips history.visits ingest.imports
+habits.lists history.editing history.recording history.summary history.trips
+history.visits ingest.imports
 ingest.place_fetches monitoring.status places.curation places.lookup
 places.search""".split()  # noqa: SIM905
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from nextstop.core.frames import schema_of
 from nextstop.core.geo import Position
+from nextstop.core.history.legs import LegRow
 from nextstop.core.history.timeline import EditRow
 from nextstop.core.places.listings import Listing, Origin, place_from, stated
 from nextstop.core.records.guide import StoredKind
@@ -110,6 +111,7 @@ class Batch:
     # The rest come with a file's last batch.
     edits: list[Exported] = field(default_factory=list)
     saved: list[SavedPlace] = field(default_factory=list)
+    legs: list[tuple[str, LegRow]] = field(default_factory=list)  # each with its user
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unread_files: dict[str, str] = field(default_factory=dict)  # of a folder or archive, and why

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from nextstop.core.errors import InputError
+from nextstop.core.history.legs import LegRow
 from nextstop.core.limits import MAX_ID_LENGTH
 from nextstop.formats.batch import (
     FIX_SCHEMA,
@@ -16,6 +17,7 @@ from nextstop.formats.batch import (
     KnownPlaces,
     SavedPlace,
 )
+from nextstop.formats.gps.activities import slot_of
 from nextstop.formats.gps.fix import RawFix, check_fix
 from nextstop.formats.import_log import ImportLog
 from nextstop.formats.options import (
@@ -67,6 +69,7 @@ class Collector(ImportLog):
         self.clock = Clock(options.timezone, options.date_order)
         self.edits: list[Exported] = []
         self.saved: list[SavedPlace] = []
+        self.legs: dict[tuple[str, LegRow], None] = {}  # each with its user, once
         self.unread_files: dict[str, str] = {}
         self.place_count = 0
         self.box = box_of(options.box)
@@ -129,7 +132,14 @@ class Collector(ImportLog):
         elif user and len(user) > MAX_ID_LENGTH:
             self.skip(LONG_ID, line)
         else:
-            self._fixes.append((self.user(user, line), *fix))
+            self._fixes.append((user := self.user(user, line), *fix[:5]))
+            if fix.way:
+                self.legs[user, slot_of(fix.time_ms, fix.way)] = None
+
+    def add_leg(self, leg: LegRow, user: str | None = None) -> None:
+        """Takes a source's word on how the user travelled, unless that says nothing."""
+        if leg.is_possible and (leg.way != "unknown" or leg.distance_m or leg.trip_s):
+            self.legs[user or self.user(), leg] = None
 
     def read_visit(self, user: str, place: RawPlace, time: object, end: object) -> RawVisit | str:
         start = self.read_fix(time, place.lat, place.lon)
@@ -180,6 +190,7 @@ class Collector(ImportLog):
         self._has_rows, held = True, self._held
         if held and held.has_only_fixes and batch.has_only_fixes and held.fixes.height < BATCH_ROWS:
             held.fixes = pl.concat([held.fixes, batch.fixes])
+            held.legs += batch.legs
             return
         self._held = batch
         if held:
@@ -215,7 +226,7 @@ class Collector(ImportLog):
         self._note_times()
         batch.skipped, batch.notes = self.skipped(), self.notes()
         batch.edits, batch.unread_files = batch.edits + self.edits, self.unread_files
-        batch.saved = batch.saved + self.saved
+        batch.saved, batch.legs = batch.saved + self.saved, [*batch.legs, *self.legs]
         return batch
 
     def _is_empty(self) -> bool:

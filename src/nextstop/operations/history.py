@@ -151,22 +151,39 @@ class HistoryOperations(Door):
         return self._ask(HistoryOperations.overview, locals())
 
     @operation("user", "reads", Route("GET ~/visits", "list_visits"), is_windowed=True)
-    def visits(self, user: Id, since: Time | None = None, until: Time | None = None) -> list[Visit]:
+    def visits(
+        self,
+        user: Id,
+        since: Time | None = None,
+        until: Time | None = None,
+        *,
+        place_id: Id | None = None,
+        area: Id | None = None,
+        text: Text = "",
+    ) -> list[Visit]:
         """List the user's timeline: the one account of where they were, from all sources.
 
         Args:
             user: The user's id. An unknown user has no visits.
             since: Leave out visits that began before this.
             until: Leave out visits that began at or after this.
+            place_id: Give only the visits to this place.
+            area: Give only the visits in this area, by its id or by its name in any case.
+            text: Give only the visits with all these words, as for `search_visits`.
 
         Returns:
             The visits, oldest first. No two overlap.
+
+        Raises:
+            NotFoundError: The user has no such area.
 
         Example:
             >>> from datetime import datetime
             >>> visit = engine.visits("ben", since=datetime(2024, 2, 6, 6))[0]
             >>> print(visit.time, visit.name, visit.sources)
             2024-02-06 09:00:00-08:00 Work ['fixes']
+            >>> print(engine.visits("ben", until=datetime(2024, 2, 12), area="work")[-1].time)
+            2024-02-09 09:00:00-08:00
         """
         return self._ask(HistoryOperations.visits, locals())
 

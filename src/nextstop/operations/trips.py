@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from nextstop.core.records.summary import Summary
 from nextstop.core.records.trips import Journey, ModeCorrection, Trip, Way
 from nextstop.operations.arguments import Id, Time, Whereabouts
 from nextstop.operations.table import Door, Route, UserDoor, operation, own
@@ -81,8 +82,29 @@ class TripOperations(Door):
         """
         return self._ask(TripOperations.correct_mode, locals())
 
+    @operation("user", "reads", "GET ~/summary")
+    def summary(self, user: Id, since: Time | None = None, until: Time | None = None) -> Summary:
+        """Look back at a period: distances by mode, top and new places, towns and routines.
+
+        Args:
+            user: The user's id. An unknown user has an empty summary.
+            since: The start of the period. The default is that of the user's history.
+            until: Its end, which is not part of it.
+
+        Returns:
+            The totals and lists, without hidden areas.
+
+        Example:
+            >>> from datetime import datetime
+            >>> week = engine.summary("ben", datetime(2024, 2, 12), datetime(2024, 2, 19))
+            >>> week.trips, [place.name for place in week.top_places[:2]]
+            (12, ['Home', 'Work'])
+        """
+        return self._ask(TripOperations.summary, locals())
+
 
 class OwnTrip(UserDoor):
+    summary = own(TripOperations.summary)
     trips = own(TripOperations.trips)
     journey = own(TripOperations.journey)
     correct_mode = own(TripOperations.correct_mode)

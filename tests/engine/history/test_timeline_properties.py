@@ -96,7 +96,9 @@ def bring_export(span, shift_s, off_m, edition, confined, engine, path):
         for name in ["Heron Café" if spot == CAFE and edition else None]
         if end > span[0] and start < span[1]
     ]
-    return engine.import_file(write_google(path, visits), user="ann", confined=confined).id
+    rides = [(a[2], b[1], "IN_BUS", 6000) for a, b in pairwise(visits) if edition]
+    file = write_google(path, visits, rides)
+    return engine.import_file(file, user="ann", confined=confined).id
 
 
 def bring_diary(time, spot, confined, engine, path):
@@ -119,7 +121,7 @@ def story(engine):
     """All but ids."""
     visits = [(v.time, v.end, v.name, v.lat, v.lon, v.sources) for v in engine.visits("ann")]
     areas = [(a.name, a.lat, a.lon, a.visits, a.hidden) for a in engine.areas("ann")]
-    return visits, areas
+    return visits, areas, engine.trips("ann")
 
 
 def is_during(visit, start, end):
@@ -203,8 +205,9 @@ class Life(RuleBasedStateMachine):
     def repeat(self, number):
         if self.brought:
             before, again = self.engine.visits("ann"), self.pick(self.brought, number)[0]
+            trips = self.engine.trips("ann")
             self.brought.append((again, again(self.engine, self.path())))
-            assert self.engine.visits("ann") == before
+            assert (self.engine.visits("ann"), self.engine.trips("ann")) == (before, trips)
 
     @rule(number=choice)
     def undo_import(self, number):
@@ -262,13 +265,24 @@ class Life(RuleBasedStateMachine):
         alike = (v for v in same if v.end - v.time <= 4 * (wrong.end - wrong.time))
         return not any(is_during(visit, wrong.time, wrong.end) for visit in alike)
 
+    @rule(number=choice, mode=st.sampled_from(["walk", "tram"]))
+    def correct_mode(self, number, mode):
+        if trips := self.engine.trips("ann"):
+            trip = self.pick(trips, number)
+            self.engine.correct_mode("ann", trip.start, mode, "trip")
+            (after,) = self.engine.trips("ann", trip.start, trip.end)
+            assert [(x.start, x.end, x.detail or x.mode) for x in after.legs] == [
+                (trip.start, trip.end, mode)
+            ]
+
     @rule(start=moments, hours=st.sampled_from([0.5, 3, 30]))
     def delete_history(self, start, hours):
         end, before = start + hours * HOUR, self.edit_ids()
         self.engine.delete_history("ann", start, end)
 
         def is_empty(visits):
-            return not any(
+            is_travelled = any(x.start < end and x.end > start for x in self.engine.trips("ann"))
+            return not is_travelled and not any(
                 v.time < end and (v.end > start if v.end else v.time >= start) for v in visits
             )
 
@@ -302,6 +316,13 @@ class Life(RuleBasedStateMachine):
         assert len({visit.id for visit in visits}) == len(visits)
         names = [area.name for area in self.engine.areas("ann")]
         assert len(set(names)) == len(names)
+
+    @invariant()
+    def trips_lie_between_visits(self):
+        trips, visits = self.engine.trips("ann"), self.engine.visits("ann")
+        spans = [*((x.start, x.end) for x in trips), *((x.time, x.end or x.time) for x in visits)]
+        assert all(a[1] <= b[0] for a, b in pairwise(sorted(spans)))
+        assert all(a.start < a.end == b.start for x in trips for a, b in pairwise(x.legs))
 
     @invariant()
     def every_edit_holds(self):

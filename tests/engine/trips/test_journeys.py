@@ -142,3 +142,18 @@ def test_a_bad_way_is_refused(town, asked):
     with pytest.raises(InputError) as raised:
         along(town, **asked)
     assert raised.value.field == "along"
+
+
+def test_a_plan_goes_at_the_users_own_pace_in_their_own_town(engine, tmp_path):
+    engine.import_file(write_csv(tmp_path / "a.csv", commuter(5)), user="ann")  # by bicycle
+    away = moved(HOME, 0, 200_000)
+    for name, at in ("here", HOME), ("away", away):
+        engine.add_place(f"{name} cafe", *moved(at, 300), f"Cafe {name}", "Cafe")
+        engine.add_place(f"{name} park", *moved(at, 2500), f"Park {name}", "Park")
+
+    def way(user, near):
+        _, stop = engine.plan(user, when(5, 11), ["cafe", "park"], near=near, now=when(5, 9))
+        return stop.travel_mode, stop.travel_minutes
+
+    assert way("ann", HOME) == ("bike", 10)
+    assert way("ann", away) == way("a stranger", HOME) == ("vehicle", 25)

@@ -126,3 +126,14 @@ def test_damage_gives_points_and_a_note_or_a_clear_error(read):
         except InputError as error:
             said = str(error)
         assert any(x in said for x in (fit.CUT_SHORT, fit.BAD_CHECKSUM, "no row can be used"))
+
+
+def test_each_session_names_its_sport(read):
+    def session(start, sport):
+        return message(18, [(2, "I", start), (5, "e", sport)])
+
+    cycling, running, swimming = 2, 1, 5
+    points = [record(NOON + 60 * i) for i in range(3)]
+    sports = [session(NOON + 60 * i, x) for i, x in enumerate([swimming, cycling, running])]
+    legs = read(recording(*points, *sports)).legs
+    assert [(x.start_s - NOON_S, x.way) for _, x in legs] == [(60, "bike"), (120, "run")]

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple, get_args
 
+from nextstop.core.limits import EARLIEST_TIME_S, LATEST_TIME_S
 from nextstop.core.records.trips import Basis, Detail, Mode, Way
 
+LONGEST_LEG_S, LONGEST_LEG_M = 30 * 86_400, 4e7
 WAYS: tuple[Way, ...] = get_args(Way)
 MODE_OF: dict[str, Mode] = {
     **dict.fromkeys(get_args(Detail), "vehicle"),
@@ -26,6 +28,12 @@ class LegRow(NamedTuple):
     @property
     def duration_s(self) -> int:
         return self.end_s - self.start_s
+
+    @property
+    def is_possible(self) -> bool:
+        is_timed = EARLIEST_TIME_S <= self.start_s < self.end_s <= LATEST_TIME_S
+        is_short = self.duration_s <= LONGEST_LEG_S and 0 <= (self.distance_m or 0) <= LONGEST_LEG_M
+        return is_timed and is_short
 
     def within(self, start_s: int, end_s: int) -> "LegRow":
         """The part in a span that it overlaps, with that share of the distance."""

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from nextstop.core.places.tags import Tags
 from nextstop.core.records.places import LabelledDetails, OpenState, Place
+from nextstop.core.records.trips import Mode
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class PlannedStop:
         travel_minutes: A rough time for the way from the stop before, and 0 for the first.
         free_minutes: Spare time before it, besides the way, as when waiting for dinner.
         words: What was asked for at this stop. In a whole day's plan, nextstop chose them.
+        travel_mode: The mode that `travel_minutes` is for. Both follow the user's own trips where
+            those tell. None for the first stop.
     """
 
     place: Recommendation
@@ -63,6 +66,7 @@ class PlannedStop:
     travel_minutes: int
     free_minutes: int = 0
     words: str = ""
+    travel_mode: Mode | None = None
 
 
 Only = Literal["new", "known"]

@@ -10,20 +10,24 @@ import numpy as np
 
 from nextstop.core.errors import NotFoundError
 from nextstop.core.fields import values_of
+from nextstop.core.history.legs import LegRow
 from nextstop.core.history.timeline import EditRow, RecordedVisit, StoredPlace
 from nextstop.core.limits import LATEST_TIME_S
 from nextstop.core.local_time import DAY_S, local_datetime, offset_at
 from nextstop.core.places.listings import local_name
 from nextstop.core.records.places import Place
+from nextstop.core.records.trips import Trip
 from nextstop.engine.context import EngineContext
 from nextstop.engine.guide.feedback import Said, said_by
 from nextstop.engine.guide.saved_plans import resolved
 from nextstop.engine.habits.queries import Habits
 from nextstop.engine.history.days import Days
+from nextstop.engine.history.travels import UserTrips
+from nextstop.engine.history.trips import record_of
 from nextstop.store.accounts import notifications, pushes, users
 from nextstop.store.friends import friendships
 from nextstop.store.guide import plans
-from nextstop.store.history import edits, fixes, recorded, stays, visits
+from nextstop.store.history import edits, fixes, legs, recorded, stays, visits
 from nextstop.store.places import places
 
 SPAN_S = 2 * DAY_S  # of fixes read at a time, so that a slow reader holds no transaction open
@@ -51,6 +55,7 @@ def _features(context: EngineContext, habits: Habits, user: str, key: int) -> It
     found = habits.timeline(user)
     with context.database.read() as connection:
         told = list(recorded.of_user(connection, key))
+        stored_legs = list(legs.of_user(connection, key))
         said = [stored.edit for stored in edits.of_user(connection, key)]
         named = places.with_keys(
             connection, {x.place_key for x in told} | {x.place_key or 0 for x in said}
@@ -81,6 +86,10 @@ def _features(context: EngineContext, habits: Habits, user: str, key: int) -> It
     ]
     yield [_feature("stay", **asdict(stay)) for stay in all_stays]
     yield [_kept_feature(user, device, stay) for device, own in kept.items() for stay in own]
+    yield [_leg_feature(user, leg) for leg in stored_legs]
+    if found:
+        travelled = UserTrips(context, key, found)
+        yield [_trip_feature(record_of(travelled, x)) for x in travelled.during(0, LATEST_TIME_S)]
     yield [_feature("friend", user=user, friend=friend) for friend in added]
     yield [_feature("former friend", user=user, friend=friend) for friend in ended]
     yield [x for each in opinions for x in _feedback_features(user, each)]
@@ -173,6 +182,19 @@ def _kept_feature(user: str, device: str, stay: np.void) -> str:
     return _feature("kept stay", user=user, device=device, **times, **fields)
 
 
+def _leg_feature(user: str, leg: LegRow) -> str:
+    start, end, trip = (_utc(t * 1000) if t else None for t in (*leg[:2], leg.trip_s))
+    fields: dict[str, Any] = {"time": start, "end": end, "trip": trip, "mode": leg.way}
+    fields |= {"distance_m": leg.distance_m, "basis": leg.basis, "straight": leg.is_straight}
+    return _feature("leg", user=user, **fields)
+
+
+def _trip_feature(trip: Trip) -> str:
+    fields = asdict(trip)
+    line = [[lon, lat] for lat, lon in fields.pop("path")]
+    return _json({"type": "LineString", "coordinates": line} if line else None, "trip", fields)
+
+
 def _push_feature(user: str, push: pushes.StoredPush) -> str:
     sent, opened = (t and _utc(t * 1000) for t in (push.claimed_s, push.opened_s))
     fields: dict[str, Any] = {"occasion": push.occasion, "sent": sent, "opened": opened}
@@ -187,9 +209,13 @@ def _utc(time_ms: int) -> datetime:
 def _feature(
     kind: str, lat: float | None = None, lon: float | None = None, **properties: Any
 ) -> str:
+    geometry = None if lat is None else {"type": "Point", "coordinates": [lon, lat]}
+    return _json(geometry, kind, properties)
+
+
+def _json(geometry: dict[str, Any] | None, kind: str, properties: dict[str, Any]) -> str:
     def plain(moment: date) -> str:
         return moment.isoformat()
 
-    geometry = None if lat is None else {"type": "Point", "coordinates": [lon, lat]}
     feature = {"type": "Feature", "geometry": geometry, "properties": {"kind": kind, **properties}}
     return json.dumps(feature, default=plain)

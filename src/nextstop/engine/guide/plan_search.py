@@ -9,11 +9,13 @@ import numpy as np
 
 from nextstop.core.geo import Position
 from nextstop.core.local_time import zone_at
+from nextstop.core.records.trips import Mode
 from nextstop.core.world import NOTHING_SAID, World
 from nextstop.engine.friends.views import FriendViews
 from nextstop.engine.guide.discover import company_for
 from nextstop.engine.guide.questions import filters_for, query_of, seconds
 from nextstop.engine.guide.stops import Asked
+from nextstop.mining.trips.journeys import Pace
 from nextstop.models.base import Model
 from nextstop.models.discovery.guide import Guide
 from nextstop.models.discovery.stop_fit import Guides, fame_of
@@ -22,10 +24,11 @@ from nextstop.operations.table import Request
 
 WORTH_THE_WAY_M, MOST_FAMOUS, LEAST_FAME = 5000.0, 15, 2.0
 UNFILTERED: dict[str, Any] = dict.fromkeys(["where", "categories", "among"]) | {"exclude": ()}
+PACE_STEP_M = 50
 
 
 class PlanSearch:
-    def __init__(self, world: World, request: Request, views: FriendViews) -> None:
+    def __init__(self, world: World, request: Request, views: FriendViews, pace: Pace) -> None:
         self.world, self.request = world, request
         query = query_of(world, request.user, request.now, None, request.near)
         if request.start is not None:
@@ -40,6 +43,11 @@ class PlanSearch:
         anywhere = map(world.places.position, world.places.public()[:1].tolist())
         self.zone = zone_at(*(self.origin or next(anywhere, (0, 0))))
         self.start_s = query.at_s or -(-query.now_s // 300) * 300  # the next five minutes
+        self._over = cache((pace.around(self.origin) if self.origin else pace).journey)
+
+    def own_way(self, away_m: float) -> tuple[Mode, float] | None:
+        found = self._over(math.ceil(away_m / PACE_STEP_M) * PACE_STEP_M)
+        return found and (found.mode, found.minutes)
 
     def is_open_only(self, stop: Asked) -> bool:
         return bool(self.request.open_only or stop.sets("open_only"))

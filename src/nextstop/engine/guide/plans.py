@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from nextstop.core import checks
 from nextstop.core.errors import InputError, NotFoundError
+from nextstop.core.geo import apart_m
 from nextstop.core.limits import MAX_STOPS
 from nextstop.core.local_time import local_datetime, offset_at
 from nextstop.core.records.guide import PlannedStop
+from nextstop.core.records.trips import Mode
 from nextstop.engine.dispatch import performs
 from nextstop.engine.guide.fallback import or_built_in_guide
 from nextstop.engine.guide.lists import world_for
@@ -15,12 +17,14 @@ from nextstop.engine.guide.plan_search import PlanSearch
 from nextstop.engine.guide.stops import Asked, asked_for, with_choices
 from nextstop.engine.guide.wishes import granting
 from nextstop.engine.services import Context
+from nextstop.mining.trips.journeys import Pace
 from nextstop.models.base import Model
 from nextstop.models.discovery.outing import (
     Leg,
     NoPlaceError,
     Setting,
     outing,
+    travel,
 )
 from nextstop.models.discovery.stop_fit import Stop
 from nextstop.models.discovery.stop_times import (
@@ -86,12 +90,19 @@ def _planned(
                 leg.travel_minutes,
                 leg.free_minutes(last),
                 leg.stop.words,
+                mode(last, leg) if last else None,
             )
             for last, leg in zip([None, *legs], legs, strict=False)
         ]
 
+    def mode(last: Leg, leg: Leg) -> Mode:
+        away_m = apart_m(*(world.places.position(x.place) for x in (last, leg)))
+        return travel(search.own_way, away_m)[0]
+
+    own = None if request.with_users else context.travels.of(request.user)  # friends may not cycle
+    pace = own.pace(context.days.now_s(request.user, request.now)) if own else Pace([])
     with world_for(context, [request.user]) as world:
-        search = PlanSearch(world, request, context.friend_views)
+        search = PlanSearch(world, request, context.friend_views, pace)
         return or_built_in_guide(context.model_in_use().guide, planned)
 
 
@@ -116,7 +127,8 @@ def _whole_day(search: PlanSearch, asked: Sequence[Asked], model: Model) -> list
 def _setting(search: PlanSearch, asked: Sequence[Asked]) -> Setting:
     start_s, is_fixed = _start_s(search, asked), search.request.start is not None
     places, saved = search.world.places, frozenset(search.saved)
-    return Setting(places, search.zone, start_s, is_fixed, search.origin, search.radius_m, saved)
+    around = search.origin, search.radius_m
+    return Setting(places, search.zone, start_s, is_fixed, *around, saved, search.own_way)
 
 
 def _start_s(search: PlanSearch, asked: Sequence[Asked]) -> int:

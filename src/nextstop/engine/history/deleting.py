@@ -14,7 +14,7 @@ from nextstop.core.places.identity import SAME_ID_M
 from nextstop.core.records.history import REMNANTS
 from nextstop.core.tracks import VAGUE_RADIUS_M
 from nextstop.engine.context import EngineContext
-from nextstop.engine.history import deriving, mining
+from nextstop.engine.history import deriving, evidence, mining
 from nextstop.mining import deletion
 from nextstop.mining.pipeline import WHOLE, followed, stops_of, timeline_of
 from nextstop.mining.stays.detection import MAX_SILENCE_MS
@@ -32,7 +32,16 @@ from nextstop.mining.timeline.spans import SAME_VAGUE_STOP_M
 from nextstop.store import sources
 from nextstop.store.accounts import pushes, users
 from nextstop.store.guide import feedback
-from nextstop.store.history import delayed_visits, edits, fixes, histories, pending, recorded, stays
+from nextstop.store.history import (
+    delayed_visits,
+    edits,
+    fixes,
+    histories,
+    legs,
+    pending,
+    recorded,
+    stays,
+)
 from nextstop.store.history.edits import StoredEdit
 from nextstop.store.history.origins import Origins
 from nextstop.store.places import copies, places
@@ -268,3 +277,13 @@ def _cut_evidence(connection: Connection, user_key: int, span: Span) -> None:
         if (parts := cut_out([visit], [span])) != [visit]:
             recorded.replace(connection, user_key, visit, parts, text)
             pending.add_evidence(connection, user_key, [visit[:2]])
+    later = legs.of_user(connection, user_key, span[0])
+    if cut := [x.end_s for x in later if (x.trip_s or x.start_s) < span[1]]:
+        legs.remove(connection, user_key, span[0], max(cut))
+        parts = (
+            (part, text)
+            for leg, text in later.items()
+            if leg.start_s < max(cut)
+            for part in evidence.legs_outside(leg, [span])
+        )
+        legs.add(connection, user_key, parts)

@@ -1,4 +1,4 @@
-"""The one way by which fixes and recorded visits enter the store, whatever the door."""
+"""The one way by which fixes, recorded visits and legs enter the store, whatever the door."""
 
 import time
 from collections import Counter
@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from nextstop.core.history.legs import LegRow
 from nextstop.core.history.timeline import LONGEST_VISIT_S, RecordedVisit
 from nextstop.core.limits import MAX_AHEAD_S
-from nextstop.mining.timeline import cut_out
+from nextstop.mining.timeline import Span, cut_out, outside
+from nextstop.store import sources
 from nextstop.store.accounts import users
-from nextstop.store.history import edits, fixes, recorded
+from nextstop.store.history import edits, fixes, legs, recorded
 from nextstop.store.history.recorded import END, TIME, NewVisit
 from nextstop.store.places import tenants
 from nextstop.store.sql.database import Connection
@@ -48,6 +50,23 @@ def store_fixes(
     added = fixes.add(connection, user_key, device, track, source)
     skipped = {IN_THE_FUTURE: int(is_ahead.sum()), IN_A_DELETED_SPAN: int(is_deleted.sum())}
     return Counts(added, len(track) - added, +Counter(skipped))
+
+
+def store_legs(
+    connection: Connection, user_key: int, offered: Sequence[LegRow], source: str
+) -> None:
+    if offered:
+        deleted, latest_s = edits.deleted_spans(connection, user_key), latest_believable_s()
+        left = (part for x in offered if x.end_s <= latest_s for part in legs_outside(x, deleted))
+        legs.add(connection, user_key, ((x, sources.text_of([source])) for x in left))
+
+
+def legs_outside(leg: LegRow, deleted: Sequence[Span]) -> list[LegRow]:
+    """A trip that ran through a deleted span begins again after it."""
+    parts = [leg.within(*x) for x in outside(leg[:2], deleted)]
+    for _, end_s in deleted if leg.trip_s else ():
+        parts = [x._replace(trip_s=end_s) if x.trip_s < end_s <= x.start_s else x for x in parts]
+    return parts
 
 
 def store_visits(

@@ -1,17 +1,19 @@
-"""Letting raw fixes expire. Their stays are kept, and from then on are evidence."""
+"""Letting raw fixes expire. Their stays and legs are kept, and from then on are evidence."""
 
 from collections import defaultdict
 
 import numpy as np
 
+from nextstop.core.history.legs import LegRow
 from nextstop.core.local_time import HOUR_S
 from nextstop.core.tracks import HOUR_MS
 from nextstop.engine.context import EngineContext
-from nextstop.engine.history import mining
+from nextstop.engine.history import deriving, mining
+from nextstop.engine.history.travels import UserTrips
 from nextstop.engine.storage.schema_upgrade import delete_automatic_backups
 from nextstop.store import sources
 from nextstop.store.accounts import users
-from nextstop.store.history import fixes, pending, stays
+from nextstop.store.history import fixes, legs, pending, stays
 from nextstop.store.history.origins import Origins
 from nextstop.store.sql.database import Connection
 
@@ -27,14 +29,17 @@ def expire_fixes(context: EngineContext, before_s: int) -> int:
             with context.database.read() as connection:
                 generation = users.generation_of(connection, key)
                 kept = _sources_of_stays(connection, key, before_ms)
+            if generation is None:
+                return
+            kept_legs = _legs_to_keep(context, key, hour * HOUR_S)
             with context.database.write() as connection:
-                if generation is None:
-                    return
-                changes = pending.of_users(connection, [key])[key]
+                changes = pending.of_users(connection, [key]).get(key, [])
                 is_mined = not any(x.device_key and (x.from_ms or 0) < before_ms for x in changes)
                 if is_mined and users.next_generation(connection, key, generation):
                     for device_key, texts in kept.items():
                         stays.keep(connection, device_key, texts)
+                    legs.remove_motions(connection, key, hour * HOUR_S)
+                    legs.add(connection, key, kept_legs)
                     deleted.append(fixes.expire(connection, key, hour))
                     return
 
@@ -45,6 +50,24 @@ def expire_fixes(context: EngineContext, before_s: int) -> int:
     finally:
         delete_automatic_backups(context.home, before_s)  # they hold fixes too
     return sum(deleted)
+
+
+def _legs_to_keep(context: EngineContext, user_key: int, before_s: int) -> list[tuple[LegRow, str]]:
+    """Of the trips that began before then, with what brought their fixes."""
+    with context.database.read() as connection:
+        since_s = fixes.first_hour(connection, user_key) * HOUR_S
+    own = UserTrips(context, user_key, deriving.timeline_of(context, user_key))
+    found = []
+    trips = own.resting_on_fixes(since_s, before_s)
+    with context.database.read() as connection:
+        claims = Origins(connection, user_key).claims
+        for trip in trips:
+            start_s, end_s = trip.span
+            chunks = fixes.chunks(connection, user_key, start_s * 1000, end_s * 1000 + 1000)
+            numbers = {x for _, some in chunks for x in np.unique(some).tolist()}
+            text = sources.text_of([x for n in numbers for x, _ in claims[n]] or [sources.DIRECT])
+            found += [(leg._replace(trip_s=start_s), text) for leg in trip.legs]
+    return found
 
 
 def _sources_of_stays(

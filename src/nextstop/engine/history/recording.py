@@ -27,6 +27,7 @@ from nextstop.engine.ingest.ownership import own_places, pinned
 from nextstop.engine.places.queries import require
 from nextstop.engine.services import Context
 from nextstop.formats import RawFix, check_fix
+from nextstop.formats.gps.activities import slot_of
 from nextstop.formats.skip_reasons import NOT_A_LOCATION
 from nextstop.operations.caller import Caller
 from nextstop.operations.history import HistoryOperations
@@ -155,6 +156,9 @@ def _store_fixes(context: Context, caller: Caller, user: str, readings: Sequence
                 if number == 0 and len(tracks) > 1:  # refused whole, and not half-way
                     fixes.make_room_for_devices(connection, key, tracks)
                 counts.include(evidence.store_fixes(connection, key, device, part, source))
+                if number == len(parts) - 1:
+                    slots = [slot_of(x.time_ms, x.way) for x in readings if x.way]
+                    evidence.store_legs(connection, key, slots, source)
     return counts
 
 

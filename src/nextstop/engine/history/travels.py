@@ -79,18 +79,31 @@ class UserTrips:
 
     def between(self, start_s: int, end_s: int) -> list[FoundTrip]:
         """Those that began from `start_s` and before `end_s`, in order."""
-        found = self._shown(self.gaps(start_s, end_s))
-        return [trip for trip in found if start_s <= trip.span[0] < end_s]
+        return [trip for trip in self.during(start_s, end_s) if start_s <= trip.span[0]]
 
     def under_way(self, time_s: int) -> FoundTrip | None:
-        found = self._shown(self.gaps(time_s, time_s + 1))
-        return next((x for x in found if x.span[0] <= time_s < x.span[1]), None)
+        return next(iter(self.during(time_s, time_s + 1)), None)
 
     def ways_after(self, trip: FoundTrip) -> dict[int, list[tuple]]:
         """By their starts, the legs of this trip and of the later ones on its route."""
         route, later = corrections.route_of(trip), self.gaps(trip.span[0], LATEST_TIME_S)
         same = [x for x in later[1:] if route and {end and end.area for end in x[2:]} == route]
         return {x.span[0]: [leg[:3] for leg in x.legs] for x in self._shown(later[:1] + same)}
+
+    def resting_on_fixes(self, start_s: int, end_s: int) -> list[FoundTrip]:
+        """Uncorrected, those before `end_s` that could not be found again without their fixes.
+
+        A straight line beside a tracked trip is among them, since it starts from that trip's path.
+        """
+        gaps = self.gaps(start_s, end_s)
+        self._as_found(gaps)
+        tracked = (self._found[x] for x in gaps if any(len(y.points) for y in self._found[x]))
+        return [trip for trips in tracked for trip in trips if trip.span[0] < end_s]
+
+    def during(self, start_s: int, end_s: int) -> list[FoundTrip]:
+        """Those that overlap the span, in order."""
+        found = self._shown(self.gaps(start_s, end_s))
+        return [trip for trip in found if overlap(trip.span, (start_s, end_s)) > 0]
 
     def gaps(self, start_s: int, end_s: int) -> list[Gap]:
         """Those that overlap the span."""

@@ -1,15 +1,17 @@
 """Reading one user's timeline, and what it rests on."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from operator import attrgetter
 from typing import cast
 
 import polars as pl
 
 from nextstop.core import checks
-from nextstop.core.errors import InputError
+from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.limits import MAX_RECOMMENDATIONS
-from nextstop.core.places.folding import folded
+from nextstop.core.places.folding import fold, folded
 from nextstop.core.records.history import (
     Day,
     EvidenceKind,
@@ -20,6 +22,7 @@ from nextstop.core.records.history import (
     Stay,
     TimeSpent,
     Visit,
+    VisitArea,
 )
 from nextstop.engine.dispatch import performs
 from nextstop.engine.history import mining
@@ -46,11 +49,27 @@ def overview(context: Context, caller: Caller, request: Request) -> Overview:
 @performs(HistoryOperations.visits)
 def list_visits(context: Context, caller: Caller, request: Request) -> list[Visit]:
     mining.mine_due(context, request.user)
+    user, text = request.user, checks.text("text", request.text)
+    is_filtered = text or request.place_id is not None or request.area is not None
     offset, limit = request.window or (0, None)
     with context.database.read() as connection:
-        key = users.key_of(connection, request.user) or 0
-        found = visits.of_user(connection, key, *span_s(request), limit, offset)
-    return [visit.as_record() for visit in found]
+        key, page = (
+            users.key_of(connection, user) or 0,
+            (None, 0) if is_filtered else (limit, offset),
+        )
+        found = [x.as_record() for x in visits.of_user(connection, key, *span_s(request), *page)]
+    if not is_filtered:
+        return found
+    if request.place_id is not None:
+        ids = {request.place_id}
+        with suppress(NotFoundError):  # it may have been merged into another
+            ids.add(context.places.get(request.place_id, user).id)
+        found = [x for x in found if x.place_id in ids]
+    areas = context.habits.areas_of(user, found)
+    if request.area is not None:
+        wanted = _area_name(context, user, request.area)
+        found = [x for x in found if x.id in areas and areas[x.id].name == wanted]
+    return _with_words(found, areas, text)[offset:][:limit]
 
 
 @performs(HistoryOperations.search_visits)
@@ -59,15 +78,36 @@ def search_visits(context: Context, caller: Caller, request: Request) -> list[Vi
     n = checks.count("n", request.n, MAX_RECOMMENDATIONS)
     during = _during(context, request.user, *span_s(request))
     areas = context.habits.areas_of(request.user, during)
-    hidden, shown, texts = context.habits.hidden_places(request.user), [], [text]
-    for visit in reversed(during):
-        if not (((area := areas.get(visit.id)) and area.hidden) or visit.place_id in hidden):
-            told = visit.name, visit.category, visit.label, visit.kind, area.name if area else None
-            shown.append(visit)
-            texts.append(" ".join(x for x in told if x and not is_a_bearing(x)))
+    hidden = context.habits.hidden_places(request.user)
+    shown = [
+        x
+        for x in reversed(during)
+        if not ((x.id in areas and areas[x.id].hidden) or x.place_id in hidden)
+    ]
+    return _with_words(shown, areas, text)[:n]
+
+
+def _area_name(context: Context, user: str, asked: str) -> str:
+    """Home and Work answer to those words under any name."""
+    if timeline := context.habits.timeline(user):
+        if asked in timeline.area_ids:
+            return timeline.areas[timeline.area_ids.index(asked)].name
+        for called in attrgetter("name"), attrgetter("role"):
+            for area in timeline.areas:
+                if called(area) and fold(called(area)) == fold(asked):
+                    return area.name
+    raise NotFoundError("area is neither the id nor the name of one of the user's areas.", "area")
+
+
+def _with_words(found: list[Visit], areas: dict[str, VisitArea], text: str) -> list[Visit]:
+    texts = [text]
+    for visit in found:
+        area = areas.get(visit.id)
+        told = visit.name, visit.category, visit.label, visit.kind, area.name if area else None
+        texts.append(" ".join(x for x in told if x and not is_a_bearing(x)))
     asked, *texts = folded(pl.Series(texts))
     words = asked.split()
-    return [x for x, its in zip(shown, texts, strict=True) if all(w in its for w in words)][:n]
+    return [x for x, its in zip(found, texts, strict=True) if all(w in its for w in words)]
 
 
 @performs(HistoryOperations.visit_sources)

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, product
+from itertools import chain, groupby, product
+from operator import itemgetter
 from pathlib import PurePath
 
 import numpy as np
@@ -97,6 +98,7 @@ class Importer:
             self._store_visits(batch)
             self._store_fixes(batch)
             self._store_edits(batch)
+            self._store_legs(batch)
             self._store_friend_pairs(batch)
             self.saved += batch.saved
             report.reasons += batch.skipped
@@ -365,6 +367,18 @@ class Importer:
                     )
                     self._counts.include(counts)
                 self._report.fixes_added += counts.added
+
+    def _store_legs(self, batch: Batch) -> None:
+        for user, pairs in groupby(sorted(batch.legs, key=itemgetter(0)), itemgetter(0)):
+            own = [leg for _, leg in pairs]
+            for start in range(0, len(own), self._rows):
+                with self._write() as connection:
+                    if not self._guard.erased(connection, [user]):
+                        key, part = (
+                            self._user_keys(connection, [user])[user],
+                            own[start : start + self._rows],
+                        )
+                        evidence.store_legs(connection, key, part, str(self._key))
 
     def _store_edits(self, batch: Batch) -> None:
         for user in dict.fromkeys(edit.user for edit in batch.edits):

@@ -15,7 +15,7 @@ from nextstop.store import counts
 from nextstop.store.accounts import users
 from nextstop.store.friends import friendships
 from nextstop.store.guide import feedback, plans
-from nextstop.store.history import delayed_visits, edits, fixes, recorded, stays
+from nextstop.store.history import delayed_visits, edits, fixes, legs, recorded, stays
 from nextstop.store.ingest import imports
 from nextstop.store.ingest.imports import StoredImport
 from nextstop.store.places import catalogue, leaving_places, places
@@ -105,6 +105,7 @@ def _undo_for(connection: Connection, user_key: int, source: str) -> dict[str, i
     """Counts what goes, by the fields of `UndoneImport`."""
     before = counts.fixes_and_kept_stays(connection, user_key)
     fixes.remove_source(connection, user_key, source)
+    legs.remove_source(connection, user_key, source)
     for device_key in fixes.devices_of(connection, user_key):
         stays.remove_source(connection, user_key, device_key, source)
     after = counts.fixes_and_kept_stays(connection, user_key)

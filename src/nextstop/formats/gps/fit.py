@@ -1,13 +1,17 @@
 """FIT, as sports watches and bike computers record it: the positions in `record` messages."""
 
 import io
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import IO, Any
 
 from nextstop.core.errors import InputError
+from nextstop.core.records.trips import Way
 from nextstop.formats.batch import Batch
 from nextstop.formats.collector import Collector
+from nextstop.formats.gps.activities import way_named
 from nextstop.formats.gps.devices import device_name
+from nextstop.formats.gps.fix import moving
 from nextstop.formats.gps.tcx import COURSE
 from nextstop.formats.streams.source import Source
 from nextstop.formats.streams.value_spool import ValueSpool
@@ -49,6 +53,7 @@ class _Recording:
         self._file: dict[str, Any] = {}
         self._product = ""
         self._is_virtual = False
+        self._sports: dict[int, Way | None] = {}  # by start, since a triathlon has several
         self._switched_on: int | None = None
 
     def read(self, name: str, fields: dict[str, Any]) -> None:
@@ -66,6 +71,8 @@ class _Recording:
                 self._switched_on = utc - system
         else:
             self._is_virtual |= fields.get("sub_sport") == "virtual_activity"
+            start = _whole(fields.get("start_time")) or 0
+            self._sports[start] = way_named(fields.get("sport"))
 
     def add_to(self, collector: Collector) -> Iterator[Batch]:
         maker = self._file.get("manufacturer")
@@ -77,7 +84,9 @@ class _Recording:
         if isinstance(maker, str) and maker.partition("_")[0] not in product.lower():
             product = f"{maker} {product}"
         device = device_name(product, collector)
+        starts = sorted(self._sports)
         for time, *semicircles, accuracy in self._points:
+            sport = starts and self._sports[starts[max(bisect_right(starts, time or 0) - 1, 0)]]
             if time is not None and time < _FIRST_DATE:
                 if self._switched_on is None:
                     collector.skip(SYSTEM_TIME, None)
@@ -88,7 +97,7 @@ class _Recording:
             if isinstance(fix, str):
                 collector.skip(fix, None)  # with no line, nor advice on how to write times
             else:
-                collector.add_fix(fix, 0)
+                collector.add_fix(moving(fix, sport or None), 0)
             yield from collector.full()
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from nextstop.core.limits import EARLIEST_TIME_S, LATEST_TIME_S, MAX_ID_LENGTH
+from nextstop.core.records.trips import Way
 from nextstop.formats.skip_reasons import NO_POSITION, NO_TIME, position_fault
 from nextstop.formats.values import as_degrees, as_number, as_text
 
@@ -15,6 +16,7 @@ class RawFix(NamedTuple):
     lat: float
     lon: float
     accuracy_m: float | None
+    way: Way | None = None  # how the device says that it was moving
 
 
 def check_fix(
@@ -36,3 +38,7 @@ def check_fix(
 
 def is_time(time_ms: float) -> bool:
     return EARLIEST_TIME_S * 1000 <= time_ms < LATEST_TIME_S * 1000
+
+
+def moving(fix: RawFix | str, way: Way | None) -> RawFix | str:
+    return fix._replace(way=way) if way and isinstance(fix, RawFix) else fix

@@ -6,7 +6,10 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from nextstop.core.geo import is_position
+from nextstop.core.history.legs import LegRow
 from nextstop.formats.collector import Collector, RawVisit
+from nextstop.formats.gps.activities import slot_of, way_named
+from nextstop.formats.gps.fix import is_time
 from nextstop.formats.gps.own_places import Position, own_visit
 from nextstop.formats.places import derived_id
 from nextstop.formats.values import (
@@ -33,6 +36,7 @@ PHONE_EXPORT_ADVICE = (
 )
 _SEMANTIC_KEYS = {"placeVisit", "activitySegment"}
 _SEGMENT_KEYS = {"timelinePath", "visit", "activity", "timelineMemory"}
+SURE = 0.7  # the least confidence at which a phone's guess of its motion counts
 
 
 def is_record(key: str, record: Record) -> bool:
@@ -77,6 +81,9 @@ class Timeline:
         time = first_of(record, "timestamp", "timestampMs")
         accuracy = first_of(record, "accuracy", "accuracyMeters")
         self._fix(time, _from_e7(record), line, accuracy, _device(record.get("deviceTag")))
+        for guess in map(as_dict, as_list(record.get("activity"))):
+            when = first_of(guess, "timestamp", "timestampMs")
+            _add_motion(self._collector, when, guess.get("activity"), 100)
 
     def semantic_object(self, record: Record, line: int) -> None:
         visit = as_dict(record.get("placeVisit"))
@@ -96,6 +103,7 @@ class Timeline:
             self.location(as_dict(point), line)
         if body and not visit:
             self._fix(end, _from_e7(as_dict(body.get("endLocation") or route[-1])), line)
+            _add_leg(self._collector, start, end, body.get("activityType"), body.get("distance"))
 
     def segment(self, record: Record, line: int) -> None:
         """An entry of an Android or iOS export."""
@@ -104,6 +112,7 @@ class Timeline:
             place = as_dict(visit.get("topCandidate"))
             position = _from_text(place.get("placeLocation"))
             self._visit(place, position, start, end, visit.get("hierarchyLevel"), line)
+        _add_activity(self._collector, start, end, as_dict(record.get("activity")))
         for point in map(as_dict, as_list(record.get("timelinePath"))):
             position, time = _from_text(point.get("point")), point.get("time")
             minutes = as_number(point.get("durationMinutesOffsetFromStartTime"))
@@ -116,6 +125,8 @@ class Timeline:
         if fix := as_dict(record.get("position")):
             position = _from_text(first_of(fix, "LatLng", "latLng"))
             self._fix(fix.get("timestamp"), position, line, fix.get("accuracyMeters"))
+        if guess := as_dict(record.get("activityRecord")):
+            _add_motion(self._collector, guess.get("timestamp"), guess.get("probableActivities"), 1)
 
     def finish(self) -> None:
         """Keeps the nested visits whose time no other visit accounts for."""
@@ -189,6 +200,7 @@ class TimelineEdits:
                 self._segments.append(_Segment(is_nested, kind == _EDITED, place, *times, line))
             elif "activity" in body and kind == _EDITED:
                 self._segments.append(_Segment(False, True, None, *times, line))
+                _add_activity(self._collector, *times, as_dict(body["activity"]))
 
     def finish(self) -> None:
         """Of segments for the same time, keeps the user's own, and of those the last."""
@@ -214,6 +226,29 @@ class TimelineEdits:
     def _locate(self, place: Record, point: object) -> None:
         if (key := as_text(place.get("placeId"))) and None not in (at := _from_e7(as_dict(point))):
             self._positions[key] = at
+
+
+def _add_activity(collector: Collector, start: object, end: object, activity: Record) -> None:
+    if activity:
+        word = as_dict(activity.get("topCandidate")).get("type")
+        _add_leg(collector, start, end, word, activity.get("distanceMeters"))
+
+
+def _add_leg(
+    collector: Collector, start: object, end: object, word: object, metres: object
+) -> None:
+    start_s, end_s = ((collector.clock.time_ms(x, None, None) or 0) // 1000 for x in (start, end))
+    collector.add_leg(LegRow(start_s, end_s, way_named(word) or "unknown", as_number(metres)))
+
+
+def _add_motion(collector: Collector, time: object, guesses: object, certain: float) -> None:
+    """The guesses are likeliest first, and `certain` is the greatest confidence."""
+    best = as_dict(next(iter(as_list(guesses)), None))
+    is_sure = (as_number(best.get("confidence")) or 0) >= SURE * certain
+    if is_sure and (way := way_named(best.get("type"))):
+        time_ms = collector.clock.time_ms(time, None, None)
+        if time_ms and is_time(time_ms):
+            collector.add_leg(slot_of(time_ms, way))
 
 
 def _claim(taken: list[tuple[int, int]], start: int, end: int) -> bool:

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any, get_args
 
 from nextstop.core.geo import Position, apart_m, is_position
+from nextstop.core.history.legs import WAYS, LegRow
 from nextstop.core.history.timeline import LONGEST_VISIT_S, EditRow
 from nextstop.core.limits import (
     MAX_ID_LENGTH,
@@ -23,6 +24,7 @@ from nextstop.core.places.tags import read_tags
 from nextstop.core.records.guide import StoredKind
 from nextstop.core.records.history import EditKind
 from nextstop.core.records.places import PLACE_DETAILS, Place
+from nextstop.core.records.trips import Basis
 from nextstop.core.text import web_address
 from nextstop.formats.batch import (
     VARIANT_MARK,
@@ -94,6 +96,11 @@ class OwnExport:
             yield _edit(user, fields, at, collector)
         elif kind == "kept stay":
             yield _kept_stay(user, fields, at, collector)
+        elif kind == "leg":
+            if leg := _leg(fields, collector):
+                collector.add_leg(leg, user)
+            else:
+                yield "the leg is incomplete or of an unknown mode"
         elif kind == "listed place":
             yield ListedPlace(user, place) if (place := _place(fields)) else NO_POSITION
         elif kind in ("friend", "former friend"):
@@ -160,6 +167,8 @@ def _edit(user: str, fields: Record, at: Position | None, collector: Collector) 
     if kind not in get_args(EditKind):
         return UNKNOWN_EDIT
     if (kind == "corrected_visit" and not place) or (kind == "named_area" and not name):
+        return UNKNOWN_EDIT
+    if kind == "corrected_mode" and name not in WAYS:
         return UNKNOWN_EDIT
     if kind in ("named_area", "hidden_area"):
         if at is None:
@@ -243,6 +252,18 @@ def _kept_stay(
     values["seen_s"] = seen_s if isinstance(seen_s, int) and 0 <= seen_s <= length_s else length_s
     device = as_text(fields.get("device")) or "" if "device" in fields else UNNAMED_DEVICE
     return KeptStay(user, device[:MAX_ID_LENGTH], values)
+
+
+def _leg(fields: Record, collector: Collector) -> LegRow | None:
+    start_s, end_s, trip_s = (
+        (_time_ms(fields.get(x), None, collector) or 0) // 1000 for x in ("time", "end", "trip")
+    )
+    if (way := fields.get("mode")) not in WAYS:
+        return None
+    basis = fields.get("basis") if fields.get("basis") in get_args(Basis) else None
+    distance_m, is_straight = as_number(fields.get("distancem")), fields.get("straight") is True
+    leg = LegRow(start_s, end_s, way, distance_m, basis, is_straight, trip_s)
+    return leg if leg.is_possible else None
 
 
 def _position(lat: float | None, lon: float | None) -> Position | None:

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from nextstop.formats.batch import Batch
 from nextstop.formats.collector import Collector
+from nextstop.formats.gps.activities import way_named
 from nextstop.formats.gps.devices import device_name
+from nextstop.formats.gps.fix import moving
 from nextstop.formats.streams.source import Source
 from nextstop.formats.streams.value_spool import ValueSpool
 from nextstop.formats.streams.xml_stream import root_name, xml_elements
@@ -34,7 +36,9 @@ def read_tcx(source: Source, collector: Collector) -> Iterator[Batch]:
         elif name == "name" and parent.name == "creator" and parent.parent.name == "activity":
             device = device_name(element.text, collector)
         elif name == "activity" or not parent.name:
+            way = way_named(element.attributes.get("sport"))
             for time, lat, lon, line in points:
-                collector.add_fix(collector.read_fix(time, lat, lon, None, device), line)
+                fix = collector.read_fix(time, lat, lon, None, device)
+                collector.add_fix(moving(fix, way), line)
                 yield from collector.full()
             points, device = ValueSpool(), ""

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from nextstop.formats.collector import Collector
-from nextstop.formats.gps.fix import RawFix, check_fix, is_time
+from nextstop.formats.gps.activities import way_named
+from nextstop.formats.gps.fix import RawFix, check_fix, is_time, moving
 from nextstop.formats.skip_reasons import NOT_A_LOCATION
 from nextstop.formats.times.clock import Clock
 from nextstop.formats.values import as_degrees, as_dict, as_list, as_text
@@ -35,7 +36,8 @@ def decode_owntracks(message: object, clock: Clock | None = None) -> RawFix | st
         late_ms = 0 if fields.get("t") in STILL_THERE_TRIGGERS else LATEST_FIX_MS
         if created_ms is not None and is_time(created_ms) and created_ms - time_ms >= late_ms:
             time_ms = created_ms
-    return check_fix(device, time_ms, lat, lon, fields.get("acc"))
+    fix = check_fix(device, time_ms, lat, lon, fields.get("acc"))
+    return moving(fix, way_named(fields.get("motionactivities")))
 
 
 def decode_overland(feature: object, clock: Clock | None = None) -> RawFix | str:
@@ -47,7 +49,8 @@ def decode_overland(feature: object, clock: Clock | None = None) -> RawFix | str
         return NOT_A_LOCATION
     lat, lon = position_of(geometry.get("coordinates"))
     time_ms = (clock or Clock()).time_ms(fields.get("timestamp"), lat, lon)
-    return check_fix(fields.get("device_id"), time_ms, lat, lon, fields.get("horizontal_accuracy"))
+    fix = check_fix(fields.get("device_id"), time_ms, lat, lon, fields.get("horizontal_accuracy"))
+    return moving(fix, way_named(fields.get("motion")))
 
 
 def is_owntracks(key: str, record: dict[str, Any]) -> bool:

@@ -36,11 +36,11 @@ def samples_of(trips: Sequence[FoundTrip]) -> list[Sample]:
         Sample(x, apart_m(x.origin.at, x.destination.at), x.mode)
         for x in trips
         if x.origin and x.destination and x.origin.area != x.destination.area
-        if not any(map(_hides_time, x.legs))
+        if not any(map(hides_time, x.legs))
     ]
 
 
-def _hides_time(leg: LegRow) -> bool:
+def hides_time(leg: LegRow) -> bool:
     """A long silence may hold a stay."""
     return leg.is_straight and leg.basis != "speed" and leg.duration_s > BREAK_S
 

@@ -28,7 +28,7 @@ CHANGES = np.array([[0, 7, 5, 10], [7, 0, 16, 20], [5, 16, 0, 12], [10, 20, 12, 
 LONGEST_WEIGHT_S = 120  # a longer step tells no more than this
 SURGE_M_S, SURGE_COST = 2.0, 1.0  # only a motor changes its speed so much from one step to the next
 NAMED_GAIN = 9.0  # a minute: a source is believed unless the speed is impossible
-NAMED_S = 30
+NAMED_S = 10
 # Over a silence, the straight line gives only the least speed.
 SILENT_VEHICLE_M_S, SILENT_FLIGHT_M_S, SILENT_FLIGHT_M = 4.0, 55.0, 200_000
 

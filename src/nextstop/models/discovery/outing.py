@@ -1,7 +1,7 @@
 """An outing: a place for each stop in turn, each open on arrival and near the one before."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from nextstop.core.geo import Position, apart_m
 from nextstop.core.local_time import HOUR_S
 from nextstop.core.places.catalogue import Catalogue
+from nextstop.core.records.trips import Mode
 from nextstop.models.discovery.guide import Guide
 from nextstop.models.discovery.stop_fit import Fit, Stop, fame_of
 from nextstop.models.discovery.stop_times import (
@@ -33,6 +34,8 @@ CHOICES, BEAM, CONSIDERED = 4, 4, 30
 COST_PER_KM, COST_OF_WIDENING, COST_PER_HOUR_WAITED = 1.0, 3.0, 1.0
 WORTH_OF_SAVED = 6.0
 WORTH_OF_FAME = 0.14  # times its square, so a great sight counts far more than a noted restaurant
+# For a straight line in metres, the user's own mode and minutes, if their trips tell.
+OwnWay = Callable[[float], tuple[Mode, float] | None]
 
 
 class Setting(NamedTuple):
@@ -43,6 +46,7 @@ class Setting(NamedTuple):
     origin: Position | None
     radius_m: float | None
     saved: frozenset[int]
+    own_way: OwnWay
 
 
 class Leg(NamedTuple):
@@ -108,7 +112,7 @@ class _Step:
     def onward(self) -> list[list[Leg]]:
         for attempt in self._tries():
             # A ranking is for one moment, and a place may open while the user is on the way.
-            most = _travel_minutes(attempt.limit_m or 0)
+            most = travel(self._setting.own_way, attempt.limit_m or 0)[1]
             guesses = [USUAL_TRAVEL_MINUTES, *range(5, most + 1, 5)] if self._plan else [0]
             times_s = [max(attempt.from_s, self._leaving_s + 60 * x) for x in guesses]
             for at_s in dict.fromkeys([self._stop.at_s] if self._stop.at_s else times_s):
@@ -196,7 +200,7 @@ class _Step:
                 break
             if attempt.is_for_windows and not self._fit.custom(place).window:
                 continue
-            minutes = _travel_minutes(away_m) if self._plan else 0
+            minutes = travel(self._setting.own_way, away_m)[1] if self._plan else 0
             arrival_s = stop.at_s or max(attempt.from_s, self._leaving_s + 60 * minutes)
             if self._soonest_leaving_s() + 60 * minutes > arrival_s:
                 continue
@@ -263,6 +267,9 @@ def _is_within(setting: Setting, at: Position) -> bool:
     return not (radius_m and origin) or apart_m(origin, at) <= radius_m
 
 
-def _travel_minutes(away_m: float) -> int:
-    minutes = min(away_m / WALK_M_PER_MINUTE, BOARDING_MINUTES + away_m / RIDE_M_PER_MINUTE)
-    return 5 * max(math.ceil(minutes / 5), 1)
+def travel(own_way: OwnWay, away_m: float) -> tuple[Mode, int]:
+    """The mode, and the minutes in fives."""
+    on_foot, riding = away_m / WALK_M_PER_MINUTE, BOARDING_MINUTES + away_m / RIDE_M_PER_MINUTE
+    usual: tuple[Mode, float] = ("walk", on_foot) if on_foot <= riding else ("vehicle", riding)
+    mode, minutes = own_way(away_m) or usual
+    return mode, 5 * max(math.ceil(minutes / 5), 1)

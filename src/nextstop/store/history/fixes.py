@@ -120,6 +120,12 @@ def expire(connection: Connection, user_key: int, hour: int) -> int:
     return int(deleted or 0)
 
 
+def first_hour(connection: Connection, user_key: int) -> int:
+    """Of the fixes that have not expired, or 0."""
+    left = fix_blocks.c.user_key == user_key, fix_blocks.c.fixes > 0
+    return connection.scalar(select(func.min(fix_blocks.c.hour)).where(*left)) or 0
+
+
 def _before(hour: int) -> tuple[ColumnElement[bool], ...]:
     return fix_blocks.c.hour < hour, fix_blocks.c.fixes > 0
 

@@ -56,6 +56,12 @@ def remove(connection: Connection, user_key: int, start_s: int, end_s: int) -> N
     connection.execute(delete(legs).where(*_overlapping(user_key, start_s, end_s)))
 
 
+def remove_motions(connection: Connection, user_key: int, before_s: int) -> None:
+    """What devices said of their motion, which means nothing without their fixes."""
+    motions = legs.c.trip_s == 0, legs.c.distance_m.is_(None), legs.c.end_s <= before_s
+    connection.execute(delete(legs).where(legs.c.user_key == user_key, *motions))
+
+
 def remove_source(connection: Connection, user_key: int, source: str) -> None:
     sources.remove(connection, legs, source, legs.c.user_key == user_key)
 
