@@ -152,6 +152,7 @@ def questions() -> dict[str, list[dict]]:
         "A cuisine: 1 place in 80": [{"cuisine": x} for x in CUISINES],
         "A least rating: 1 place in 9": [{"rating": {"min": 4 - i / 1000}} for i in asks],
         "A rare cuisine: 1 place in 10,000": rare,
+        "Not a brand: nearly every place": [{"brand": {"not": f"Chain {i}"}} for i in asks],
         "A cuisine and wheelchair access": [{"cuisine": x, "wheelchair": "yes"} for x in CUISINES],
         "The rare cuisine and wheelchair access": [x | {"wheelchair": "yes"} for x in rare],
     }

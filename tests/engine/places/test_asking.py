@@ -139,3 +139,13 @@ def test_search_finds_tags_and_forgives_how_people_type(town, tmp_path):
     }
     assert {text: ids(town, text) for text in expected} == expected
     assert ids(town, "lunar", kinds=["food"]) == []
+
+
+def test_among_many_matches_the_nearest_and_the_famous_are_still_first(engine):
+    spots = [moved(CAFE, 70 * (i % 40), 100 * (i // 40)) for i in range(1600)]
+    rows = [
+        {"id": str(i), "name": f"Inn {i}", "lat": x[0], "lon": x[1]} for i, x in enumerate(spots)
+    ]
+    bring(engine, *rows[::-1])
+    engine.correct_place("1599", tags={"fame": 8})
+    assert ids(engine, "inn", n=5) == ["1599", "0", "1", "40", "41"]

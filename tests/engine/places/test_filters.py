@@ -3,6 +3,8 @@
 import pytest
 
 import nextstop
+from nextstop.models.discovery import candidates
+from nextstop.models.discovery.place_index import PlaceIndex
 from tests.support.catalogues import bring, bring_map, place
 from tests.support.lives import CAFE, HOME, OFFICE, commuter, metres, moved, when, write_csv
 
@@ -123,3 +125,25 @@ def test_tags_are_merged_by_key_and_a_correction_outlasts_imports(engine, tmp_pa
     assert sorted(refused) == ["tags.partner", "tags.price"]
     found = engine.undo_place_correction("node/1").place.tags
     assert found == {"partner": ["yes"], "price": 3, "wheelchair": ["limited"], "wifi": ["yes"]}
+
+
+def test_a_broad_filter_gives_the_same_places_when_only_those_nearby_are_tested(
+    engine, monkeypatch
+):
+    spread = (moved(CAFE, 40 * (i % 80), 40 * (i // 80)) for i in range(6000))
+    rows = [
+        {"id": f"p{i}", "category": "Pub", "lat": lat, "lon": lon, "wifi": i % 2, "dogs": i >= 4000}
+        for i, (lat, lon) in enumerate(spread)
+    ]
+    bring(engine, *rows)
+
+    def found():
+        wheres = {"wifi": "yes"}, {"wifi": {"not": "yes"}}, {"dogs": "yes"}  # the last is far away
+        return [{x.place_id for x in engine.discover("ann", where=y, near=CAFE)} for y in wheres]
+
+    exact, sizes = found(), []
+    grids_of = PlaceIndex.grids_of
+    monkeypatch.setattr(candidates, "MANY", 1000)
+    monkeypatch.setattr(PlaceIndex, "grids_of", lambda *x: sizes.append(len(x[2])) or grids_of(*x))
+    assert found() == exact
+    assert len(sizes) == 2 and max(sizes) < 1000

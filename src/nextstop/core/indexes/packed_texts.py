@@ -55,3 +55,16 @@ class PackedTexts(Sequence[T]):
     def extend(self, texts: Iterable[T]) -> None:
         for text in texts:
             self.append(text)
+
+    def take(self, rows: Sequence[int]) -> list[Any]:
+        """Much quicker than row by row, above all where most are None."""
+        at, starts = np.array(rows, np.int64), np.asarray(self._starts)
+        firsts, ends = starts.take(at, mode="clip"), starts.take(at + 1, mode="clip")
+        found: list[Any] = [None] * len(at)
+        held, data = np.flatnonzero(firsts < ends), self._bytes
+        for i, start, end in zip(
+            *(x.tolist() for x in (held, firsts[held], ends[held])), strict=True
+        ):
+            found[i] = str(data[start:end], "utf-8")
+        changed = self._changed
+        return [changed.get(*x) for x in zip(rows, found, strict=True)] if changed else found

@@ -12,29 +12,39 @@ PART, START, WHOLE, ALL = 1, 2, 3, 4
 _END, _SPACE, _AMPERSAND = 10, 32, 38  # every byte up to the last of these parts words
 _UNSPACED = 0xE0  # from here UTF-8 has the scripts in which any letter may start a word
 _KEY_BYTES, _CHUNK = 8, 4096
+_LEAST_GAP = 256  # fewer bytes are quicker read than skipped
 
 
 class WordIndex:
     """Each method raises `grades[slots[i]]` to the grade of text `i`, if that is at least `least`.
 
     A word may run over spaces and ampersands, as `burgerking` does, but only as a whole.
+    A scan may pass over the texts whose slot is 0 in `wanted`.
     """
 
     def __init__(self, texts: Sequence[str], slots: np.ndarray) -> None:
         joined = "\n".join(["", *texts, "\n" * _KEY_BYTES]).encode()
         self._bytes, self._slots = np.frombuffer(joined, np.uint8), slots.astype(np.int32)
         self._ends = np.flatnonzero(self._bytes == _END)[1 : len(texts) + 1].astype(np.uint32)
+        edges = np.append(np.arange(1, size := len(joined) - _KEY_BYTES, _CHUNK), size)
+        self._all_spans = np.column_stack([edges[:-1], edges[1:]]).astype(np.int64)
 
-    def scan(self, word: str, least: int, grades: np.ndarray) -> None:
-        _scan(self._bytes, self._ends, self._slots, _encoded(word), least, grades)
+    def scan(
+        self, word: str, least: int, grades: np.ndarray, wanted: np.ndarray | None = None
+    ) -> None:
+        spans = self._spans(wanted)
+        _scan(self._bytes, self._ends, self._slots, spans, _encoded(word), least, grades)
 
     def look_up(self, word: str, least: int, grades: np.ndarray) -> None:
         """As `scan` from `START` up, without reading every text."""
         _look_up(self._bytes, self._ends, self._slots, self.starts, _encoded(word), least, grades)
 
-    def scan_for_typo(self, word: str, grades: np.ndarray) -> None:
+    def scan_for_typo(
+        self, word: str, grades: np.ndarray, wanted: np.ndarray | None = None
+    ) -> None:
         """`PART` for a word that has one letter more, less or other, or two that are swapped."""
-        _scan_for_typo(self._bytes, self._ends, self._slots, _encoded(word), grades)
+        spans = self._spans(wanted)
+        _scan_for_typo(self._bytes, self._ends, self._slots, spans, _encoded(word), grades)
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -44,9 +54,28 @@ class WordIndex:
         starts = (np.flatnonzero(is_start) + 1).astype(np.uint32)
         return np.asarray(starts[np.argsort(_keys(text, starts))])
 
+    def _spans(self, wanted: np.ndarray | None) -> np.ndarray:
+        return self._all_spans if wanted is None else _spans_of(self._ends, self._slots, wanted)
+
 
 def _encoded(word: str) -> np.ndarray:
     return np.frombuffer(word.encode(), np.uint8)
+
+
+@compiled
+def _spans_of(ends: np.ndarray, slots: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The starts and ends of stretches of at most `_CHUNK` bytes, which hold the wanted texts."""
+    spans, count = np.empty((len(ends) + np.int64(ends[-1:].sum()) // _CHUNK, 2), np.int64), 0
+    for i in range(len(ends)):
+        if wanted[slots[i]]:
+            start, end = np.int64(ends[i - 1]) + 1 if i else 1, np.int64(ends[i])
+            if count and start - spans[count - 1, 1] < _LEAST_GAP:
+                count -= 1
+                start = spans[count, 0]
+            for low in range(start, end, _CHUNK):
+                spans[count, 0], spans[count, 1] = low, min(low + _CHUNK, end)
+                count += 1
+    return spans[:count]
 
 
 @compiled
@@ -54,6 +83,7 @@ def _scan(
     text: np.ndarray,
     ends: np.ndarray,
     slots: np.ndarray,
+    spans: np.ndarray,
     word: np.ndarray,
     least: int,
     grades: np.ndarray,
@@ -62,8 +92,8 @@ def _scan(
     marks, entry, size = np.zeros(_CHUNK, np.uint8), 0, len(word)
     eights = marks.view(np.uint64)
     one, two, three = word[0], word[min(1, size - 1)], word[min(2, size - 1)]
-    for low in range(1, len(text) - _KEY_BYTES, _CHUNK):
-        count = min(_CHUNK, len(text) - _KEY_BYTES - low)
+    for low, high in spans:
+        count = high - low
         first, second, third = text[low:], text[low + 1 :], text[low + 2 :]
         for i in range(count):
             has_three = (size < 3) | (third[i] == three) | (third[i] <= _AMPERSAND)
@@ -140,14 +170,19 @@ def _grade(text: np.ndarray, start: int, word: np.ndarray) -> int:
 
 @compiled
 def _scan_for_typo(
-    text: np.ndarray, ends: np.ndarray, slots: np.ndarray, word: np.ndarray, grades: np.ndarray
+    text: np.ndarray,
+    ends: np.ndarray,
+    slots: np.ndarray,
+    spans: np.ndarray,
+    word: np.ndarray,
+    grades: np.ndarray,
 ) -> None:
     """One edit leaves two of the first three letters of a Latin word where they were, or beside."""
     marks, entry = np.zeros(_CHUNK, np.uint8), 0
     eights, is_other_script = marks.view(np.uint64), word[:3].max() >= 0x80
     one, two, three = word[0], word[1], word[2]
-    for low in range(1, len(text) - _KEY_BYTES, _CHUNK):
-        count = min(_CHUNK, len(text) - _KEY_BYTES - low)
+    for low, high in spans:
+        count = high - low
         before, first, second, third = text[low - 1 :], text[low:], text[low + 1 :], text[low + 2 :]
         for i in range(count):
             a, b, c = first[i], second[i], third[i]

@@ -100,11 +100,11 @@ class Catalogue:
 
     def names_of(self, rows: Sequence[int]) -> tuple[list[str | None], list[str | None]]:
         """Each place's name, and its names in other languages with a space between them."""
-        names, translations = self.names, self._translations
-        others = (translations[row] for row in rows)
-        return [names[row] for row in rows], [
-            x and " ".join(json.loads(x).values()) for x in others
-        ]
+        names, others = (
+            x.take(rows) if isinstance(x, PackedTexts) else [x[row] for row in rows]
+            for x in (self.names, self._translations)
+        )
+        return names, [x and " ".join(json.loads(x).values()) for x in others]
 
     def put(self, columns: PlaceColumns) -> np.ndarray:
         """Add the places, or update those with a known id. Returns their rows."""

@@ -93,23 +93,32 @@ class Selection:
     def _tree(self) -> RTree:
         return RTree(*(self._catalogue.table[axis][self.rows] for axis in ("lat", "lon")))
 
+    @cached_property
+    def at_most(self) -> int:
+        """No fewer than `rows`, and known without listing them."""
+        size = self._shortest[0] if self._shortest else len(self._catalogue)
+        return size if self.among is None else min(size, len(self.among))
+
     def _fewest(self) -> np.ndarray | None:
         """The shortest list at hand that has every place that passes."""
-        if self._is_negated.all():
+        if not self._shortest or (self.among is not None and len(self.among) == self.at_most):
             return self.among
-        starts, rows, categories = self._selector.postings
+        (starts, rows, _), (_, held, more) = self._selector.postings, self._shortest
+        return _union(starts, rows, held, self._public(more), len(self._catalogue))
+
+    @cached_property
+    def _shortest(self) -> tuple[int, np.ndarray, np.ndarray] | None:
+        """Of the condition that fewest places meet: how many, its postings, and its other rows."""
         lists = []
-        for number in np.flatnonzero(~self._is_negated).tolist():
+        for number in np.flatnonzero(~self._is_negated):
+            starts, _, categories = self._selector.postings
             pairs = np.flatnonzero(self._verdicts[number, : len(starts) - 1 - categories] == _MEETS)
             held = np.append(
                 np.flatnonzero(self._by_category[number, :categories]), pairs + categories
             )
             more = np.frombuffer(self.conditions[number].passing, np.int32)
             lists.append((int((starts[held + 1] - starts[held]).sum()) + len(more), held, more))
-        size, held, more = min(lists, key=lambda x: x[0])
-        if self.among is not None and len(self.among) <= size:
-            return self.among
-        return _union(starts, rows, held, self._public(more), len(self._catalogue))
+        return min(lists, key=lambda x: x[0], default=None)
 
     def _public(self, rows: np.ndarray) -> np.ndarray:
         table = self._catalogue.table

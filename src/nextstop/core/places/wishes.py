@@ -58,10 +58,11 @@ def understand(text: str, areas: Callable[[], Collection[str]] = tuple) -> list[
 
 def _is_a_title(text: str, phrases: Sequence[Phrase]) -> bool:
     """Such as "The Local" or "Best Buy". In German, "Suche Restaurant" is an ordinary request."""
+    if len(phrases) < 2 or not (text.istitle() and text.isascii()):
+        return False
     fillers = {text[x.start : x.end].lower() for x in phrases if x.role == "filler"}
     german = {x for language, x in listed(own_words()["grammar"]["filler"]) if language == "de"}
-    is_title = len(phrases) > 1 and text.istitle() and text.isascii()
-    return is_title and bool(fillers - german) and all(x.role != "area" for x in phrases)
+    return bool(fillers - german) and all(x.role != "area" for x in phrases)
 
 
 class _Reading:

@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import ClassVar, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -10,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from nextstop.core.compiled import compiled
-from nextstop.core.geo import Position, distance_m
+from nextstop.core.geo import METRES_PER_DEGREE, Position, distance_m
 from nextstop.core.indexes.word_index import ALL, PART, START, WHOLE, WordIndex
 from nextstop.core.places.catalogue import BLOCK_ROWS, Catalogue
 from nextstop.core.places.folding import folded
@@ -33,6 +34,7 @@ ORDINARY_FAME = 1.5  # any well-mapped shop has as much
 # A pull is the logarithm of how many times nearer a famous place seems.
 PULL_PER_FAME, MAX_PULL_OF_A_SORT = 2.0, 3.0
 NEXT_DOOR_M = 200  # is added to each distance, or nothing could outweigh a place at no distance
+SAMPLE_STEP = 16
 _SIGHTS = "culture", "worship", "outdoors"
 _SEARCHED, _FAME = np.array(list(map(hash_of, WHAT_IT_IS))), np.array([hash_of("fame")])
 _NO_ROWS = np.zeros(0, np.int32)
@@ -147,9 +149,10 @@ class NameIndex:
         """Also has the machine code ready."""
         names = self.seen_with(catalogue, _NO_ROWS, {})
         names.named("word")
-        names.matching("word", with_typos=True)
+        names.matching("some word", with_typos=True)
         empty, grades = _Block(catalogue, _NO_ROWS, [], _Labels()), np.zeros(1, np.uint8)
         empty.names.look_up("word", WHOLE, grades)
+        empty.names.scan("word", WHOLE, grades, grades)
         _spread(*empty.labelled, grades, grades)
 
     def _current(self, catalogue: Catalogue) -> list[_Block]:
@@ -173,17 +176,21 @@ class Names:
     def matching(self, text: str, with_typos: bool = False) -> Matches:
         """The places that have every word somewhere, even inside another."""
 
-        def find(index: WordIndex, word: str, grades: np.ndarray) -> None:
-            index.scan(word, PART, grades)
+        def find(
+            index: WordIndex, word: str, grades: np.ndarray, wanted: np.ndarray | None = None
+        ) -> None:
+            index.scan(word, PART, grades, wanted)
             if with_typos and len(word) >= MIN_LETTERS:
-                index.scan_for_typo(word, grades)
+                index.scan_for_typo(word, grades, wanted)
 
         words = words_of(text)
         grades, by_labels = np.full((2, self._size), WHOLE * bool(words), np.uint8)
-        for word in words:
+        # The longest word leaves the fewest names for the others to be looked for in.
+        for number, word in enumerate(sorted(words, key=lambda x: -len(x.spellings[0]))):
             by_label = self._by_label(word, find)
             np.minimum(by_labels, by_label, out=by_labels)
-            np.minimum(grades, self._by_name(word, find, by_label, grades), out=grades)
+            in_names = partial(find, wanted=grades) if number else find
+            np.minimum(grades, self._by_name(word, in_names, by_label), out=grades)
         if len(words) > 1 and (marks := marks_of(text)):  # "coffee shop" is a café
             by_label = np.minimum(self._by_label(Word((), marks), find), WHOLE)
             grades, by_labels = np.maximum(grades, by_label), np.maximum(by_labels, by_label)
@@ -225,14 +232,11 @@ class Names:
                 _spread(*block.labelled, of_labels, grades)
         return grades
 
-    def _by_name(
-        self, word: Word, find: "_Finder", grades: np.ndarray, so_far: np.ndarray | None = None
-    ) -> np.ndarray:
-        """Raises `grades`. A block in which no place has the words so far is passed over."""
+    def _by_name(self, word: Word, find: "_Finder", grades: np.ndarray) -> np.ndarray:
+        """Raises `grades`."""
         for block in (x for part in self._parts for x in part.blocks if len(x.rows)):
-            if so_far is None or so_far[block.rows[0] : block.rows[-1] + 1].any():
-                for spelling in word.spellings:
-                    find(block.names, spelling, grades)
+            for spelling in word.spellings:
+                find(block.names, spelling, grades)
         return grades
 
 
@@ -248,7 +252,13 @@ def nearest_first(
     pulls: np.ndarray | None = None,
 ) -> np.ndarray:
     """`pulls` is by row, as in `Matches`."""
-    away_m = distance_m(*near, catalogue.table["lat"][rows], catalogue.table["lon"][rows])
+    lats, lons = catalogue.table["lat"], catalogue.table["lon"]
+    if len(sample := rows[::SAMPLE_STEP]) > SAMPLE_STEP * count > 0:
+        # Whatever lies further north or south than a sample's nearest need not be measured.
+        limit_m = np.partition(distance_m(*near, lats[sample], lons[sample]), count)[count] + 1
+        is_close = np.abs(lats[rows] - near[0]) <= limit_m / METRES_PER_DEGREE
+        rows = rows[is_close if pulls is None else is_close | (pulls[rows] > 0)]
+    away_m = distance_m(*near, lats[rows], lons[rows])
     if radius_m < math.inf:
         rows, away_m = rows[away_m <= radius_m], away_m[away_m <= radius_m]
     if pulls is not None and len(at := np.flatnonzero(pulls[rows] > 0)):
@@ -274,16 +284,13 @@ def _scan_for_start(index: WordIndex, word: str, grades: np.ndarray) -> None:
 def _texts(names: Sequence[str | None], others: Sequence[str | None]) -> list[str]:
     """As `name_text`, for many places."""
     fields = [pl.Series(x, dtype=pl.String) for x in (names, others)]
-    texts, more = folded(fields[0].fill_null("")).to_list(), [fields[1]]
-    for field in fields:
+    parts = [fields[0].fill_null(""), fields[1]]
+    for field in (x for x in fields if x.count()):
         has_any = field.str.contains(f"(?i)[{''.join(SPELT_OUT)}\u0308\u030a]")
         spelt = field.set(~has_any.fill_null(False), None).str.normalize("NFC").str.to_lowercase()
-        more.append(spelt.str.replace_many(SPELT_OUT))
-    for field in more:
-        at = field.is_not_null().arg_true()
-        for i, text in zip(at, folded(field.gather(at)) if len(at) else (), strict=True):
-            texts[i] += "\t" + text
-    return list(texts)
+        parts.append(spelt.str.replace_many(SPELT_OUT))
+    some = [folded(x) for x in parts[:1] + [x for x in parts[1:] if x.count()]]
+    return pl.select(pl.concat_str(some, separator="\t", ignore_nulls=True)).to_series().to_list()
 
 
 @compiled

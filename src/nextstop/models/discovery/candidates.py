@@ -10,7 +10,7 @@ from nextstop.core.geo import are_within
 from nextstop.core.places.selection import Selection
 from nextstop.core.world import World
 from nextstop.models.discovery.collaborative import CrowdView, evidence_for, view_of
-from nextstop.models.discovery.place_index import PlaceIndex
+from nextstop.models.discovery.place_index import Grids, PlaceIndex
 from nextstop.models.discovery.profile import Profile, profile_of
 from nextstop.models.discovery.topics import NO_KIND
 from nextstop.models.kernels import apart_km2
@@ -23,6 +23,7 @@ POPULAR_READ = 700  # near all the centres together
 FROM_THE_CROWD = 110
 NEARNESS_PLACES = 10  # of the user's own
 FEW = 200  # if no more pass the filters, each is a candidate
+MANY = 20_000  # if more may pass, only the places nearby are tested
 LATEST_VISITS = 2000  # the crowd's, for someone with no position
 
 
@@ -74,19 +75,16 @@ def candidates(
     world, index, query, profile, crowd, kinds, selection = search
     table, centres = world.places.table, profile.centres
     listed = listed[selection.passes(listed)] if selection and len(listed) else listed
-    grids = [index.selected(world, selection)]
+    local = _passing_nearby(search, reach_m, scale)
+    grids = [local or index.selected(world, selection)]
     grids += [index.grids_of(world, listed)] if len(listed) else []
 
-    if selection and len(selection.rows) + len(listed) <= FEW * scale:
+    if selection and not local and len(selection.rows) + len(listed) <= FEW * scale:
         rows = np.append(selection.rows, listed)
         near = [are_within(table.take(rows), x[["x", "y", "z"]].item(), reach_m) for x in centres]
         sure, popular = [rows[np.any(near, axis=0)] if near else rows], rows[:0]
     elif len(centres):
-        liked, count = profile.favourites, OF_FAVOURITES * scale
-        sure = [x.by_topic.around(table, liked, count, centres, reach_m) for x in grids]
-        for grid in grids:
-            sure.append(grid.by_kind.around(table, kinds, NEAREST * scale, centres, reach_m))
-            sure.append(grid.highlights.around(table, kinds, HIGHLIGHTS * scale, centres, reach_m))
+        sure = _nearest_in(grids, search, reach_m, scale)
         known = index.day_at(world, query.now_s).visited_among(selection)
         popular = known.around(table, kinds, POPULAR_READ * scale, centres, reach_m)
     else:
@@ -111,6 +109,30 @@ def candidates(
     if len(rough) > (room := len(certain) + FROM_THE_CROWD * scale):
         least = np.partition(rough, -room - 1)[-room - 1]
     return found.compress(rough > least)
+
+
+def _nearest_in(grids: list[Grids], search: Search, reach_m: float, scale: int) -> list[np.ndarray]:
+    table, kinds, centres = search.world.places.table, search.kinds, search.profile.centres
+    liked, count = search.profile.favourites, OF_FAVOURITES * scale
+    found = [x.by_topic.around(table, liked, count, centres, reach_m) for x in grids]
+    for grid in grids:
+        found.append(grid.by_kind.around(table, kinds, NEAREST * scale, centres, reach_m))
+        found.append(grid.highlights.around(table, kinds, HIGHLIGHTS * scale, centres, reach_m))
+    return found
+
+
+def _passing_nearby(search: Search, reach_m: float, scale: int) -> Grids | None:
+    """Enough places of a broad selection, since listing all would cost several answers."""
+    index, selection = search.place_index, search.selection
+    if not (selection and selection.at_most > MANY and len(search.profile.centres)):
+        return None
+    wider = scale * math.ceil(2 * len(index.public.by_kind.rows) / selection.at_most)
+    while NEAREST * wider < selection.at_most // 2:
+        rows = np.concatenate(_nearest_in([index.public], search, reach_m, wider))
+        if len(rows := np.unique(rows[selection.passes(rows)])) >= NEAREST * scale:
+            return index.grids_of(search.world, rows)
+        wider *= 4
+    return None
 
 
 @compiled

@@ -48,7 +48,7 @@ class Day(NamedTuple):
             return self.visited
         if (found := self.selected.get(selection)) is None:
             rows = self.visited.rows
-            if len(selection.rows) < len(rows):
+            if selection.at_most < len(rows):
                 is_selected = among(rows, selection.rows, len(self.popularity))
             else:
                 is_selected = selection.passes(rows)
