@@ -1,7 +1,7 @@
 """The tools. Their docstrings and argument types are all that an assistant knows of them."""
 
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -121,7 +121,8 @@ class Tools:
         """The user's habits, such as being at Work most weekdays, as of `now` or the clock."""
         shown = {x.id for x in self._shown_areas()}
         return [
-            {"habit": x.description, "stay_minutes": x.stay_minutes, "next": x.next_arrival}
+            {"habit": x.description, "stay_minutes": x.stay_minutes}
+            | {"next": x.next_arrival and _expected(x.next_arrival, x.time_known)}
             | {"ended_on": x.until if x.ended else None}
             for x in [x for x in self._me.routines(now=now) if x.area_id in shown][:n]
         ]
@@ -133,8 +134,9 @@ class Tools:
         """
         shown = {x.id for x in self._shown_areas()}
         return [
-            {"name": x.area_name, "arrives": x.time, "stay_minutes": x.stay_minutes}
-            | {"probability": round(x.probability, 2), "leave_at": x.leave_at}
+            {"name": x.area_name, "arrives": _expected(x.time, x.time_known)}
+            | {"stay_minutes": x.stay_minutes, "probability": round(x.probability, 2)}
+            | {"leave_at": x.leave_at}
             for x in self._me.forecast(days, n=1, now=now)[:MAX_ROWS]
             if x.area_id in shown
         ]
@@ -311,3 +313,7 @@ def _names(name: str | None, hidden: list[Area]) -> bool:
 
 def _km(metres: float) -> float:
     return round(metres / 1000, 1)
+
+
+def _expected(time: datetime, is_known: bool) -> date:
+    return time if is_known else time.date()

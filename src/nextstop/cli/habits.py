@@ -147,11 +147,7 @@ def print_routines(found: Sequence[Routine]) -> None:
 def print_forecast(found: Sequence[Arrival]) -> None:
     rows = [
         (
-            [
-                f"{_day(arrival.time)} {arrival.time:%H:%M}",
-                f"({arrival.earliest:%H:%M} to {arrival.latest:%H:%M})",
-                *([f"leave {arrival.leave_at:%H:%M}"] if arrival.leave_at else []),
-            ],
+            _when(arrival),
             arrival.area_name,
             f"{arrival.probability:.0%}",
             arrival.reasons,
@@ -160,6 +156,14 @@ def print_forecast(found: Sequence[Arrival]) -> None:
         for arrival in found
     ]
     print_table(["When", "Where", ">Chance", "Why", "Places near it"], rows)
+
+
+def _when(arrival: Arrival) -> list[str]:
+    if not arrival.time_known:
+        return [_day(arrival.time), "(no set time)"]
+    usually = f"({arrival.earliest:%H:%M} to {arrival.latest:%H:%M})"
+    leave = [f"leave {arrival.leave_at:%H:%M}"] if arrival.leave_at else []
+    return [f"{_day(arrival.time)} {arrival.time:%H:%M}", usually, *leave]
 
 
 def _day(moment: datetime) -> str:

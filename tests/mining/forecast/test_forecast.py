@@ -52,12 +52,57 @@ def test_each_weekday_has_its_own_time_and_the_range_follows_the_spread():
     assert (saturday.earliest.hour, saturday.latest.hour) == (9, 10)
 
 
-def test_stays_never_overlap_even_when_habits_do():
-    stays = [(area, day, 9, 30) for day in range(56) for area in (HOME, WORK, CLUB)]
-    found = forecast(stays, 56, days=3)
-    assert len(found) == 9
-    for one, following in pairwise(found):
-        assert 0 < one.stay_minutes * 60 <= (following.time - one.time).total_seconds()
+def test_likely_stays_never_overlap_even_when_habits_do():
+    hours = {HOME: 9, WORK: 12, CLUB: 15}
+    found = forecast([(x, day, hours[x], 20) for day in range(56) for x in hours], 56, days=3)
+    assert [x.stay_minutes for x in found] == [180, 180, 1080] * 3
+
+
+def test_an_unlikely_arrival_cuts_no_stay_short():
+    late = [(CLUB, day, 18.4, 1) for day in (2, 7, 11, 17, 22, 28, 32, 37, 43, 46, 49, 52)]
+    found = forecast(commute(56) + late, 56, days=4)
+    assert days_at(CLUB, found) and not days_at(CLUB, found, 0.5)
+    assert {x.stay_minutes for x in found if x.label == HOME} == {870}
+
+
+def test_an_area_has_an_arrival_for_each_time_and_the_routine_names_only_its_own():
+    stays = [(CLUB, day, 11.5, 1) for day in range(56)]
+    stays += [(CLUB, day, 19, 0.5) for day in range(56) if day % 3]
+    lunch, dinner = forecast(stays, 56, days=1)
+    assert (lunch.time.hour, lunch.stay_minutes, lunch.habits) == (11, 60, (0,))
+    assert (dinner.time.hour, dinner.stay_minutes, dinner.habits) == (19, 30, ())
+    assert lunch.latest < dinner.earliest and 0.4 < dinner.probability < 0.75 < lunch.probability
+    assert visit_counts(history(stays, range(56)), dinner, MONDAY + 56)[0].startswith(
+        "at about this time on "
+    )
+    assert [x.time.hour for x in forecast([*stays, (CLUB, 56, 11.5, 1)], 56, 13, 0)] == [19]
+
+
+def test_arrivals_at_all_hours_or_on_too_few_days_have_no_time():
+    found = forecast([(CLUB, day, day * 7 % 23, 0.5) for day in range(56)], 56)
+    assert len(found) == 7 and not any(x.is_timed for x in found)
+    stays = [(CLUB, day, 19, 1) for day in range(2)]
+    first = forecast(stays, 2)[0]
+    assert not first.is_timed
+    assert doubts(history(stays, range(2)), first, MONDAY + 2) == [
+        "This rests on only 2 days of data"
+    ]
+
+
+def test_of_two_places_at_one_time_the_likelier_keeps_it_unless_they_go_together():
+    either = [(CLUB if day % 5 in (0, 3) else WORK, day, 9, 1) for day in range(4, 60)]
+    found = forecast(either, 60)
+    timed = [x.day - MONDAY for x in found if x.is_timed]
+    assert timed == list(range(60, 67)) and len(found) > 7
+    assert all(x.rival.probability >= x.probability for x in found if not x.is_timed)
+    both = forecast([(x, day, 9, 0) for day in range(56) for x in (WORK, CLUB)], 56, days=1)
+    assert [x.is_timed for x in both] == [True, True] and both[1].time_s - both[0].time_s == 600
+
+
+def test_an_arrival_around_midnight_is_listed_once_a_night():
+    found = forecast([(HOME, day, 23.5 + day % 3 * 0.4, 8) for day in range(55)], 56)
+    assert len(found) >= 6
+    assert min(b.time_s - a.time_s for a, b in pairwise(found)) > 20 * 3600
 
 
 def test_the_last_day_is_covered_to_its_end_and_nobody_arrives_twice():
@@ -78,17 +123,19 @@ def test_nothing_out_of_reach_is_forecast_and_home_is_unlikely_from_abroad():
     found = forecast(stays, 56, 8, days=4)
     assert 56 not in days_at(WORK, found) + days_at(HOME, found)  # the flight takes until 18:50
     assert days_at(WORK, found, 0.5) == []
-    assert doubts(history(stays, range(57)).until(moment(56, 8)), WORK, MONDAY + 56) != []
+    known = history(stays, range(57)).until(moment(56, 8))
+    assert "km away" in doubts(known, found[-1], MONDAY + 56)[0]
 
 
 def test_reasons_count_the_days_with_data():
     stays = [(CLUB, day, 19, 1) for day in (1, 8, 22)]
     known = history(stays, [day for day in range(28) if day != 15])
-    assert visit_counts(known, CLUB, MONDAY + 29, MONDAY + 28) == [
+    (tuesday,) = expected_arrivals(known, moment(28), 7)
+    assert visit_counts(known, tuesday, MONDAY + 28) == [
         "on 3 of the last 3 Tuesdays with data",
         "on 1 of the last 14 days with data",
     ]
-    assert doubts(known, CLUB, MONDAY + 40) == ["There has been no data for 13 days"]
+    assert doubts(known, tuesday, MONDAY + 40) == ["There has been no data for 13 days"]
 
 
 def test_a_backtest_sees_no_future_and_scores_only_observed_days():

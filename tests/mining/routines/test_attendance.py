@@ -1,4 +1,4 @@
-from nextstop.mining.forecast import next_due
+from nextstop.mining.forecast import next_arrivals
 from nextstop.mining.routines import attendance_of
 from tests.support.histories import CLUB, HOME, MONDAY, WORK, history, moment
 
@@ -14,7 +14,7 @@ def test_a_day_spent_wholly_at_home_is_a_hit_and_no_arrival_is_due_on_it():
     found, known = attendance(stays, 55, HOME)
     assert list(found.calendar.values()) == ["hit"] * 21
     assert MONDAY + 48 in found.calendar and found.pattern.probability > 0.8
-    assert next_due(known, HOME, found, moment(55, 20)).timestamp() == moment(56, 18)
+    assert next_arrivals(known, moment(55, 20))[0].time_s == moment(56, 18)
 
 
 def test_the_words_follow_the_calendar():

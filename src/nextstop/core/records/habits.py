@@ -50,20 +50,20 @@ class Routine:
         description: The routine as a sentence, addressed to the user.
         arrival: The usual local time of arrival, such as `18:30`.
         stay_minutes: The usual length of the stay. None if that is unknown, as with check-ins.
-        probability: The chance of keeping it on a day when it is due, from 0 to 1. It fades once
-            the user's data has stopped.
+        probability: The chance that the forecast gives its next arrival, from 0 to 1. It fades
+            once the user's data has stopped.
         since: The local day on which it was first kept.
         until: The local day on which it was last kept.
         ended: Whether the user has given it up.
-        next_arrival: When it is next due and within the user's reach, in local time with its
-            offset. None if it has ended or is not due within 70 days, or if the user has had no
-            data for 90 days.
+        next_arrival: The `time` of the first arrival in the forecast that keeps it. None if it
+            has ended, or if the forecast lists no such arrival within 70 days.
         calendar: Up to 21 of the latest days on which it was due, oldest first. Each ISO date maps
             to `hit`, `miss` or `unobserved`. A hit is an arrival at about the time that the
             description gives, or being there already.
         place_kind: None for an area. For a routine by kind, the kind of place, such as `food`.
             Then `area_name` is a phrase such as "Lunch out near Work", `area_id` is that of the
             area nearby, and the position is the middle of the places that the user goes to.
+        time_known: As for its next `Arrival`. If it is false, show only the day of `next_arrival`.
     """
 
     area_id: str
@@ -81,6 +81,7 @@ class Routine:
     next_arrival: datetime | None
     calendar: dict[str, DayOutcome]
     place_kind: str | None = None
+    time_known: bool = True
 
 
 @dataclass(frozen=True)
@@ -93,10 +94,11 @@ class Arrival:
         area_name: The area's name.
         lat: The area's latitude, in degrees.
         lon: The area's longitude, in degrees.
-        probability: The chance that they come that day, from 0 to 1.
-        stay_minutes: The usual length of the stay, cut short at the forecast's next arrival. None
-            if the length is unknown, as with check-ins.
-        description: The routine that is due, or else a count of recent visits, as a sentence.
+        probability: From 0 to 1. An area's likeliest arrival on a day has the chance that they
+            come that day. Any other has the chance that they come at about its time.
+        stay_minutes: The usual length of the stay, cut short at the next likely arrival. None if
+            the length is unknown, as with check-ins.
+        description: The routine that it keeps, or else a count of recent visits, as a sentence.
         places: Destinations within 3 km of the area that are not shut then, best first.
         earliest: The start of the range in which they usually come on such a day.
         latest: The end of that range.
@@ -105,6 +107,8 @@ class Arrival:
         leave_at: When to set out to be there at `time`, by the user's usual journey. None if their
             trips do not tell.
         leave_from: The name of the area from which that journey starts.
+        time_known: False if only the day is forecast. Then `time` just orders the day's arrivals,
+            and neither it nor the range should be shown.
     """
 
     time: datetime
@@ -122,6 +126,7 @@ class Arrival:
     place_kind: str | None = None
     leave_at: datetime | None = None
     leave_from: str | None = None
+    time_known: bool = True
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ SOON_S = 2 * HOUR_S  # the first arrival is then reached from where the user is
 def with_departures(context: Context, user: str, found: list[Arrival], now_s: int) -> list[Arrival]:
     if not found or (own := context.travels.of(user)) is None:
         return found
-    return [_with_departure(own, x, now_s, x is found[0]) for x in found]
+    timed = next((x for x in found if x.time_known), None)
+    return [_with_departure(own, x, now_s, x is timed) if x.time_known else x for x in found]
 
 
 def _with_departure(own: UserTrips, arrival: Arrival, now_s: int, is_next: bool) -> Arrival:

@@ -10,16 +10,18 @@ from nextstop.core.records.guide import Recommendation
 from nextstop.core.records.habits import Arrival, Routine
 from nextstop.engine.habits.wording import Subject, area_subject, kind_subject
 from nextstop.mining.forecast import (
+    LISTED_FROM,
     Expected,
+    Habit,
     History,
     doubts,
     expected_arrivals,
     freshness,
-    next_due,
+    next_arrivals,
     today_of,
     visit_counts,
 )
-from nextstop.mining.routines import Attendance, Pattern, attendance_of
+from nextstop.mining.routines import Pattern
 from nextstop.mining.timeline import UserTimeline
 
 STILL_CURRENT = 0.25  # the freshness of a daily tracker's data a month after it stopped
@@ -33,14 +35,12 @@ class Outlook:
 
     def routines(self) -> list[Routine]:
         """The likeliest first, and those that have ended last."""
+        coming = next_arrivals(self.history, self.now_s, self._hidden)
         found = [
-            self._routine(area_subject(self.timeline, label), attendance)
-            for label, attendance in self._routines
+            self._routine(habit, coming.get(number))
+            for number, habit in enumerate(self.history.habits)
+            if habit.by_kind or habit.label not in self._hidden
         ]
-        for x in self.history.kind_routines:
-            attendance = attendance_of(x.pattern, x.arrivals, self.history.observed)
-            subject = kind_subject(self.timeline, self.history, x)
-            found.append(self._routine(subject, attendance, int(x.outings["start_s"][-1])))
         return sorted(found, key=lambda routine: (routine.ended, -routine.probability))
 
     def arrivals(
@@ -57,57 +57,54 @@ class Outlook:
     def _today(self) -> int:
         return today_of(self.history, self.now_s)
 
-    @cached_property
-    def _routines(self) -> list[tuple[int, Attendance]]:
-        return [
-            (label, attendance_of(pattern, self.history.arrivals(label), self.history.observed))
-            for label, pattern in self.history.routines
-            if label not in self._hidden
-        ]
-
-    def _routine(self, subject: Subject, attendance: Attendance, came_s: int = 0) -> Routine:
-        pattern = attendance.pattern
+    def _routine(self, habit: Habit, coming: Expected | None) -> Routine:
+        pattern, subject = habit.pattern, self._subject(habit)
+        chance = pattern.probability * freshness(self.history, self._today)
+        listed = coming if coming and coming.probability >= LISTED_FROM else None
         return Routine(
             **self._area(subject),
             kind=pattern.kind,
             description=self._sentence(subject, pattern),
             arrival="{:02}:{:02}".format(*divmod(pattern.arrival_minute % 1440, 60)),
             stay_minutes=pattern.stay_minutes,
-            probability=round(pattern.probability * freshness(self.history, self._today), 3),
+            probability=round(coming.probability if coming else chance, 3),
             since=date_of(pattern.first_day),
             until=date_of(pattern.last_day),
             ended=pattern.ended,
-            next_arrival=next_due(self.history, subject.label, attendance, self.now_s, came_s),
-            calendar={date_of(day).isoformat(): x for day, x in attendance.calendar.items()},
+            next_arrival=listed.time if listed else None,
+            calendar={date_of(day).isoformat(): x for day, x in habit.calendar.items()},
+            time_known=listed.is_timed if listed else pattern.punctual,
         )
 
     def _arrival(
         self, expected: Expected, places_near: Callable[[Subject, int], list[Recommendation]]
     ) -> Arrival:
-        label, day = expected.label, expected.day
-        subject = area_subject(self.timeline, label)
-        due = [
-            self._sentence(subject, pattern)
-            for area, (pattern, *_) in self._routines
-            if area == label and not pattern.ended and pattern.falls_on(day)
-        ][:1]
-        counts = visit_counts(self.history, label, day, self._today)
-        if routine := expected.by_kind:
-            subject = kind_subject(self.timeline, self.history, routine)
-            kept = attendance_of(routine.pattern, routine.arrivals, self.history.observed)
-            due, counts = [self._sentence(subject, kept.pattern)], []
-        reasons = [*due, *(f"You came {count}" for count in counts)]
+        subject, habits = self._subject(expected), [self.history.habits[x] for x in expected.habits]
+        due = [self._sentence(subject, x.pattern) for x in habits[:1]]
+        counts = visit_counts(self.history, expected, self._today)
+        reasons = [*due, *(f"You {'went' if expected.is_outing else 'came'} {x}" for x in counts)]
+        if expected.rival:
+            other = self._subject(expected.rival).name
+            reasons.append(f"Another arrival is likelier at its usual time: {other}")
         return Arrival(
             **self._area(subject),
             time=expected.time,
             probability=round(expected.probability, 3),
             stay_minutes=expected.stay_minutes,
             description=due[0] if due else f"{subject.past} {counts[0]}",
-            places=places_near(subject, int(expected.time.timestamp())),
+            places=places_near(subject, expected.time_s),
             earliest=expected.earliest,
             latest=expected.latest,
-            reasons=reasons + doubts(self.history, label, self._today),
+            reasons=reasons + doubts(self.history, expected, self._today),
+            time_known=expected.is_timed,
         )
+
+    def _subject(self, of: Habit | Expected) -> Subject:
+        if isinstance(of, Expected) and of.is_outing:
+            of = self.history.habits[of.habits[0]]
+        if isinstance(of, Habit) and of.by_kind:
+            return kind_subject(self.timeline, self.history, of.by_kind)
+        return area_subject(self.timeline, of.label)
 
     def _area(self, subject: Subject) -> dict[str, Any]:
         area = {"area_id": self.timeline.area_ids[subject.label], "area_name": subject.name}

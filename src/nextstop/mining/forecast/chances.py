@@ -64,6 +64,8 @@ def distances_m(history: History) -> np.ndarray:
 
 def earliest_arrivals_s(history: History) -> np.ndarray:
     """When the user could be at each area, had they set out on being last seen."""
-    seen_s, away_m = history.latest[1], distances_m(history)
-    journey_s = np.minimum(away_m / GROUND_M_S, AIRPORTS_S + away_m / FLIGHT_M_S)
-    return np.asarray(seen_s + journey_s.astype(np.int64))
+    return np.asarray(history.latest[1] + journey_s(distances_m(history)).astype(np.int64))
+
+
+def journey_s(away_m: np.ndarray) -> np.ndarray:
+    return np.asarray(np.minimum(away_m / GROUND_M_S, AIRPORTS_S + away_m / FLIGHT_M_S))

@@ -2,22 +2,33 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from nextstop.core.local_time import DAY_S
+from nextstop.core.records.habits import DayOutcome
 from nextstop.mining.routines import (
     OUTING,
     Arrivals,
     KindRoutine,
     Pattern,
     arrivals_of,
+    attendance_of,
     find_kind_routines,
     find_routines,
     observed_days,
 )
-from nextstop.mining.timeline import Timeline
+from nextstop.mining.timeline import PRESENCE, Timeline
+
+
+class Habit(NamedTuple):
+    """A routine of an area or of a kind, as its calendar has it."""
+
+    label: int  # of the area, or of the one where the last outing was
+    by_kind: KindRoutine | None
+    pattern: Pattern
+    calendar: dict[int, DayOutcome]
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,21 @@ class History:
             self, presences=presences, labels=labels, tracked_days=tracked, outings=outings
         )
 
+    def with_area_of(self, routine: KindRoutine) -> Self:
+        """With one more area, the last, at which all of that routine's outings took place."""
+        added = routine.outings[list(PRESENCE.names or ())].astype(PRESENCE)
+        presences = np.concatenate([added, self.presences])
+        labels = np.append(np.full(len(added), len(self.lat)), self.labels)
+        order = np.argsort(presences["start_s"], kind="stable")
+        return replace(
+            self,
+            presences=presences[order],
+            labels=labels[order],
+            lat=np.append(self.lat, routine.lat),
+            lon=np.append(self.lon, routine.lon),
+            zones=[*self.zones, self.zones[routine.outings["area"][-1]]],
+        )
+
     @cached_property
     def days(self) -> np.ndarray:
         """The local day of each arrival."""
@@ -69,9 +95,16 @@ class History:
         return routines_by_area(self.presences, self.labels, self.tracked_days)[0]
 
     @cached_property
-    def kind_routines(self) -> list[KindRoutine]:
+    def habits(self) -> list[Habit]:
         observed = self.observed.astype(np.int64)
-        return remembered_kind_routines(self.outings.tobytes(), observed.tobytes())
+        found = [
+            Habit(label, None, *attendance_of(pattern, self.arrivals(label), observed))
+            for label, pattern in self.routines
+        ]
+        return found + [
+            Habit(int(x.outings["area"][-1]), x, *attendance_of(x.pattern, x.arrivals, observed))
+            for x in remembered_kind_routines(self.outings.tobytes(), observed.tobytes())
+        ]
 
     @cached_property
     def latest(self) -> tuple[int, int]:

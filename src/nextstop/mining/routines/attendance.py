@@ -10,7 +10,6 @@ from nextstop.core.records.habits import DayOutcome
 from nextstop.mining.routines.activity import next_probability
 from nextstop.mining.routines.days import Arrivals
 from nextstop.mining.routines.pattern import Pattern
-from nextstop.mining.routines.schedule import weekdays_of
 from nextstop.mining.routines.timing import PARTS, part_numbers
 
 CALENDAR_DUE_DAYS = 21
@@ -20,14 +19,12 @@ ON_TIME_S = 3 * HOUR_S
 class Attendance(NamedTuple):
     pattern: Pattern  # with the hits and chances of the calendar, and a probability to match
     calendar: dict[int, DayOutcome]  # by local day
-    stays_in: frozenset[int]  # the weekdays on which it is mostly kept by never leaving
 
 
 def attendance_of(pattern: Pattern, arrivals: Arrivals, observed: np.ndarray) -> Attendance:
     last = int(observed[-1])
     days = np.array(pattern.days_from(pattern.first_day, last), np.int64)
-    came, was_there = _came(pattern, arrivals, days), _was_there(pattern, arrivals, days)
-    kept = came | was_there
+    kept = _came(pattern, arrivals, days) | _was_there(pattern, arrivals, days)
     # The last observed day may not be over, so it can only be a hit.
     is_over = kept | (days < last)
     counts = is_over & (kept | np.isin(days, observed))
@@ -42,10 +39,8 @@ def attendance_of(pattern: Pattern, arrivals: Arrivals, observed: np.ndarray) ->
             probability=next_probability(days[counts], kept[counts]),
             last_day=int(days[kept & in_span].max(initial=pattern.first_day)),
         )
-    stayed = was_there & ~np.isin(days, arrivals.local_s // DAY_S)
-    lead = np.bincount(weekdays_of(days[shown]), (1.0 * stayed - came)[shown], 7)
     calendar = dict(zip(days[shown].tolist(), states[shown].tolist(), strict=True))
-    return Attendance(pattern, calendar, frozenset(np.flatnonzero(lead > 0).tolist()))
+    return Attendance(pattern, calendar)
 
 
 def _came(pattern: Pattern, arrivals: Arrivals, days: np.ndarray) -> np.ndarray:

@@ -32,6 +32,10 @@ def part_numbers(minutes: np.ndarray) -> np.ndarray:
     return np.asarray((np.searchsorted(list(PARTS), minutes / 60, "right") - 1) % len(PARTS))
 
 
+def part_of_day(minute: int) -> str:
+    return list(PARTS.values())[int(part_numbers(np.array(minute)))]
+
+
 def importance(local_s: np.ndarray, stay_s: np.ndarray) -> np.ndarray:
     """A day's main arrival ends a long absence and begins a long stay."""
     known_s = np.nan_to_num(stay_s)
@@ -58,5 +62,5 @@ def usual_timing(local_s: np.ndarray, stay_s: np.ndarray, days: np.ndarray) -> T
         minute,
         round(float(np.median(stays_s)) / 60) if len(stays_s) else None,
         is_usual(near),
-        list(PARTS.values())[parts[-1]] if is_usual(parts[:-1] == parts[-1]) else None,
+        part_of_day(minute) if is_usual(parts[:-1] == parts[-1]) else None,
     )

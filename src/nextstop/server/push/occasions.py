@@ -62,7 +62,7 @@ class Occasions:
         if town := self._town:
             yield town.settled_s, partial(self._in_town, town)
         for arrival in self._arrivals:
-            if arrival.probability < self._options.min_probability:
+            if arrival.probability < self._options.min_probability or not arrival.time_known:
                 continue
             if self._preferences.time_to_leave and (leave_at := self._leave_at(arrival)):
                 due_s = leave_at.timestamp() - LEAVE_NOTICE_S

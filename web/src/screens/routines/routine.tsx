@@ -48,7 +48,7 @@ export function RoutineCard({ routine, number }: { routine: Routine; number?: nu
       <p class="spread">
         <span class={`tag ${ended || !next ? "" : "tinted"}`}>
           {next && !ended
-            ? `Next: ${dayName(next)} at ${clock(next)}`
+            ? `Next: ${dayName(next)}${routine.time_known ? ` at ${clock(next)}` : ""}`
             : `${ended ? "Ended" : "Last seen"} ${shortDate(routine.until)}`}
         </span>
         <span class="soft">

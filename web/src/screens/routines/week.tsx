@@ -69,12 +69,18 @@ function ArrivalCard({ arrival, number }: { arrival: Arrival; number?: number })
           title={areaName(arrival.area_name)}
           about={joinWithDots(`${percent(arrival.probability)} likely`, stay)}
         />
-        <time class="chance" dateTime={arrival.time}>
-          {clock(arrival.time)}
-        </time>
+        {arrival.time_known && (
+          <time class="chance" dateTime={arrival.time}>
+            {clock(arrival.time)}
+          </time>
+        )}
       </div>
       <ul class="why soft" aria-label="Why">
-        <li>{`Usually between ${clock(arrival.earliest)} and ${clock(arrival.latest)}`}</li>
+        <li>
+          {arrival.time_known
+            ? `Usually between ${clock(arrival.earliest)} and ${clock(arrival.latest)}`
+            : "At no set time"}
+        </li>
         {arrival.reasons.map((reason) => (
           <li key={reason}>{reason}</li>
         ))}
