@@ -106,6 +106,7 @@ class PlanOperations(Door):
                 blame. Or someone in `with_users` is not the user's friend.
 
         Example:
+            >>> from datetime import datetime
             >>> stops = engine.plan("ann", datetime(2024, 3, 16, 15), ["cafe", "dinner at 19:30"])
             >>> [f"{stop.time:%H:%M} {stop.place.kind}" for stop in stops]
             ['15:00 cafe', '19:30 food']
@@ -129,6 +130,7 @@ class PlanOperations(Door):
             InputError: The user already has 200 plans.
 
         Example:
+            >>> from datetime import datetime
             >>> stops = engine.plan("ann", datetime(2024, 3, 16, 19), ["food", "nightlife"])
             >>> engine.save_plan("ann", stops, "Saturday").id == engine.save_plan("ann", stops).id
             True
@@ -182,6 +184,7 @@ class PlanOperations(Door):
             The file's content.
 
         Example:
+            >>> from datetime import datetime
             >>> stops = engine.plan("ann", datetime(2024, 3, 16, 19), ["food", "nightlife"])
             >>> engine.plan_calendar("ann", stops).count(b"BEGIN:VEVENT")
             2
