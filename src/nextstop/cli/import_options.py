@@ -55,6 +55,12 @@ FLAGS = {
         list[str] | None,
         typer.Option("--tag", metavar="NAME", help="Keep this column too, for users to read."),
     ],
+    "events": Annotated[
+        list[str] | None,
+        typer.Option(
+            "--event", metavar="WORD=KIND", help="What an event means, as in buy=booking."
+        ),
+    ],
 }
 
 
@@ -62,8 +68,8 @@ def with_import_options(command: Callable[..., None]) -> Callable[..., None]:
     """Gives the flags to a command that takes `**import_options`."""
 
     @wraps(command)
-    def run(columns: list[str] | None, **arguments: Any) -> None:
-        command(columns=pairs("--column", columns), **arguments)
+    def run(columns: list[str] | None, events: list[str] | None, **arguments: Any) -> None:
+        command(columns=pairs("--column", columns), events=pairs("--event", events), **arguments)
 
     *own, _ = inspect.signature(command).parameters.values()
     flags = [

@@ -1,6 +1,7 @@
 """The operations, asked of a server."""
 
 import json
+import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -24,6 +25,7 @@ from nextstop.operations.ingest import PathLike
 from nextstop.operations.table import Operation, Route, operation_of
 
 POLL_EVERY_S = 0.2
+_GIVE_THE_INDEX = "add_visits_of_many", "add_events", "add_events_of_many"
 
 
 def connect(url: str, token: str, *, timeout_s: float = 30) -> "Client":
@@ -75,6 +77,9 @@ class Client(Operations):
         if isinstance(tags := options.get("tags"), list | tuple | set | frozenset):
             # Punctuation in a header is ignored, so a name needs no comma of its own.
             options["tags"] = ",".join(str(x).replace(",", " ") for x in tags) or None
+        if isinstance(events := options.get("events"), Mapping):
+            pairs = (f"{re.sub('[,=]', ' ', word)}={kind}" for word, kind in events.items())
+            options["events"] = ",".join(pairs) or None
         query = {"name": path.name} | {x: v for x, v in options.items() if v is not None}
         try:
             with path.open("rb") as file:
@@ -157,7 +162,7 @@ class Client(Operations):
             return found
         except InputError as error:
             own_names = {here: name for name, here in route.renamed.items()} | {"limit": "n"}
-            if error.field and operation.name != "add_visits_of_many":  # which gives the index
+            if error.field and operation.name not in _GIVE_THE_INDEX:
                 error.field = next((x for x in error.field.split(".") if not x.isdecimal()), None)
             if error.field not in arguments:
                 error.field = own_names.get(error.field or "", error.field)
@@ -218,7 +223,7 @@ def _decoded(operation: Operation, reply: Any, is_list: bool = True) -> Any:
     result = _adapter(operation.result).validate_python(reply["items"] if is_list else reply)
     if operation.types["return"] is Answer:
         result = Answer(result)
-        result.model = reply["model"]
+        result.model, result.request_id = reply["model"], reply.get("request_id")
         result.understood = _adapter(list[Wish]).validate_python(reply.get("understood", [])) or ()
         result.emptied_by = _adapter(Wish | None).validate_python(reply.get("emptied_by"))
     return result

@@ -8,6 +8,7 @@ import numpy as np
 
 from nextstop.core.compiled import compiled, prefetch
 from nextstop.core.crowd import NEVER_S, Crowd, cutoff_s
+from nextstop.core.events import EVENT, Events
 from nextstop.core.geo import Position, distance_m
 from nextstop.core.indexes.arrays import State, stable_order, with_room, with_spare
 from nextstop.core.indexes.id_index import IdIndex, PackedIdIndex
@@ -40,9 +41,7 @@ MAX_HIDDEN_PLACES = 2000  # around one spot
 class Personal(NamedTuple):
     """What one user has said of places, which are given by their rows."""
 
-    dismissed: Sequence[
-        int
-    ] = ()  # or disliked or rated poorly, with the user's own copies of those places
+    dismissed: Sequence[int] = ()  # or disliked or rated poorly, with the user's own copies
     hidden: Sequence[int] = ()  # visited at a hidden area
     hidden_spots: Sequence[Position] = ()
     names: Mapping[int, str] = {}
@@ -51,7 +50,7 @@ class Personal(NamedTuple):
     disliked: Sequence[int] = ()
     saved: Sequence[int] = ()
     rated: Sequence[tuple[int, float]] = ()  # each with its rating, oldest first
-    shown: Sequence[tuple[int, int]] = ()  # each with a time that it was passed over
+    taken_up: Sequence[tuple[int, int]] = ()  # liked or saved, each with the time
     unshared: Sequence[int] = ()  # hidden from friends, or where the user sleeps or works
 
     def unwanted(self, places: Catalogue) -> list[int]:
@@ -94,6 +93,7 @@ class World:
         everyone: The index of all visits, under the one key 0.
         personal: For a user's row, what they have said of places. The engine applies it to a
             model's answers, so a model need not read it.
+        events: For a user's row, their views, clicks and bookings. The engine applies these too.
         friends: For a user's row, the rows of their friends. The engine alone applies it.
         revision: The revision of the store that the world is in step with.
     """
@@ -103,6 +103,7 @@ class World:
         self.places = Catalogue()
         self.visits = self._buffer = np.zeros(0, VISIT)
         self.personal: dict[int, Personal] = {}
+        self.events: dict[int, Events] = {}
         self.friends: dict[int, list[int]] = {}
         self.revision = 0
         # By user, the boundary until which the crowd sees these visits in place of the live ones.
@@ -158,6 +159,13 @@ class World:
         own = self.visits[self.by_user[user]]
         self._crowd_changed(own[np.isin(own["place"], list({*before.hidden} ^ {*personal.hidden}))])
 
+    def add_events(self, users: np.ndarray, events: np.ndarray) -> None:
+        order = np.argsort(users, kind="stable")
+        distinct, starts = np.unique(users[order], return_index=True)
+        for user, own in zip(distinct.tolist(), np.split(events[order], starts)[1:], strict=True):
+            before = self.events.get(user)
+            self.events[user] = Events(np.concatenate([before.rows, own]) if before else own)
+
     def delay(
         self, user: int, until_s: int, places: np.ndarray, time_s: np.ndarray, offset_s: np.ndarray
     ) -> None:
@@ -193,6 +201,7 @@ class World:
             self.visits[rows], self.visits["user"][rows] = 0, -1
             self._crowd, self._crowd_holds_until_s = crowd, holds_until_s
             self.personal.pop(user, None)
+            self.events.pop(user, None)
             self.friends.pop(user, None)
             self.users.remove(user)
         self.places.erase(places)
@@ -273,6 +282,8 @@ class World:
                 for user, own in self.personal.items()
             ],
             "friends": list(self.friends.items()),
+            "event_counts": [(user, len(x.rows)) for user, x in self.events.items()],
+            "events": np.concatenate([np.zeros(0, EVENT), *(x.rows for x in self.events.values())]),
             "revision": self.revision,
             "delays": [(user, until_s, len(x)) for user, (until_s, x) in delayed.items()],
             "delayed": np.concatenate(
@@ -296,7 +307,9 @@ class World:
             spots = [(lat, lon) for lat, lon in own["hidden_spots"]]
             world.personal[user] = Personal(**own)._replace(hidden_spots=spots, names=dict(names))
         world.friends, world.revision = dict(state["friends"]), state["revision"]
-        delayed = state["delayed"].view(VISIT)
+        delayed, events = state["delayed"].view(VISIT), state["events"].view(EVENT)
+        for user, count in state["event_counts"]:
+            world.events[user], events = Events(events[:count]), events[count:]
         for user, until_s, count in state["delays"]:
             world._delayed[user], delayed = (until_s, delayed[:count]), delayed[count:]
         world._crowd = Crowd.restored(state["crowd"])

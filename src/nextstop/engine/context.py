@@ -18,6 +18,7 @@ from nextstop.models.base import Model
 from nextstop.models.registry import BUILT_IN, create
 from nextstop.models.storage.model_files import Trained
 from nextstop.models.storage.model_store import ModelStore
+from nextstop.store.guide import scenarios
 from nextstop.store.history import pending
 from nextstop.store.world_sync import WorldSync
 
@@ -46,6 +47,7 @@ class EngineContext:
         self.last_derived: tuple[int, int, UserTimeline] | None = None
         self._world_sync = WorldSync(self.database, self.snapshot_file.load)
         self._lock = threading.RLock()
+        self._untrained: dict[str, Trained] = {}
         self._regrouping: tuple[int, frozenset[str]] = -1, frozenset()
 
     def close(self) -> None:
@@ -83,15 +85,27 @@ class EngineContext:
         """Those whose next answer has to wait for mining."""
         return self.due_for_regrouping(self.database.revision())
 
+    @property
+    def scenarios(self) -> scenarios.Scenarios:
+        """As of the latest `world`."""
+        return self._world_sync.scenarios
+
+    @cached_property
+    def list_key(self) -> bytes:
+        with self.database.single_read() as connection:
+            return scenarios.list_key(connection)
+
     def model(self) -> Model:
         return self.model_in_use().model
 
     def model_in_use(self) -> Trained:
-        return self.model_store.current() or self._built_in
+        return self.model_store.current() or self.untrained(BUILT_IN)
 
-    @cached_property
-    def _built_in(self) -> Trained:
-        return Trained(BUILT_IN, create(BUILT_IN), {})
+    def untrained(self, name: str) -> Trained:
+        """A model that needs no training."""
+        if name not in self._untrained:
+            self._untrained[name] = Trained(name, create(name), {})
+        return self._untrained[name]
 
     def snapshot(self) -> World:
         """A world of the caller's own, for long work."""

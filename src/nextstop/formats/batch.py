@@ -12,7 +12,7 @@ from nextstop.core.geo import Position
 from nextstop.core.history.legs import LegRow
 from nextstop.core.history.timeline import EditRow
 from nextstop.core.places.listings import Listing, Origin, place_from, stated
-from nextstop.core.records.guide import StoredKind
+from nextstop.core.records.guide import FeedbackKind, StoredKind
 from nextstop.core.records.history import VisitRow
 from nextstop.core.records.ingest import Skipped
 from nextstop.core.records.places import Place
@@ -51,6 +51,24 @@ class ExportedFeedback(NamedTuple):
     kind: StoredKind
     made_s: int  # 0 where it is not known
     value: float | None = None  # of a rating
+
+
+class Event(NamedTuple):
+    """Feedback of any kind."""
+
+    user: str
+    place_id: str
+    kind: FeedbackKind
+    time_s: int  # 0 for the clock
+    value: float | None = None  # of a rating
+    client_id: str | None = None
+    cited: str | None = None  # what made the list that it cites
+
+
+class ExportedEvent(NamedTuple):
+    user: str
+    place: Place
+    event: Event
 
 
 class ExportedPlan(NamedTuple):
@@ -92,7 +110,15 @@ class KeptStay(NamedTuple):
 
 
 # From nextstop's own export, what cannot be derived from its fixes and visits.
-Exported = ExportedEdit | ListedPlace | KeptStay | AddedFriend | ExportedFeedback | ExportedPlan
+Exported = (
+    ExportedEdit
+    | ListedPlace
+    | KeptStay
+    | AddedFriend
+    | ExportedFeedback
+    | ExportedEvent
+    | ExportedPlan
+)
 
 
 @dataclass
@@ -107,6 +133,7 @@ class Batch:
     # Each user's are in file order, with split, target and check_in_id if the file has them.
     visits: pl.DataFrame = field(default_factory=VISIT_SCHEMA.to_frame)
     fixes: pl.DataFrame = field(default_factory=FIX_SCHEMA.to_frame)  # in file order, with repeats
+    events: list[Event] = field(default_factory=list)  # at places like those of visits
     friend_pairs: list[tuple[str, str]] = field(default_factory=list)  # both have agreed
     # The rest come with a file's last batch.
     edits: list[Exported] = field(default_factory=list)
@@ -118,7 +145,7 @@ class Batch:
 
     @property
     def has_only_fixes(self) -> bool:
-        has_others = self.edits or self.saved or self.friend_pairs
+        has_others = self.edits or self.saved or self.friend_pairs or self.events
         return not (self.places.height or self.visits.height or has_others)
 
     @property

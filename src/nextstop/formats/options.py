@@ -8,13 +8,14 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from nextstop.core.errors import InputError
 from nextstop.core.geo import BoundingBox
 from nextstop.core.limits import MAX_ID_LENGTH, MAX_TAGS
 from nextstop.core.local_time import zone_named
 from nextstop.core.places.tags import KINDS_KEY, STANDARD, checked_key
+from nextstop.core.records.guide import FeedbackKind
 from nextstop.core.records.ingest import Choice
 from nextstop.core.records.places import PLACE_DETAILS
 
@@ -25,6 +26,9 @@ DATE_ORDER_OPTION = "the date_order option (--date-order)"
 BOX_OPTION = "the box option (--box)"
 ENCODING_OPTION = "the encoding option (--encoding)"
 TAGS_OPTION = "the tags option (--tag)"
+EVENTS_OPTION = "the events option (--event)"
+EVENT_MEANINGS = "visit", *get_args(FeedbackKind), "skip"
+ANY_EVENT = "*"
 MAX_NAMED_TAGS = MAX_TAGS - len(STANDARD)
 
 DateOrder = Literal["dmy", "mdy"]
@@ -32,6 +36,7 @@ ROLES = (
     *("user", "place", "time", "date", "lat", "lon", "geometry"),
     *PLACE_DETAILS,
     *("closed", "private", "offset", "split", "target", "end", "device", "accuracy"),
+    *("event", "value", "event_id"),
     *STANDARD,
 )
 
@@ -60,6 +65,9 @@ class ImportOptions:
         tags: Further columns or properties to keep as [tags](tags.md), which users can read.
             The standard ones, such as `cuisine` and `price`, need not be named. The names may be
             one text with commas.
+        events: For each word of a column of events, what it means: `visit`, a kind of feedback or
+            `skip`. The word `*` stands for all that are not known. The pairs may be one text, as
+            in `order=booking,scroll=skip`.
     """
 
     user: str | None = None
@@ -72,6 +80,7 @@ class ImportOptions:
     encoding: str | None = None
     public_places: bool = False
     tags: Sequence[str] = ()
+    events: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
@@ -102,6 +111,16 @@ class ImportOptions:
             )
         box_of(self.box)
         object.__setattr__(self, "tags", _tag_names(self.tags))
+        object.__setattr__(self, "events", _event_meanings(self.events))
+
+
+def _event_meanings(given: object) -> dict[str, str]:
+    if isinstance(given, str):
+        given = dict(pair.partition("=")[::2] for pair in given.split(",") if pair)
+    if not isinstance(given, Mapping) or not all(x in EVENT_MEANINGS for x in given.values()):
+        message = f"{EVENTS_OPTION} gives each word one of {', '.join(EVENT_MEANINGS)}."
+        raise InputError(message, "events")
+    return {str(word): meaning for word, meaning in given.items()}
 
 
 def _tag_names(given: object) -> tuple[str, ...]:

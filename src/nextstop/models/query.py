@@ -27,6 +27,7 @@ class Query(NamedTuple):
         at_s: When the next visit will happen, in seconds since 1970 UTC, if the caller says.
         near: Where the user is, as latitude and longitude in degrees, if the caller says.
         extra: Rows of places that the caller wants scored, besides the model's own candidates.
+        seen: Rows of places that the user has just looked at, if the caller says.
     """
 
     user: int
@@ -36,6 +37,7 @@ class Query(NamedTuple):
     at_s: int | None = None
     near: Position | None = None
     extra: np.ndarray = NO_PLACES
+    seen: np.ndarray = NO_PLACES
 
     def position(self, world: World) -> Position | None:
         """Find where the user is: at `near`, or else at their last visit.

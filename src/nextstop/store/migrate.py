@@ -1,6 +1,7 @@
 """Bring a database up to this version's schema."""
 
 import re
+import secrets
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -46,7 +47,7 @@ def _settle_places(connection: Connection) -> None:
 def _create(connection: Connection) -> None:
     """The same as all the migrations give, in a fraction of their time."""
     metadata.create_all(connection, checkfirst=False)
-    connection.execute(insert(state).values(revision=0))
+    connection.execute(insert(state).values(revision=0, list_key=secrets.token_hex(32)))
     connection.exec_driver_sql("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
     connection.execute(text("INSERT INTO alembic_version VALUES (:name)"), {"name": VERSION})
 

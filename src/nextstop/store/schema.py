@@ -23,7 +23,7 @@ from nextstop.core.history.timeline import EditRow
 from nextstop.core.records.history import VisitRow
 from nextstop.core.records.places import Place
 
-VERSION = "0019"  # the latest migration
+VERSION = "0020"  # the latest migration
 
 # SQLite numbers rows by itself only when the column is called INTEGER, which is 64 bits there.
 Key = BigInteger().with_variant(Integer, "sqlite")
@@ -57,6 +57,8 @@ state = Table(
     Column("language", Text),  # of places' names, where they have one in it
     Column("snapshot", Text),  # see `store.snapshots`
     Column("scored_until", BigInteger),  # see `store.monitoring`
+    Column("list_key", Text),  # the secret that signs lists' ids
+    Column("scenarios_changed", BigInteger, nullable=False, server_default="0"),  # or experiments
 )
 
 # Keys are never reused, so a reader finds new rows by remembering the last key that it saw.
@@ -423,8 +425,47 @@ feedback = Table(
     Column("made_s", BigInteger, nullable=False),
     Column("sources", Text),
     Column("value", Double),  # of a rating
-    Column("times_s", JSON(none_as_null=True)),  # of the latest showings, oldest first
     UniqueConstraint("user_key", "place_key", "kind", name="one_feedback"),
+)
+
+# See `store.guide.events`.
+events = Table(
+    "events",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("user_key", Key, ForeignKey("users.key"), nullable=False),
+    Column(
+        "place_key", Key, ForeignKey("places.key", ondelete="CASCADE"), nullable=False, index=True
+    ),
+    Column("kind", Integer, nullable=False),  # its index in `core.events.KINDS`
+    Column("time_s", BigInteger, nullable=False),
+    Column("expires_s", BigInteger, nullable=False, index=True),
+    Column("id", Text, nullable=False),  # the client's, or else made from the rest
+    Column("cited", Text),  # what made the list that it cites
+    Column("sources", Text, nullable=False),
+    UniqueConstraint("user_key", "id", name="one_event"),
+    sqlite_autoincrement=True,
+)
+
+# The next two are in `store.guide.scenarios`.
+scenarios = Table(
+    "scenarios",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("rules", JSON, nullable=False),
+)
+
+experiments = Table(
+    "experiments",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("scenario", Text, nullable=False),
+    Column("variants", JSON, nullable=False),
+    Column("started_s", BigInteger, nullable=False),
+    Column("stopped_s", BigInteger),
+    Column("totals", JSON(none_as_null=True)),  # as they were when it stopped
+    sqlite_autoincrement=True,
 )
 
 # See `store.guide.plans`.

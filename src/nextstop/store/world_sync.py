@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from sqlalchemy import Connection, Row, func, select
 
+from nextstop.core.events import EVENT
 from nextstop.core.indexes.arrays import State, with_room, with_spare
 from nextstop.core.world import Personal, World
 from nextstop.store.friends import friendships
-from nextstop.store.guide import feedback
+from nextstop.store.guide import feedback, scenarios
 from nextstop.store.guide.feedback import StoredFeedback
 from nextstop.store.history import delayed_visits
 from nextstop.store.places import copies, listings
 from nextstop.store.places.places import FIELDS, KEY_AND_PLACE
-from nextstop.store.schema import edits, place_labels, places, state, users, visits
+from nextstop.store.schema import edits, events, place_labels, places, state, users, visits
 from nextstop.store.sql.bulk import as_array, integers_after, where_in
 from nextstop.store.sql.database import Database
 
@@ -22,9 +23,12 @@ _STATE = select(
     state.c.revision,
     state.c.erased,
     state.c.places_removed,
+    state.c.scenarios_changed,
     _FRIENDS_CHANGED.label("friends_changed"),
+    select(func.coalesce(func.max(events.c.key), -1)).scalar_subquery().label("last_event"),
 )
 _VISITS = [*visits.c["key", "user_key", "place_key", "time_s", "offset_s"]]
+_EVENTS = [*events.c["key", "user_key", "place_key", "kind", "time_s", "expires_s"]]
 _OWNED = select(places.c.key).where(places.c.user_key > 0)
 _GROWING = "user_rows", "place_rows", "visit_keys", "place_keys"
 
@@ -61,6 +65,7 @@ class WorldSync:
             "language": language,
             "last_user": self._last_user,
             "last_visit": self._last_visit,
+            "last_event": self._last_event,
             "user_keys": self._user_keys,
             "owned_keys": owned,
             **{name: with_spare(getattr(self, f"_{name}")) for name in _GROWING},
@@ -72,6 +77,7 @@ class WorldSync:
             self._world, self.snapshot_id = World.restored(state["world"]), state.get("id")
             self._revision, self._user_keys = state["revision"], state["user_keys"]
             self._last_user, self._last_visit = state["last_user"], state["last_visit"]
+            self._last_event = state["last_event"]
             for name in _GROWING:
                 setattr(self, f"_{name}", state[name])
             if self._catch_up(state["owned_keys"]):
@@ -82,7 +88,8 @@ class WorldSync:
     def _start_over(self) -> None:
         self._world = World()
         self.snapshot_id = None
-        self._revision = self._last_user = self._last_visit = -1
+        self.scenarios, self._scenarios_changed = scenarios.Scenarios(), 0
+        self._revision = self._last_user = self._last_visit = self._last_event = -1
         self._user_rows = np.zeros(0, np.int32)  # indexed by key
         self._place_rows = np.zeros(0, np.int32)
         self._visit_keys = np.zeros(0, np.int64)  # indexed by row
@@ -115,6 +122,12 @@ class WorldSync:
             )
         self._follow_removals(connection)
         self._read_visits(connection)
+        if now.last_event > self._last_event:
+            self._add_events(integers_after(connection, _EVENTS, self._last_event))
+            self._last_event = now.last_event
+        if now.scenarios_changed != self._scenarios_changed:
+            self.scenarios = scenarios.current(connection)
+            self._scenarios_changed = now.scenarios_changed
         if now.friends_changed > max(self._revision, 0):
             self._read_friends(connection)
         self._revision = self._world.revision = now.revision
@@ -174,16 +187,33 @@ class WorldSync:
         for user_key in connection.scalars(with_removals).all():
             user = int(self._user_rows[user_key])
             self._world.set_personal(user, self._personal(connection, user_key))
+            if user in self._world.events:
+                self._check_events(connection, user_key, user)
             if len(rows := self._world.by_user[user]):
                 left = as_array(
                     connection, select(visits.c.key).where(visits.c.user_key == user_key)
                 )
                 self._world.remove_visits(rows[~np.isin(self._visit_keys[rows], left)])
 
+    def _check_events(self, connection: Connection, user_key: int, user: int) -> None:
+        """They are read again only if some have gone or moved."""
+        own = events.c.user_key == user_key, events.c.key <= self._last_event
+        sums = select(func.count(), func.coalesce(func.sum(events.c.place_key), 0)).where(*own)
+        held = self._place_keys[self._world.events[user].rows["place"]]
+        if tuple(connection.execute(sums).one()) != (len(held), held.sum()):
+            del self._world.events[user]
+            self._add_events(as_array(connection, select(*_EVENTS).where(*own)).T)
+
+    def _add_events(self, columns: np.ndarray) -> None:
+        _, user_keys, place_keys, *rest = columns
+        found = np.zeros(len(user_keys), EVENT)
+        found["place"] = self._place_rows[place_keys]
+        found["kind"], found["time_s"], found["expires_s"] = rest
+        self._world.add_events(self._user_rows[user_keys], found)
+
     def _personal(self, connection: Connection, user_key: int) -> Personal:
         todays = copies.todays(connection, user_key)
         said = feedback.in_force(feedback.of_user(connection, user_key), todays)
-
         said = feedback.without_outweighed(said, todays)
 
         def today(each: StoredFeedback) -> int:
@@ -219,7 +249,7 @@ class WorldSync:
             disliked=wanted("dislike"),
             saved=wanted("save"),
             rated=[(today(x), x.value) for x in said if x.value],
-            shown=[(today(x), time_s) for x in said for time_s in x.times_s or ()],
+            taken_up=[(today(x), x.made_s) for x in said if x.acts_as in ("like", "save")],
             unshared=[*with_copies("hide"), *rows_of(x.place_key for x in labels if x.is_base)],
         )
 

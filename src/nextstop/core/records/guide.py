@@ -31,6 +31,7 @@ class Recommendation(OpenState, LabelledDetails):
             gives probabilities, as `fusion` does.
         tags: The place's tags, as in `Place`.
         detour_m: With `along`, the metres from the way to the place and back, as the crow flies.
+        boosted: Whether a boost raised it, so that an app can label it.
     """
 
     place_id: str
@@ -43,6 +44,7 @@ class Recommendation(OpenState, LabelledDetails):
     probability: float | None
     tags: Tags = field(default_factory=dict)
     detour_m: float | None = None
+    boosted: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,11 +73,11 @@ class PlannedStop:
 
 Only = Literal["new", "known"]
 Fallback = Literal["new_user", "model_failed"]  # why `counting` stood in
-FeedbackKind = Literal["like", "dislike", "save", "dismiss", "rating", "shown"]
-POOR_RATING, GOOD_RATING = (
-    2,
-    4,
-)  # the best that is like a dislike, and the worst that is like a like
+FeedbackKind = Literal[
+    "like", "dislike", "save", "dismiss", "rating", "shown", "view", "click", "booking"
+]
+# The best that is like a dislike, and the worst that is like a like.
+POOR_RATING, GOOD_RATING = 2, 4
 # `hide` keeps a place from friends. That is a matter of privacy, and so is not listed as feedback.
 StoredKind = Literal[FeedbackKind, "hide"]
 
@@ -87,9 +89,9 @@ class Feedback:
     Attributes:
         place: The place, as it is now. It may have closed since. While the store has no such
             place, it is a private copy of what it last was.
-        kind: `like`, `dislike`, `save`, `dismiss`, `rating` or `shown`.
-        time: When they said so, or when it was last shown, in UTC.
-        value: A rating, from 1 to 5, or how many times the place was shown lately. Else None.
+        kind: One of the kinds that `add_feedback` takes.
+        time: When they said so, or when the latest such event was, in UTC.
+        value: A rating, from 1 to 5, or how many such events are stored. Else None.
     """
 
     place: Place
@@ -130,11 +132,33 @@ class Answer(list[Recommendation]):
 
     Attributes:
         model: The name of the model that ranked them.
+        request_id: For events to cite. It tells what made the list, and holds for its user alone.
         understood: What `text` was taken to ask for.
         emptied_by: If the list is empty because of one of those wishes, that one. Else None.
     """
 
     model = "counting"
+    request_id: str | None = None
     fallback: Fallback | None = None
     understood: Sequence[Wish] = ()
     emptied_by: Wish | None = None
+
+
+RowName = Literal["discover", "recommend", "trending", "similar"]
+
+
+@dataclass(frozen=True)
+class Row:
+    """One of several lists that were asked for together.
+
+    Attributes:
+        row: The operation that made it.
+        items: The places, best first. None of them is in an earlier row.
+        model: The name of the model that ranked them.
+        request_id: For events to cite.
+    """
+
+    row: RowName
+    items: list[Recommendation]
+    model: str
+    request_id: str

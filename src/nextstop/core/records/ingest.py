@@ -44,6 +44,7 @@ class UndoneImport:
         places: Places that went, or that went back to what other sources say of them.
         edits: Edits of timelines.
         feedback: Likes, dislikes, saves, ratings, dismissals and places hidden from friends.
+        events: Views, clicks, bookings and showings.
         friendships: Sides of friendships. A pair of friends has two.
         plans: Saved plans.
     """
@@ -53,6 +54,7 @@ class UndoneImport:
     places: int = 0
     edits: int = 0
     feedback: int = 0
+    events: int = 0
     friendships: int = 0
     plans: int = 0
 

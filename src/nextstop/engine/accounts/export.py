@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from nextstop.core.errors import NotFoundError
+from nextstop.core.events import BOOKING, EVENT_KINDS
 from nextstop.core.fields import values_of
 from nextstop.core.history.legs import LegRow
 from nextstop.core.history.timeline import EditRow, RecordedVisit, StoredPlace
@@ -18,7 +19,7 @@ from nextstop.core.places.listings import local_name
 from nextstop.core.records.places import Place
 from nextstop.core.records.trips import Trip
 from nextstop.engine.context import EngineContext
-from nextstop.engine.guide.feedback import Said, said_by
+from nextstop.engine.guide.feedback import Said, said_by, todays_visible
 from nextstop.engine.guide.saved_plans import resolved
 from nextstop.engine.habits.queries import Habits
 from nextstop.engine.history.days import Days
@@ -26,7 +27,7 @@ from nextstop.engine.history.travels import UserTrips
 from nextstop.engine.history.trips import record_of
 from nextstop.store.accounts import notifications, pushes, users
 from nextstop.store.friends import friendships
-from nextstop.store.guide import plans
+from nextstop.store.guide import events, plans
 from nextstop.store.history import edits, fixes, legs, recorded, stays, visits
 from nextstop.store.places import places
 
@@ -66,6 +67,8 @@ def _features(context: EngineContext, habits: Habits, user: str, key: int) -> It
         sent = pushes.of_user(connection, key)
         added, ended = friendships.added_by(connection, key), friendships.ended_by(connection, key)
         opinions = said_by(connection, user, key, everything=True)
+        done = [x for x in events.of_user(connection, key) if x.kind <= BOOKING]
+        looked_at = todays_visible(connection, user, key, {x.place_key for x in done})
         outings = [(x, resolved(connection, user, x.stops)) for x in plans.of_user(connection, key)]
         devices = fixes.devices_of(connection, key).items()
         kept = {name: stays.kept(connection, device)[0] for device, name in devices}
@@ -92,7 +95,9 @@ def _features(context: EngineContext, habits: Habits, user: str, key: int) -> It
         yield [_trip_feature(record_of(travelled, x)) for x in travelled.during(0, LATEST_TIME_S)]
     yield [_feature("friend", user=user, friend=friend) for friend in added]
     yield [_feature("former friend", user=user, friend=friend) for friend in ended]
-    yield [x for each in opinions for x in _feedback_features(user, each)]
+    yield [_feedback_feature(user, each) for each in opinions]
+    fields = {key: _place_fields(stored) for key, stored in looked_at.items()}
+    yield [_event_feature(user, x, fields[x.place_key]) for x in done if x.place_key in fields]
     yield [_plan_feature(user, plan, stops) for plan, stops in outings if stops]
     for span in spans:
         ends_s = span * SPAN_S, (span + 1) * SPAN_S
@@ -138,16 +143,18 @@ def _edit_feature(user: str, edit: EditRow, stored: StoredPlace | None) -> str:
     return _feature("edit", edit.lat, edit.lon, user=user, edit=edit.kind, **times, **about)
 
 
-def _feedback_features(user: str, said: Said) -> Iterator[str]:
-    """One for each showing."""
+def _feedback_feature(user: str, said: Said) -> str:
     kind, value = said.feedback.kind, said.feedback.value
-    for made_s in said.feedback.times_s or [said.feedback.made_s]:
-        fields: dict[str, Any] = _place_fields(said.place) | {"made": _utc(made_s * 1000)}
-        if kind == "dismiss":
-            yield _feature("dismissed", user=user, **fields)
-        else:
-            fields |= {} if value is None else {"value": value}
-            yield _feature("feedback", user=user, feedback=kind, **fields)
+    fields = _place_fields(said.place) | {"made": _utc(said.feedback.made_s * 1000)}
+    if kind == "dismiss":
+        return _feature("dismissed", user=user, **fields)
+    fields |= {} if value is None else {"value": value}
+    return _feature("feedback", user=user, feedback=kind, **fields)
+
+
+def _event_feature(user: str, event: events.StoredEvent, place: dict[str, Any]) -> str:
+    told: dict[str, Any] = {"event": EVENT_KINDS[event.kind], "made": _utc(event.time_s * 1000)}
+    return _feature("event", user=user, **told, client_id=event.id, cited=event.cited, **place)
 
 
 def _plan_feature(

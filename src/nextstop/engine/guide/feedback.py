@@ -1,21 +1,22 @@
 """What a user says of places. It shapes nobody's lists but their own, and it outlasts any row."""
 
 import time
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from numbers import Real
 from typing import NamedTuple, get_args
 
-from nextstop.core import checks
 from nextstop.core.errors import InputError
+from nextstop.core.events import EVENT_KINDS
 from nextstop.core.history.timeline import StoredPlace
 from nextstop.core.limits import MAX_FEEDBACK
 from nextstop.core.places.identity import describe_own, is_unnamed
-from nextstop.core.records.guide import GOOD_RATING, Feedback, FeedbackKind, StoredKind
+from nextstop.core.records.guide import GOOD_RATING, Feedback, FeedbackKind
 from nextstop.core.records.places import Place
 from nextstop.engine.dispatch import performs
 from nextstop.engine.history import mining
+from nextstop.engine.history.evidence import Counts
 from nextstop.engine.places.queries import known_as, require
 from nextstop.engine.places.selecting import personal_of
 from nextstop.engine.services import Context
@@ -26,31 +27,19 @@ from nextstop.operations.guide import GuideOperations
 from nextstop.operations.table import Request
 from nextstop.store import sources
 from nextstop.store.accounts import users
-from nextstop.store.guide import feedback
-from nextstop.store.guide.feedback import OPINIONS, VERDICTS, StoredFeedback
+from nextstop.store.guide import events, feedback
+from nextstop.store.guide.feedback import OPINIONS, VERDICTS, NewFeedback, StoredFeedback
 from nextstop.store.history import pending
 from nextstop.store.places import copies, places
 from nextstop.store.sql.database import Connection
 
 KINDS: tuple[FeedbackKind, ...] = get_args(FeedbackKind)
+TOO_MANY = f"the user has {MAX_FEEDBACK:,} items of feedback already"
 
 
 class Said(NamedTuple):
     feedback: StoredFeedback
     place: StoredPlace  # today's
-
-
-@performs(GuideOperations.add_feedback)
-def add_feedback(context: Context, caller: Caller, request: Request) -> None:
-    kind, value = _checked(request.kind), request.value
-    if kind != "rating" and value is not None:
-        raise InputError("Only a rating takes a value.", "value")
-    if kind == "rating" and (
-        isinstance(value, bool) or not isinstance(value, Real) or not 1 <= request.value <= 5
-    ):
-        raise InputError("A rating needs a value from 1 to 5.", "value")
-    time_s = request.time and min(checks.moment_s("time", request.time), int(time.time()))
-    _add(context, request.user, request.place_id, kind, value and float(value), time_s)
 
 
 @performs(GuideOperations.remove_feedback)
@@ -60,13 +49,10 @@ def remove_feedback(context: Context, caller: Caller, request: Request) -> None:
 
 @performs(GuideOperations.feedback)
 def list_feedback(context: Context, caller: Caller, request: Request) -> list[Feedback]:
+    if request.kind in EVENT_KINDS:
+        return _events_by_place(context, request.user, request.kind)
     return [
-        Feedback(
-            place,
-            _checked(x.kind),
-            datetime.fromtimestamp(x.made_s, UTC),
-            len(x.times_s) if x.times_s else x.value,
-        )
+        Feedback(place, checked_kind(x.kind), datetime.fromtimestamp(x.made_s, UTC), x.value)
         for x, place in reversed(_listed(context, request.user, _kinds(request.kind)))
     ]
 
@@ -78,10 +64,12 @@ def dismissals(context: Context, caller: Caller, request: Request) -> list[Place
 
 @performs(FriendOperations.hide_from_friends)
 def hide_from_friends(context: Context, caller: Caller, request: Request) -> None:
-    if request.hidden:
-        _add(context, request.user, request.place_id, "hide")
-    else:
-        _remove(context, request.user, request.place_id, ["hide"])
+    if not request.hidden:
+        return _remove(context, request.user, request.place_id, ["hide"])
+    with context.database.write() as connection:
+        place_key = key_for(connection, request.user, request.place_id)
+        user_key = users.ensure(connection, [request.user])[request.user]
+        say_all(connection, [NewFeedback(user_key, place_key, "hide", 0)], sources.DIRECT)
 
 
 @performs(FriendOperations.hidden_from_friends)
@@ -90,29 +78,17 @@ def hidden_from_friends(context: Context, caller: Caller, request: Request) -> l
 
 
 def _kinds(kind: str | None) -> Collection[str]:
-    return OPINIONS if kind is None else [_checked(kind)]
-
-
-def _add(
-    context: Context,
-    user: str,
-    place_id: str,
-    kind: StoredKind,
-    value: float | None = None,
-    time_s: int | None = None,
-) -> None:
-    with context.database.write() as connection:
-        key = _waiting_key(connection, user, place_id)
-        key = key or require(connection, [place_id], user, sees_private=False)[place_id].key
-        _say(connection, users.ensure(connection, [user])[user], key, kind, value, time_s)
+    return OPINIONS if kind is None else [checked_kind(kind)]
 
 
 def _remove(context: Context, user: str, place_id: str, kinds: Collection[str]) -> None:
     with context.database.write() as connection:
         stored = places.usable(connection, [place_id], user, sees_private=True).get(place_id)
-        place_key = _waiting_key(connection, user, place_id) or (stored and stored.key)
+        place_key = waiting_key(connection, user, place_id) or (stored and stored.key)
         if place_key and (user_key := users.key_of(connection, user)) is not None:
-            said = _said_of(connection, user_key, place_key)[1]
+            keys, said = _said_of(connection, user_key, place_key)
+            for kind in set(kinds).intersection(EVENT_KINDS):
+                events.remove(connection, user_key, keys, EVENT_KINDS.index(kind))
             feedback.remove(connection, user_key, [x for x in said if x.kind in kinds])
             places.remove_unused(connection, user_key, {x.place_key for x in said} - {place_key})
             if place_key in copies.anchor_ids(connection, user_key):
@@ -126,6 +102,33 @@ def _listed(
     with context.database.read() as connection:
         user_key = users.key_of(connection, user) or 0
         found = [x for x in said_by(connection, user, user_key) if x.feedback.kind in kinds]
+    return list(
+        zip(
+            (x.feedback for x in found),
+            _as_known(context, user, [x.place for x in found]),
+            strict=True,
+        )
+    )
+
+
+def _events_by_place(context: Context, user: str, kind: FeedbackKind) -> list[Feedback]:
+    with context.database.read() as connection:
+        user_key = users.key_of(connection, user) or 0
+        own = events.of_user(connection, user_key, EVENT_KINDS.index(kind))
+        visible = todays_visible(connection, user, user_key, {x.place_key for x in own})
+    times_s, stored = defaultdict(list), {x.key: x for x in visible.values()}
+    for each in (x for x in reversed(own) if x.place_key in visible):
+        times_s[visible[each.place_key].key].append(each.time_s)
+    known = _as_known(context, user, [stored[key] for key in times_s])
+    return [
+        Feedback(place, kind, datetime.fromtimestamp(x[0], UTC), len(x))
+        for place, x in zip(known, times_s.values(), strict=True)
+    ]
+
+
+def _as_known(context: Context, user: str, stored: Sequence[StoredPlace]) -> list[Place]:
+    with context.database.read() as connection:
+        user_key = users.key_of(connection, user) or 0
         earlier = copies.anchor_ids(connection, user_key)
         taken = places.usable(connection, list(earlier.values()), user, sees_private=False)
     # A place that is gone is still known by its id, until another place has that.
@@ -133,13 +136,8 @@ def _listed(
     with context.world() as world:
         names, find = personal_of(world, user).names, world.places.ids.find
         return [
-            (
-                said,
-                known_as(
-                    replace(x.place, id=ids.get(x.key, x.place.id)), names.get(find(x.place.id))
-                ),
-            )
-            for said, x in found
+            known_as(replace(x.place, id=ids.get(x.key, x.place.id)), names.get(find(x.place.id)))
+            for x in stored
         ]
 
 
@@ -152,17 +150,24 @@ def said_by(
     """
     todays, said = copies.todays(connection, user_key), feedback.of_user(connection, user_key)
     said = said if everything else feedback.in_force(said, todays)
-    keys = [x.place_key for x in said]
+    visible = todays_visible(connection, user, user_key, {x.place_key for x in said})
+    return [Said(x, visible[x.place_key]) for x in said if x.place_key in visible]
+
+
+def todays_visible(
+    connection: Connection, user: str, user_key: int, keys: Collection[int]
+) -> dict[int, StoredPlace]:
+    """Today's place for each, unless the user may no longer see it."""
+    todays = copies.todays(connection, user_key)
     stored = places.with_keys(connection, {*keys, *(todays.get(x, x) for x in keys)})
     ids = [x.place.id for x in stored.values() if x.user_key is None]
-    visible = places.usable(connection, ids, user, sees_private=False)
-    found = []
-    for each in said:
-        was, now = stored[each.place_key], stored[todays.get(each.place_key, each.place_key)]
+    visible, found = places.usable(connection, ids, user, sees_private=False), {}
+    for key in keys:
+        was, now = stored[key], stored[todays.get(key, key)]
         if now.user_key and is_unnamed(now.place) and not is_unnamed(was.place):
             now = was  # the name that it had says more than a bare spot
         if (now.user_key and not now.place.withdrawn) or now.place.id in visible:
-            found.append(Said(each, now))
+            found[key] = now
     return found
 
 
@@ -172,37 +177,51 @@ def restore(
     """From an export. What the user has said of a place here already stands."""
     before, now_s = feedback.of_user(connection, user_key), int(time.time())
     room = MAX_FEEDBACK - feedback.count_opinions(connection, user_key)
-    anchors = {}
-    for place in {x.place for x in offered}:
-        told = describe_own(place)
-        told = told._replace(is_rough=told.is_rough and place.private)
-        anchors[place] = copies.anchor(connection, user_key, place, told)
-    found = copies.link(connection, list(anchors.values()))
+    keys = anchored(connection, user_key, {x.place for x in offered})
     todays = copies.todays(connection, user_key)
     here = {(todays.get(x.place_key, x.place_key), x.kind): x for x in before}
     judged = {key for key, kind in here if kind in VERDICTS}
-    brought = set()
+    brought = {}
     for _, place, kind, made_s, value in offered:
-        key = found.get(anchors[place], anchors[place])
-        same = todays.get(key, key), kind
-        made_s = min(made_s or now_s, now_s)
+        same = todays.get(keys[place], keys[place]), kind
         is_refused = (kind in VERDICTS and same[0] in judged) or (kind in OPINIONS and room <= 0)
         if same in here:
             if here[same].value == value:
                 feedback.add_source(connection, here[same], source)
         elif same not in brought and not is_refused:
-            feedback.add(connection, user_key, key, kind, made_s, source, value)
-            brought.add(same)
+            brought[same] = NewFeedback(
+                user_key, keys[place], kind, min(made_s or now_s, now_s), value
+            )
             room -= kind in OPINIONS
-        elif kind == "shown":
-            for said in feedback.of_user(connection, user_key, [key], kind):
-                feedback.show_again(connection, user_key, said, made_s)
-    dropped = feedback.drop_old_showings(connection, user_key)
-    places.remove_unused(connection, user_key, {*anchors.values(), *dropped})
-    pending.add_regrouping(connection, users.derived(connection, [user_key]))
+    feedback.add(connection, list(brought.values()), source)
+    settle_anchors(connection, user_key, keys.values())
 
 
-def _waiting_key(connection: Connection, user: str, place_id: str) -> int | None:
+def anchored(connection: Connection, user_key: int, told_of: Collection[Place]) -> dict[Place, int]:
+    """The key of the place that each is, or of an anchor. Call `settle_anchors` after using them."""
+    anchors = {}
+    for place in told_of:
+        told = describe_own(place)
+        told = told._replace(is_rough=told.is_rough and place.private)
+        anchors[place] = copies.anchor(connection, user_key, place, told)
+    found = copies.link(connection, list(anchors.values()))
+    return {place: found.get(key, key) for place, key in anchors.items()}
+
+
+def settle_anchors(connection: Connection, user_key: int, keys: Collection[int]) -> None:
+    if keys:
+        places.remove_unused(
+            connection, user_key, copies.anchor_ids(connection, user_key).keys() & keys
+        )
+        pending.add_regrouping(connection, users.derived(connection, [user_key]))
+
+
+def key_for(connection: Connection, user: str, place_id: str) -> int:
+    key = waiting_key(connection, user, place_id)
+    return key or require(connection, [place_id], user, sees_private=False)[place_id].key
+
+
+def waiting_key(connection: Connection, user: str, place_id: str) -> int | None:
     """The anchor of a place that is gone, by the id that it had."""
     earlier = copies.anchor_ids(connection, users.key_of(connection, user) or 0)
     key = next((key for key, its_id in earlier.items() if its_id == place_id), None)
@@ -211,57 +230,80 @@ def _waiting_key(connection: Connection, user: str, place_id: str) -> int | None
 
 def _said_of(
     connection: Connection, user_key: int, place_key: int
-) -> tuple[int, list[StoredFeedback]]:
-    """Today's place, and all that the user has said of it or of a copy."""
+) -> tuple[list[int], list[StoredFeedback]]:
+    """Today's place and then its copies, and all that the user has said of them."""
     todays = copies.todays(connection, user_key)
     today = todays.get(place_key, place_key)
     keys = [today, *(own for own, key in todays.items() if key == today)]
-    return today, feedback.of_user(connection, user_key, keys)
+    return keys, feedback.of_user(connection, user_key, keys)
 
 
-def _say(
-    connection: Connection,
-    user_key: int,
-    place_key: int,
-    kind: StoredKind,
-    value: float | None,
-    time_s: int | None,
-) -> None:
-    """Said again, it keeps its first time. With `time_s`, it undoes nothing that came later."""
-    today, said = _said_of(connection, user_key, place_key)
+def say_all(connection: Connection, offered: Sequence[NewFeedback], source: str) -> Counts:
+    """In order. A `made_s` of 0 is the clock.
+
+    A first word on a public place, or the same one again, needs none of the care of `_say`. So a
+    large table of ratings goes in whole columns.
+    """
+    user_keys, before = list({x.user_key for x in offered}), defaultdict(list)
+    for user_key, place_key, *rest in feedback.of_users(connection, user_keys):
+        before[user_key, place_key].append(rest)
+    sizes, pairs = Counter[int](), Counter(x[:2] for x in offered)
+    for (user_key, _), said in before.items():
+        sizes[user_key] += len(said)
+    sizes.update(x.user_key for x in offered)
+    unusual = copies.users_with_links(connection, user_keys)
+    unusual.update(key for key, size in sizes.items() if size > MAX_FEEDBACK)
+    shared = set(places.shared_among(connection, list({x.place_key for x in offered})))
+    new, same, counts, now_s = [], [], Counts(), int(time.time())
+    for each in offered:
+        said = before.get(each[:2], [])
+        is_plain = (
+            each.place_key in shared and each.user_key not in unusual and pairs[each[:2]] == 1
+        )
+        if is_plain and not said:
+            new.append(each._replace(made_s=each.made_s or now_s))
+        elif is_plain and [x[1:] for x in said] == [[each.kind, each.value]]:
+            same.append(said[0][0])
+        else:
+            counts.include(_say(connection, each, source))
+    feedback.add(connection, new, source)
+    feedback.add_source_to_all(connection, same, source)
+    counts.include(Counts(len(new), len(same)))
+    return counts
+
+
+def _say(connection: Connection, new: NewFeedback, source: str) -> Counts:
+    """Said again, it keeps its first time. With a time, it undoes nothing that came later."""
+    user_key, place_key, kind, time_s, value = new
+    (today, *_), said = _said_of(connection, user_key, place_key)
     holding = feedback.in_force(said, {x.place_key: today for x in said})
     ended = set()
-    if (kind in VERDICTS and not any(x.kind == kind for x in holding)) or (
-        value or 0
-    ) >= GOOD_RATING:
+    is_new_verdict = kind in VERDICTS and not any(x.kind == kind for x in holding)
+    if is_new_verdict or (value or 0) >= GOOD_RATING:
         ended.add("dislike")
     if kind == "rating" and not any(x.value == value for x in holding):
         ended.add("rating")
-    gone = [x for x in said if x.kind in ended and (time_s is None or x.made_s <= time_s)]
+    gone = [x for x in said if x.kind in ended and (not time_s or x.made_s <= time_s)]
+    same = next((x for x in reversed(said) if x.kind == kind and x not in gone), None)
+    replaces = same or gone or (kind == "dislike" and any(x.kind in VERDICTS for x in holding))
+    takes_room = kind in OPINIONS and not replaces
+    if takes_room and feedback.count_opinions(connection, user_key) >= MAX_FEEDBACK:
+        return Counts(skipped=Counter({TOO_MANY: 1}))
     feedback.remove(connection, user_key, gone)
-    said = [x for x in said if x not in gone]
-    if same := next((x for x in reversed(said) if x.kind == kind), None):
-        feedback.add_source(connection, same, sources.DIRECT)
-        if kind == "shown":
-            feedback.show_again(connection, user_key, same, time_s or int(time.time()))
-        return
+    if same:
+        if same.value == value:
+            feedback.add_source(connection, same, source)
+        return Counts(duplicate=1)
     # Never before what it follows, which a faster clock may have dated.
     made_s = time_s or max([int(time.time()), *(x.made_s for x in said)])
-    feedback.add(connection, user_key, today, kind, made_s, sources.DIRECT, value)
+    feedback.add(connection, [new._replace(place_key=today, made_s=made_s)], source)
     copies.add(
         connection, [x for x in places.with_keys(connection, [today]).values() if x.user_key]
     )
-    if kind == "shown" and (dropped := feedback.drop_old_showings(connection, user_key)):
-        places.remove_unused(
-            connection, user_key, dropped & copies.anchor_ids(connection, user_key).keys()
-        )
-    if kind in OPINIONS and feedback.count_opinions(connection, user_key) > MAX_FEEDBACK:
-        raise InputError(
-            f"A user can keep {MAX_FEEDBACK:,} items of feedback. Take some back first."
-        )
+    return Counts(added=1)
 
 
-def _checked(kind: object) -> FeedbackKind:
+def checked_kind(kind: object) -> FeedbackKind:
     for known in KINDS:
         if kind == known:
             return known

@@ -31,7 +31,7 @@ from nextstop.mining.timeline.place_matching import position
 from nextstop.mining.timeline.spans import SAME_VAGUE_STOP_M
 from nextstop.store import sources
 from nextstop.store.accounts import pushes, users
-from nextstop.store.guide import feedback
+from nextstop.store.guide import events, feedback
 from nextstop.store.history import (
     delayed_visits,
     edits,
@@ -76,7 +76,7 @@ def delete_span(context: EngineContext, user: str, span: Span, is_own_token: boo
                 delayed = {} if is_own_token else delayed_visits.before_change(connection, [key])
                 _store_edits(connection, key, plan)
                 _drop_feedback(connection, key, plan.left_empty)
-                feedback.remove_showings(connection, key, *span)
+                events.remove_span(connection, key, *span)
                 pushes.remove(connection, key, *span)
                 _cut_evidence(connection, key, span)
                 places.remove_unused(connection, key)

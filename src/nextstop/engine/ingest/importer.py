@@ -25,7 +25,7 @@ from nextstop.core.tracks import FIX
 from nextstop.core.workers.parallel import Workers
 from nextstop.engine.accounts.erasure_guard import ErasureGuard
 from nextstop.engine.context import EngineContext
-from nextstop.engine.guide import feedback, saved_plans
+from nextstop.engine.guide import events, feedback, saved_plans
 from nextstop.engine.history import evidence, mining
 from nextstop.engine.history.evidence import Counts
 from nextstop.engine.ingest import saved_places
@@ -36,6 +36,7 @@ from nextstop.formats import Batch, ImportOptions, KnownPlaces, Skipped
 from nextstop.formats.batch import (
     AddedFriend,
     Exported,
+    ExportedEvent,
     ExportedFeedback,
     ExportedPlan,
     ListedPlace,
@@ -96,6 +97,7 @@ class Importer:
         for batch in read(self._known_places):
             self._store_places(batch)
             self._store_visits(batch)
+            self._store_events(batch)
             self._store_fixes(batch)
             self._store_edits(batch)
             self._store_legs(batch)
@@ -351,6 +353,29 @@ class Importer:
         self._counts.include(Counts(skipped=Counter({GONE_PLACE: rows.height - keyed.height})))
         return keyed.select("user_key", "place_key", *recorded.FIELDS)
 
+    def _store_events(self, batch: Batch) -> None:
+        size = self._rows
+        for start in range(0, len(batch.events), size):
+            part = batch.events[start : start + size]
+            with self._write() as connection:
+                erased = self._guard.erased(connection, list({x.user for x in part}))
+                kept, source = [x for x in part if x.user not in erased], str(self._key)
+                self._skip_erased(len(part) - len(kept))
+                keys = self._user_keys(connection, list(dict.fromkeys(x.user for x in kept)))
+                found = list(zip(kept, events.place_keys(connection, kept), strict=True))
+                placed = [events.Placed(keys[x.user], key, x) for x, key in found if key]
+                self._counts.include(events.store(connection, placed, source))
+                own = [
+                    ExportedEvent(x.user, self._own_places[x.place_id], x)
+                    for x, key in found
+                    if not key and not batch.is_shared and x.place_id in self._own_places
+                ]
+                if own:  # of one user, whose file describes places that the store lacks
+                    self._counts.include(events.restore(connection, keys[own[0].user], own, source))
+                if unknown := len(kept) - len(placed) - len(own):
+                    self._counts.skipped[events.UNKNOWN_PLACE] += unknown
+            self._progress("Storing events", start + len(part), len(batch.events))
+
     def _store_fixes(self, batch: Batch) -> None:
         for (user, device), rows in batch.fixes.group_by("user", "device", maintain_order=True):
             for part in rows.iter_slices(2 * self._rows):
@@ -397,6 +422,8 @@ class Importer:
                     refused = saved_plans.restore(connection, user, key, outings, str(self._key))
                     self._counts.include(Counts(skipped=+Counter({saved_plans.NO_ROOM: refused})))
                     self._report.notes.append(f"Saved plans: {len(outings) - refused:,}.")
+                if done := [x for x in own if isinstance(x, ExportedEvent)]:
+                    events.restore(connection, key, done, str(self._key))
 
     def _restore_friends(self, connection: Connection, user: str, own: list[Exported]) -> None:
         """Only the user's own side. The other's must come from them."""

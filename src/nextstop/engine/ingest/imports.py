@@ -14,7 +14,7 @@ from nextstop.operations.table import Request
 from nextstop.store import counts
 from nextstop.store.accounts import users
 from nextstop.store.friends import friendships
-from nextstop.store.guide import feedback, plans
+from nextstop.store.guide import events, feedback, plans
 from nextstop.store.history import delayed_visits, edits, fixes, legs, recorded, stays
 from nextstop.store.ingest import imports
 from nextstop.store.ingest.imports import StoredImport
@@ -115,6 +115,7 @@ def _undo_for(connection: Connection, user_key: int, source: str) -> dict[str, i
         "visits": before[1] - after[1] + recorded.remove_source(connection, user_key, source),
         "edits": edits.remove_source(connection, user_key, source),
         "feedback": feedback.remove_source(connection, user_key, source),
+        "events": events.remove_source(connection, user_key, source),
         "plans": plans.remove_source(connection, user_key, source),
         "friendships": friendships.remove_source(connection, user_key, source),
     }

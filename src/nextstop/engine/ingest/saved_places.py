@@ -16,7 +16,7 @@ from nextstop.core.places.identity import Description, NameIndex, match
 from nextstop.core.places.kinds import kind_of
 from nextstop.core.records.ingest import ImportReport, Skipped
 from nextstop.core.records.places import Place
-from nextstop.engine.guide.feedback import restore
+from nextstop.engine.guide.feedback import TOO_MANY, restore
 from nextstop.engine.history.evidence import Counts
 from nextstop.formats.batch import ExportedFeedback, SavedPlace
 from nextstop.formats.gps.own_places import own_id
@@ -34,7 +34,6 @@ MOST_NAMED = 50  # in a report
 NOWHERE_YET = "the saved place has only a name, and it is not yet known where the user goes"
 NOT_FOUND = "the saved place has only a name, which no place has near where the user goes"
 AMBIGUOUS = "the saved place has only a name, which several places have near where the user goes"
-TOO_MANY = f"the user has {MAX_FEEDBACK:,} items of feedback already"
 _ANYWHERE = ((0.0, 0.0),)
 # Google adds these in English, where a map has "Ravintola Savoy", or just "Ateneum".
 _TRADE = re.compile(r"\b(restaurant|cafe|(art )?(museum|gallery)( of( \w+)? art)?)\b")

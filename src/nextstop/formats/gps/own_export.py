@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, get_args
 
+from nextstop.core.events import EVENT_KINDS
 from nextstop.core.geo import Position, apart_m, is_position
 from nextstop.core.history.legs import WAYS, LegRow
 from nextstop.core.history.timeline import LONGEST_VISIT_S, EditRow
@@ -29,8 +30,10 @@ from nextstop.core.text import web_address
 from nextstop.formats.batch import (
     VARIANT_MARK,
     AddedFriend,
+    Event,
     Exported,
     ExportedEdit,
+    ExportedEvent,
     ExportedFeedback,
     ExportedPlan,
     KeptStay,
@@ -105,6 +108,8 @@ class OwnExport:
             yield ListedPlace(user, place) if (place := _place(fields)) else NO_POSITION
         elif kind in ("friend", "former friend"):
             yield _friend(user, stated, as_text(fields.get("friend")), kind != "friend")
+        elif kind == "event":
+            yield _event(user, fields, collector)
         elif kind == "feedback":
             yield _feedback(user, fields.get("feedback"), fields, collector)
         elif kind == "plan":
@@ -195,7 +200,7 @@ def _friend(user: str, stated: str, friend: str | None, is_ended: bool) -> Expor
 def _feedback(user: str, kind: Any, fields: Record, collector: Collector) -> Exported | str:
     if (place := _place(fields)) is None:
         return NO_POSITION
-    if kind not in get_args(StoredKind):
+    if kind not in get_args(StoredKind) or kind in EVENT_KINDS:
         return "the feedback is of an unknown kind"
     made_ms = _time_ms(fields.get("made"), None, collector)
     value = as_number(fields.get("value")) if kind == "rating" else None
@@ -220,6 +225,18 @@ def _plan(user: str, fields: Record, collector: Collector) -> Exported | str:
         stops.append((place, time_s, int(stay), int(travel)))
     name, made_ms = _text(fields.get("name")) or "", _time_ms(fields.get("made"), None, collector)
     return ExportedPlan(user, name[:MAX_PLAN_NAME_LENGTH], (made_ms or 0) // 1000, stops)
+
+
+def _event(user: str, fields: Record, collector: Collector) -> Exported | str:
+    kind: Any = fields.get("event")
+    if (place := _place(fields)) is None:
+        return NO_POSITION
+    if kind not in EVENT_KINDS:
+        return "the event is of an unknown kind"
+    if (made_ms := _time_ms(fields.get("made"), None, collector)) is None:
+        return NO_TIME
+    event = Event(user, place.id, kind, made_ms // 1000, client_id=_text(fields.get("clientid")))
+    return ExportedEvent(user, place, event)
 
 
 def _place(value: object) -> Place | None:

@@ -14,6 +14,7 @@ from nextstop.formats.options import naming_advice
 from nextstop.formats.places import PlaceTable, names_by_language, with_derived_ids
 from nextstop.formats.skip_reasons import REPEATED_PLACE
 from nextstop.formats.streams.spool import Spool, grouped, spooled
+from nextstop.formats.tables import event_columns
 from nextstop.formats.tables.grid import TAG
 from nextstop.formats.tables.headers import CLOSING_DATES, header_key
 from nextstop.formats.tables.layout import TRANSLATION, TableLayout
@@ -75,7 +76,10 @@ def read_checkins(
                 places = in_map_order(places)
                 parts = by_user(visits, places["id"], VISITS_PER_BATCH)
             for part in parts:
-                yield Batch(places, is_shared=len(users) > 1, visits=part)
+                events = list(event_columns.events_in(part)) if layout.has_events else []
+                if layout.has_events:
+                    part = part.filter(event_columns.IS_VISIT).drop(event_columns.COLUMNS)
+                yield Batch(places, is_shared=len(users) > 1, visits=part, events=events)
                 places = places.clear()
 
 
@@ -169,11 +173,13 @@ def _visits(
     blocks: Spool, places: pl.DataFrame, layout: TableLayout, collector: Collector
 ) -> Iterator[pl.DataFrame]:
     times, zones = TimeColumns(blocks, layout, collector), places.select("zone", place="id")
+    more = event_columns.COLUMNS if layout.has_events else ()
     for rows in _with_places(blocks, zones):
+        rows = event_columns.with_events(rows, layout, collector) if more else rows
         rows = times.with_ends(times.read(rows))
         rows = with_users(rows, collector).with_columns(time_s=pl.col("time_ms") // 1000)
         rows = rows.with_columns(offset_s=offsets_at(rows["zone"], rows["time_s"]))
-        yield rows.select(*VISIT_SCHEMA.names(), *_benchmark_columns(rows, collector))
+        yield rows.select(*VISIT_SCHEMA.names(), *more, *_benchmark_columns(rows, collector))
 
 
 def _benchmark_columns(rows: pl.DataFrame, collector: Collector) -> Iterator[pl.Series]:

@@ -90,6 +90,28 @@ SPELLINGS: dict[str, list[str]] = {
     "split": ["split", "splittag"],
     "target": ["target", "istarget"],
 }
+# Only a log of named places has these.
+EVENT_SPELLINGS = {
+    "event": _each("event,action,interaction,feedback,behavior,behaviour", "type,kind,,name"),
+    "value": ["userrating", "myrating", "rating", "stars", "ratingvalue"],
+    "event_id": _each("event,interaction", "id,uuid"),
+}
+EVENT_WORDS = {
+    word: meaning
+    for meaning, words in {
+        "visit": "visit visited checkin checkedin",
+        "view": "view viewed pageview detailview viewitem read",
+        "click": "click clicked tap tapped",
+        "booking": "booking book booked reservation reserve reserved purchase purchased order",
+        "shown": "shown impression",
+        "like": "like liked thumbsup",
+        "dislike": "dislike disliked thumbsdown",
+        "save": "save saved bookmark bookmarked favorite favourite wishlist",
+        "dismiss": "dismiss dismissed notinterested",
+        "rating": "rating rate rated review",
+    }.items()
+    for word in words.split()
+}
 SPELLINGS |= {detail: [header_key(detail)] for detail in PLACE_DETAILS if detail not in SPELLINGS}
 # Columns that finish another's value, as GPS loggers and photo tools write them.
 SUFFIXES = {

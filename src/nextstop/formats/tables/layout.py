@@ -13,6 +13,8 @@ from nextstop.formats.tables.headers import (
     BARE_PLACES,
     CATALOGUE_IDS,
     CATALOGUE_ROLES,
+    EVENT_SPELLINGS,
+    EVENT_WORDS,
     GEOMETRIES,
     KNOWN_KEYS,
     LOOSE_PLACES,
@@ -49,6 +51,10 @@ class TableLayout:
     def unused(self) -> list[str]:
         used = {*self.roles.values(), *self.tags.values()}
         return [header for i, header in enumerate(self.headers) if i not in used]
+
+    @property
+    def has_events(self) -> bool:
+        return bool(self.roles.keys() & {"event", "value"})
 
     @property
     def is_track(self) -> bool:
@@ -148,6 +154,17 @@ def _from_header(head: list[Row], options: ImportOptions) -> TableLayout | None:
         fill("place", LOOSE_PLACES)
     if ids and "place" in roles:
         fill("osm_type", ["osmtype", *(["type"] if "@type" in header.cells else [])])
+    if not ids and roles.keys() & {"place", "name"}:
+        fill("event", EVENT_SPELLINGS["event"])
+        if "event" not in roles:  # under any header, such as `type`
+            below = [x.cells for x in head if x.line > header.line]
+            fill("event", [x for i, x in enumerate(keys) if _holds_events(below, i)])
+        # In a log that describes its places, a bare `rating` may be their average.
+        is_own = "event" in roles or "lat" not in roles
+        fill("value", EVENT_SPELLINGS["value"][: None if is_own else 2])
+        if "event" in roles:
+            fill("value", ["value", "eventvalue", "score"])
+            fill("event_id", EVENT_SPELLINGS["event_id"])
     if "category" not in roles:
         fill("category", [key for key in SPELLINGS["category"] if key != "subcategory"])
         fill("subcategory", ["subcategory"])
@@ -163,6 +180,13 @@ def _from_header(head: list[Row], options: ImportOptions) -> TableLayout | None:
             fill(f"{role} suffix", spellings)
     times = [] if is_time_settled or "time" not in roles else free(SPELLINGS["time"])
     return TableLayout(name, header.line, header.cells, roles, times, free(SPELLINGS["category"]))
+
+
+def _holds_events(rows: list[list[str]], column: int) -> bool:
+    """Whether most of its cells name events, and not all of them visits."""
+    cells = [header_key(x[column][:100]) for x in rows if column < len(x) and x[column].strip()]
+    meanings = [EVENT_WORDS[x] for x in cells if x in EVENT_WORDS]
+    return 2 * len(meanings) > len(cells) and set(meanings) != {"visit"}
 
 
 def _without_header(head: list[Row], options: ImportOptions) -> TableLayout:

@@ -52,7 +52,7 @@ def read_tables(tables: Sequence[Table], collector: Collector) -> Iterator[Batch
 
 
 def _read_table(table: Table, layout: TableLayout, collector: Collector) -> Iterator[Batch]:
-    content, read = "check-ins", read_checkins
+    content, read = "events" if "event" in layout.roles else "check-ins", read_checkins
     if layout.is_catalogue:
         content, read = "places", read_catalogue
     elif layout.is_track:

@@ -6,8 +6,8 @@ Each function gives what to add to the candidates' logits, so 0.7 doubles a plac
 import numpy as np
 
 from nextstop.core.compiled import compiled
+from nextstop.core.events import Events
 from nextstop.core.geo import are_within
-from nextstop.core.local_time import DAY_S
 from nextstop.core.places.catalogue import NO_CATEGORY
 from nextstop.core.world import Personal
 from nextstop.models.discovery.candidates import Search
@@ -18,7 +18,7 @@ from nextstop.models.serving.ranking import is_tied_to_position
 
 SAVED, SAVED_NEARBY_M, SAVED_LIFTED = 1.0, 1500, 2
 SHOWING_SETTLES_S = 1800
-SHOWING_HALVES_DAYS, FREE_SHOWINGS, PER_SHOWING, MOST_SUNK = 7, 1.3, 1.2, 5.0
+FREE_SHOWINGS, PER_SHOWING, MOST_SUNK = 1.3, 1.2, 5.0
 REGULAR_STOPS, SAME_SPOT_M = 3, 40
 UNASKED_FOR = -4.0
 SAME_TOWN_M = 30_000
@@ -29,17 +29,13 @@ def for_saves(personal: Personal, places: np.ndarray) -> np.ndarray:
     return np.asarray(SAVED * np.isin(places, personal.saved))
 
 
-def for_showings(personal: Personal, places: np.ndarray, now_s: int) -> np.ndarray:
+def for_showings(events: Events, personal: Personal, places: np.ndarray, now_s: int) -> np.ndarray:
     """A place that was passed over again and again makes room for a while.
 
     A showing counts from the half hour after next, so reporting one page never moves the next.
     """
-    rows, times_s = np.array(personal.shown, np.int64).T
     until_s = (now_s // SHOWING_SETTLES_S - 1) * SHOWING_SETTLES_S
-    days = np.maximum(until_s // DAY_S - times_s // DAY_S, 0)
-    weights = 0.5 ** (days / SHOWING_HALVES_DAYS) * (times_s < until_s)
-    distinct, which = np.unique(np.append(rows, places), return_inverse=True)
-    showings = np.bincount(which[: len(rows)], weights, len(distinct))[which[len(rows) :]]
+    showings = events.passed_over(places, until_s, personal.taken_up)
     return np.asarray(-np.clip(PER_SHOWING * (showings - FREE_SHOWINGS), 0, MOST_SUNK))
 
 

@@ -23,6 +23,7 @@ from nextstop.models.discovery.taste import Liking, Taste
 from nextstop.models.discovery.topics import NO_KIND
 from nextstop.models.discovery.variety import varied
 from nextstop.models.query import Query, Scores
+from nextstop.models.serving.boosts import factors_of, raised_near
 from nextstop.models.serving.filters import Filters, allowed, nearest_open
 from nextstop.models.serving.ranking import far_places_last, first_of
 
@@ -88,6 +89,10 @@ class Guide:
         self.taste = Taste(self.search)
         if len(to_taste := self.taste.candidates()):
             self.search = _with_extra(self.search, to_taste)
+        if filters.boosts:
+            reach_m = min(filters.radius_m or REACH_M, ANYWHERE_M)
+            raised = raised_near(filters.boosts, searched.position(world), reach_m)
+            self.search = _with_extra(self.search, raised[self.search.wants(raised)])
         self._lifts: dict[int, dict[str, np.ndarray]] = {}  # of each round, when last ordered
         self._rounds: dict[tuple[int | str, float], Scored] = {}
         self._built_in = model if type(model) is BuiltInGuide else BuiltInGuide()
@@ -177,10 +182,12 @@ class Guide:
         values += liking.by_visits + liking.by_feedback + adjustments.for_tact(search, places)
         if self.personal.saved:
             values += adjustments.for_saves(self.personal, places)
-        if self.personal.shown:
-            values += adjustments.for_showings(self.personal, places, self.query.now_s)
         if corridor := self._filters.corridor:
             values += for_detours(search, corridor, places, None if self._other else judgement)
+        if events := world.events.get(self.query.user):
+            values += adjustments.for_showings(events, self.personal, places, self.query.now_s)
+        if self._filters.boosts:
+            values += np.log(factors_of(self._filters.boosts, places))
         if self.company.friends:
             values += self.company.friends.logits(places)
         if self.company.group:

@@ -13,6 +13,7 @@ from nextstop.core.places.kinds import DESTINATIONS
 from nextstop.core.records.guide import GOOD_RATING, POOR_RATING
 from nextstop.core.world import NOTHING_SAID, World
 from nextstop.models.discovery.grid import CELLS
+from nextstop.models.discovery.interest import interest_of
 from nextstop.models.discovery.place_index import PlaceIndex
 from nextstop.models.discovery.place_topics import CATEGORY, FIRST_TAG, PlaceTopics
 from nextstop.models.discovery.topics import NO_TOPIC
@@ -63,10 +64,14 @@ def profile_of(world: World, index: PlaceIndex, query: Query) -> Profile:
     good = [row for row, stars in personal.rated if stars >= GOOD_RATING]
     poor = [row for row, stars in personal.rated if stars <= POOR_RATING]
     liked = np.array([*personal.saved, *good, *personal.liked][-MAX_PLACES:], np.int64)
-    said, codes = (
-        (liked, np.array([*personal.disliked, *poor], np.int64)),
-        (index.kinds, index.topics),
-    )
+    strengths = np.ones(len(liked))
+    if len((interest := interest_of(world, query)).places):
+        liked, strengths = (
+            np.append(liked, interest.places),
+            np.append(strengths, interest.strengths),
+        )
+    said = liked, strengths, np.array([*personal.disliked, *poor], np.int64)
+    codes = index.kinds, index.topics
     own = np.zeros(len(history) + len(liked), OWN_PLACE)
     order = _weigh(world.visits, table, history, said, codes, own)
     own = own.take(order)
@@ -112,7 +117,7 @@ def _weigh(
     own: np.ndarray,
 ) -> np.ndarray:
     """Fills `own` with the distinct places, and gives the positions of those to keep."""
-    (liked, disliked), (kinds, topics) = said, codes
+    (liked, strengths, disliked), (kinds, topics) = said, codes
     places = np.empty(len(own), np.int64)
     for i in range(len(own)):
         places[i] = visits[history[i]].place if i < len(history) else liked[i - len(history)]
@@ -126,7 +131,7 @@ def _weigh(
             entry.presence += math.exp(-age / LASTING_DAYS)
             entry.recency += math.exp(-min(age / RECENT_DAYS, 50))
         else:
-            entry.interest += LIKE_AS_VISITS
+            entry.interest += LIKE_AS_VISITS * strengths[i - len(history)]
     interest = np.empty(count)
     for i in range(count):
         entry, place = own[i], table[own[i].place]

@@ -7,6 +7,7 @@ import numpy as np
 
 from nextstop.core.compiled import compiled
 from nextstop.core.crowd import is_crowd
+from nextstop.core.events import BOOKING
 from nextstop.core.history.timeline import HOME, WORK
 from nextstop.core.places.kinds import label_of
 from nextstop.core.places.tags import Tags
@@ -70,12 +71,22 @@ class GuideReasons(Reasons):
         alike = np.flatnonzero(self._has(topic) & (taste.verdicts > 0))
         others = alike[taste.rows[alike] != place]
         if not len(others):
-            return "You liked this place" if place in personal.liked else ""
+            return f"You {self._verb(place)} this place" * (
+                place not in personal.saved and len(alike) > 0
+            )
         row = int(taste.rows[others[::-1][taste.verdicts[others[::-1]].argmax()]])
-        stars = dict(personal.rated).get(row, 0)
-        verb = "liked" if row in personal.liked else f"rated {stars:g}" if stars > 3 else "saved"
-        name = self._name_if_shown(row)
+        name, verb = self._name_if_shown(row), self._verb(row)
         return f"Like {name}, which you {verb}" if name else f"You {verb} one like it"
+
+    def _verb(self, row: int) -> str:
+        personal, interest = self._personal, self._taste.interest
+        if row in personal.liked:
+            return "liked"
+        if (stars := dict(personal.rated).get(row, 0)) > 3:
+            return f"rated {stars:g}"
+        if row in personal.saved:
+            return "saved"
+        return "booked" if BOOKING in interest.kinds[interest.places == row] else "looked at"
 
     def _visited(self, place: int, causes: Causes) -> str | None:
         catalogue, taste, index = self._catalogue, self._taste, PlaceTopics.of(self._catalogue)

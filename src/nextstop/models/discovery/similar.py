@@ -20,6 +20,7 @@ from nextstop.models.discovery.place_topics import BRAND, CATEGORY, FIRST_TAG, P
 from nextstop.models.discovery.profile import profile_of_place
 from nextstop.models.discovery.topics import NO_TOPIC, family_of
 from nextstop.models.query import Query, Scores
+from nextstop.models.serving.boosts import factors_of
 from nextstop.models.serving.filters import Filters, allowed
 from nextstop.models.serving.ranking import first_of
 from nextstop.models.serving.reasons import format_distance
@@ -69,6 +70,7 @@ def similar(
             )
             values += POPULARITY * np.log1p(found["visitors"]) + FAME * np.nan_to_num(fames[:-1])
             values -= PRICE * np.nan_to_num(np.abs(prices[:-1] - prices[-1]))
+        values += np.log(factors_of(filters.boosts, rows))
         return Scores(rows, values).take(np.lexsort((rows, -values)))
 
     def reasons(row: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""What a user's visits, ratings, likes and dislikes say of places like those.
+"""What a user's visits, events, ratings, likes and dislikes say of places like those.
 
 They count first for a place's narrowest topics, such as its cuisine, and for its kind only as they
 mount up. The network has matched visits to the candidates' categories, but not to their tags.
@@ -15,6 +15,7 @@ from nextstop.core.places.conditions import Condition
 from nextstop.core.places.selection import Selector
 from nextstop.core.world import NOTHING_SAID
 from nextstop.models.discovery.candidates import REACH_M, Search
+from nextstop.models.discovery.interest import interest_of
 from nextstop.models.discovery.place_topics import BRAND, CATEGORY, COLUMNS, FIRST_TAG, PlaceTopics
 from nextstop.models.discovery.topics import NO_KIND, NO_TOPIC
 from nextstop.models.kernels import numbered
@@ -43,7 +44,7 @@ class Taste:
     """One user's, for one question.
 
     Attributes:
-        rows: The places that they have visited, and then those that they have judged.
+        rows: The places that they have visited, then those of their events, then those judged.
         visits: How often they visited each.
         verdicts: What they said of each, with 1 for a like and -1 for a dislike.
     """
@@ -56,11 +57,12 @@ class Taste:
         said += [(x, -1.0) for x in personal.disliked]
         said += [(x, STAR_AS_LIKE * (stars - 3)) for x, stars in personal.rated]
         own, (rows, verdicts) = search.profile.places, np.array(said).reshape(-1, 2).T
-        self.rows = np.append(own["place"], rows.astype(np.int64))
+        self.interest = interest_of(search.world, search.query)
+        self.rows = np.concatenate([own["place"], self.interest.places, rows.astype(np.int64)])
         self.visits, self.verdicts = np.zeros((2, len(self.rows)))
         self.visits[: len(own)] = own["visits"] * (own["interest"] > 0)
-        self.verdicts[len(own) :] = verdicts
-        self._has_a_say = bool(said) or self._index.in_tags
+        self.verdicts[len(own) :] = np.append(self.interest.strengths, verdicts)
+        self._has_a_say = len(self.rows) > len(own) or self._index.in_tags
 
     @cached_property
     def topics(self) -> np.ndarray:

@@ -12,6 +12,7 @@ from nextstop.core.places.selection import Selection
 from nextstop.core.records.guide import Only
 from nextstop.core.world import World
 from nextstop.models.query import Query
+from nextstop.models.serving.boosts import Boost
 from nextstop.models.serving.corridor import Corridor
 
 _VISITED, _LISTED, _UNWANTED = 1, 2, 4
@@ -30,6 +31,7 @@ class Filters:
     open_at_s: int | None = None  # leave out places whose own hours say that they are shut then
     open_only: bool = False  # and those of which it is not known
     corridor: Corridor | None = None
+    boosts: Sequence[Boost] = ()
 
 
 def allowed(world: World, query: Query, places: np.ndarray, filters: Filters) -> np.ndarray:

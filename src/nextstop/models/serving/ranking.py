@@ -11,6 +11,7 @@ from nextstop.core.local_time import DAY_S
 from nextstop.core.world import World
 from nextstop.models.base import Model
 from nextstop.models.query import NO_PLACES, Query, Scores
+from nextstop.models.serving.boosts import boosted, raised_near
 from nextstop.models.serving.filters import Filters, allowed, nearest_open
 from nextstop.models.simple.counting import Counting
 from nextstop.models.simple.popular import visitors
@@ -46,8 +47,11 @@ def best(model: Model, world: World, request: FilteredQuery) -> Scores:
         if few:
             yield few
         for asked in _ever_wider(world, query, filters):
+            if filters.boosts:
+                raised = raised_near(filters.boosts, query.position(world))
+                asked = asked._replace(extra=np.union1d(asked.extra, raised))
             scores = allowed_scores(model, world, [asked], filters, is_served=True)[0]
-            scores = far_places_last(world, query, scores)
+            scores = far_places_last(world, query, boosted(filters.boosts, scores))
             yield scores.take(np.lexsort((scores.places, -scores.values)))
 
     return first_of(rounds(), length)
@@ -55,7 +59,7 @@ def best(model: Model, world: World, request: FilteredQuery) -> Scores:
 
 def _best_few(model: Model, world: World, query: Query, filters: Filters) -> Scores | None:
     """Not where the filters would leave few of them, or where other places could outrank them."""
-    is_narrow = filters.only == "new" or filters.radius_m or filters.selection
+    is_narrow = filters.only == "new" or filters.radius_m or filters.selection or filters.boosts
     if query.near is not None:  # which may be far from all of the user's places
         return None
     if is_narrow or filters.listed or filters.among is not None or not model.reads_only_crowd:

@@ -44,6 +44,7 @@ class Upload:
     timezone: Id | None = None
     date_order: Literal["dmy", "mdy"] | None = None
     encoding: Id | None = None
+    events: Text | None = None
 
 
 @dataclass

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from nextstop.core.errors import StoreError
+from nextstop.engine.guide import events
 from nextstop.models import pytorch
 from nextstop.models.registry import DEFAULT_MODEL
 from nextstop.server.http.errors import log_fault
@@ -56,6 +57,8 @@ class Scheduler:
         self.every(min(settings.mine_every_s, 5), "erasure", self._service.context.erasures.resume)
         self.every(min(settings.mine_every_s, 5), "scoring", self._score, alone=True)
         self.every(min(settings.mine_every_s, 5), "metrics", self._history.store)
+        expire_events = partial(events.expire, self._service.context)
+        self.every(settings.mine_every_s, "events", expire_events, alone=True)
         if days := settings.keep_fixes_days:
             expire = partial(self._engine.expire_fixes, days)
             self.every(

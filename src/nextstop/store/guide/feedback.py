@@ -4,20 +4,17 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, delete, func, select, update
 
-from nextstop.core.limits import MAX_SHOWN
-from nextstop.core.local_time import DAY_S
 from nextstop.core.records.guide import POOR_RATING, StoredKind
 from nextstop.store import sources
 from nextstop.store.accounts import users
+from nextstop.store.guide import events
 from nextstop.store.schema import feedback
+from nextstop.store.sql.bulk import insert_new, update_in, where_in
 
 VERDICTS = "like", "dislike", "save"
 OPINIONS = *VERDICTS, "rating"
-MAX_SHOWINGS = 10  # of one place
-SAME_SHOWING_S = 1800
-SHOWINGS_LAST_S = 60 * DAY_S
 _ROW = feedback.c
 
 
@@ -28,59 +25,35 @@ class StoredFeedback(NamedTuple):
     made_s: int
     sources: str
     value: float | None
-    times_s: list[int] | None
 
     @property
     def acts_as(self) -> StoredKind:
         return "dislike" if self.value and self.value <= POOR_RATING else self.kind
 
 
-def add(
-    connection: Connection,
-    user_key: int,
-    place_key: int,
-    kind: StoredKind,
-    made_s: int,
-    source: str,
-    value: float | None = None,
-) -> None:
-    row: dict[str, object] = {
-        "user_key": user_key,
-        "place_key": place_key,
-        "kind": kind,
-        "made_s": made_s,
-    }
-    row |= {"value": value, "times_s": [made_s] if kind == "shown" else None}
-    connection.execute(insert(feedback).values(sources=sources.text_of([source]), **row))
-    users.mark_removals(connection, user_key)
+class NewFeedback(NamedTuple):
+    user_key: int
+    place_key: int
+    kind: StoredKind
+    made_s: int
+    value: float | None = None
 
 
-def show_again(connection: Connection, user_key: int, said: StoredFeedback, time_s: int) -> None:
-    """A report that is sent twice, or a list that is drawn again, is one showing."""
-    known = said.times_s or []
-    if all(abs(time_s - x) >= SAME_SHOWING_S for x in known):
-        _set_showings(connection, user_key, said, sorted([*known, time_s])[-MAX_SHOWINGS:])
+def add(connection: Connection, new: Sequence[NewFeedback], source: str) -> None:
+    text = sources.text_of([source])
+    insert_new(connection, feedback, [*NewFeedback._fields, "sources"], [(*x, text) for x in new])
+    users.mark_removals(connection, *{x.user_key for x in new})
 
 
-def remove_showings(connection: Connection, user_key: int, start_s: int, end_s: int) -> None:
-    """What was shown at a time tells where the user then was."""
-    for said in of_user(connection, user_key, kind="shown"):
-        if (left := [x for x in said.times_s or () if not start_s <= x < end_s]) != said.times_s:
-            _set_showings(connection, user_key, said, left)
+def add_source_to_all(connection: Connection, keys: Sequence[int], source: str) -> None:
+    query = update(feedback).values(sources=sources.with_source(feedback, source))
+    update_in(connection, query.where(sources.lacks(feedback, source)), _ROW.key, keys)
 
 
-def drop_old_showings(connection: Connection, user_key: int) -> set[int]:
-    """Those long before the user's latest, and past the limit. Gives their places' keys."""
-    own = select(*_ROW["key", "place_key", "made_s"]).where(_ROW.user_key == user_key)
-    own = own.where(_ROW.kind == "shown")
-    ends = own.with_only_columns(func.count(), func.min(_ROW.made_s), func.max(_ROW.made_s))
-    count, first_s, last_s = connection.execute(ends).one()
-    if not count or (count <= MAX_SHOWN and first_s >= last_s - SHOWINGS_LAST_S):
-        return set()
-    rows = connection.execute(own.order_by(_ROW.made_s.desc(), _ROW.key.desc())).all()
-    gone = [x for i, x in enumerate(rows) if i >= MAX_SHOWN or x.made_s < last_s - SHOWINGS_LAST_S]
-    connection.execute(delete(feedback).where(_ROW.key.in_([x.key for x in gone])))
-    return {x.place_key for x in gone}
+def of_users(connection: Connection, user_keys: Sequence[int]) -> Sequence[Row]:
+    """Each row is a user's key, a place's, its own, a kind and a value."""
+    query = select(*_ROW["user_key", "place_key", "key", "kind", "value"])
+    return where_in(connection, query, _ROW.user_key, user_keys)
 
 
 def add_source(connection: Connection, said: StoredFeedback, source: str) -> None:
@@ -101,7 +74,8 @@ def remove_source(connection: Connection, user_key: int, source: str) -> int:
 
 
 def move(connection: Connection, user_key: int, from_key: int, to_key: int) -> None:
-    """Of one kind at both places, the later stays."""
+    """With the user's events. Of one kind at both places, the later stays."""
+    events.move(connection, user_key, from_key, to_key)
     latest: dict[str, StoredFeedback] = {}
     for said in reversed(of_user(connection, user_key, [from_key, to_key])):
         if (later := latest.setdefault(said.kind, said)) is not said:
@@ -137,7 +111,7 @@ def in_force(said: Sequence[StoredFeedback], todays: Mapping[int, int]) -> list[
     is_disliked = {}
     for each in said:
         place = todays.get(each.place_key, each.place_key)
-        if each.kind in ("rating", "shown") or each.kind not in by_place[place]:
+        if each.kind == "rating" or each.kind not in by_place[place]:
             by_place[place][each.kind] = each
         if each.kind in VERDICTS:
             is_disliked[place] = each.kind == "dislike"
@@ -153,19 +127,14 @@ def in_force(said: Sequence[StoredFeedback], todays: Mapping[int, int]) -> list[
 def without_outweighed(
     holding: Sequence[StoredFeedback], todays: Mapping[int, int]
 ) -> list[StoredFeedback]:
-    """Of a poor rating and a like or a save, the later counts. A place that the user has liked or
-    saved was not passed over before that."""
+    """Of a poor rating and a like or a save, the later counts."""
     placed = [(todays.get(x.place_key, x.place_key), x) for x in holding]
-    last = {place: x for place, x in placed if x.acts_as in VERDICTS}
-    found = []
-    for place, each in placed:
-        if each.times_s and place in last:
-            found.append(each._replace(times_s=[x for x in each.times_s if x > last[place].made_s]))
-        elif each.acts_as not in VERDICTS or (each.acts_as == "dislike") == (
-            last[place].acts_as == "dislike"
-        ):
-            found.append(each)
-    return found
+    is_disliked = {place: x.acts_as == "dislike" for place, x in placed if x.acts_as in VERDICTS}
+    return [
+        x
+        for place, x in placed
+        if x.acts_as not in VERDICTS or (x.acts_as == "dislike") == is_disliked[place]
+    ]
 
 
 def count_opinions(connection: Connection, user_key: int) -> int:
@@ -174,16 +143,6 @@ def count_opinions(connection: Connection, user_key: int) -> int:
     disliked = select(_ROW.place_key).where(*own, _ROW.kind == "dislike").correlate(None)
     counts = _ROW.kind.in_(("dislike", "rating")) | _ROW.place_key.not_in(disliked)
     return connection.scalar(select(func.count()).where(*own, counts)) or 0
-
-
-def _set_showings(
-    connection: Connection, user_key: int, said: StoredFeedback, times_s: list[int]
-) -> None:
-    if not times_s:
-        return remove(connection, user_key, [said])
-    values = {"times_s": times_s, "made_s": times_s[-1]}
-    connection.execute(update(feedback).where(_ROW.key == said.key).values(values))
-    return users.mark_removals(connection, user_key)
 
 
 def _set_sources(connection: Connection, said: StoredFeedback, more: Iterable[str]) -> None:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, select, update
 
+from nextstop.core.events import BOOKING
 from nextstop.core.history.timeline import StoredPlace
 from nextstop.core.places.identity import SAME_ID_M, Description, NameIndex, describe_stored, match
 from nextstop.core.records.places import Place
@@ -79,8 +80,12 @@ def anchor(
 
 def let_go_of(connection: Connection, leaving: ColumnElement[bool]) -> None:
     """Call it before unowned places go. What users have said of them moves to anchors."""
-    said = select(*schema.feedback.c["place_key", "user_key"]).join(schema.places).where(leaving)
-    pairs, anchors = connection.execute(said.distinct()).all(), []
+    said, booked = (
+        select(*table.c["place_key", "user_key"]).join(schema.places).where(leaving)
+        for table in (schema.feedback, schema.events)
+    )
+    booked = booked.where(schema.events.c.kind == BOOKING)
+    pairs, anchors = connection.execute(said.union(booked)).all(), []
     gone = {x.key: (x.place, told) for x, told in places.described(connection, dict(pairs))}
     marked = private_marks.among(connection, (place.id for place, _ in gone.values()))
     for place_key, user_key in pairs:
@@ -198,6 +203,12 @@ def todays(connection: Connection, user_key: int) -> dict[int, int]:
             target = links[target]
         links[key] = target
     return {key: target for key, target in links.items() if key != target}
+
+
+def users_with_links(connection: Connection, user_keys: Sequence[int]) -> set[int]:
+    is_linked = _COPY.same_key.is_not(None) | _COPY.visited_key.is_not(None)
+    query = select(_COPY.user_key).where(is_linked).distinct()
+    return {row[0] for row in where_in(connection, query, _COPY.user_key, user_keys)}
 
 
 def anchor_ids(connection: Connection, user_key: int) -> dict[int, str]:

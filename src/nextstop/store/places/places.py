@@ -20,7 +20,9 @@ from nextstop.store.accounts import users
 from nextstop.store.places import listings
 from nextstop.store.schema import (
     edits,
+    events,
     feedback,
+    place_copies,
     places,
     recorded_visits,
     state,
@@ -103,6 +105,12 @@ def usable(
         found = {x: place for x, place in found.items() if place.key not in unseen}
     own = {x: stored[alias] for alias, x in aliases.items() if alias in stored}
     return found | {x: place for x, place in own.items() if user_key and place.user_key == user_key}
+
+
+def public_keys(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
+    """Of those that are a public place's first id."""
+    query = select(places.c.id, places.c.key).where(~places.c.private)
+    return {row[0]: row[1] for row in where_in(connection, query, places.c.id, ids)}
 
 
 def listed_by(connection: Connection, user_key: int) -> list[StoredPlace]:
@@ -197,7 +205,12 @@ def remove_unused(connection: Connection, user_key: int, only: Iterable[int] | N
 
 
 def has_feedback() -> ColumnElement[bool]:
-    return exists().where(feedback.c.place_key == places.c.key)
+    """Events keep only an anchor, since a stop that the user has deleted must go."""
+    is_anchor = exists().where(
+        place_copies.c.place_key == places.c.key, place_copies.c.description.is_not(None)
+    )
+    has_events = exists().where(events.c.place_key == places.c.key)
+    return exists().where(feedback.c.place_key == places.c.key) | (is_anchor & has_events)
 
 
 def is_named_by_evidence() -> ColumnElement[bool]:

@@ -1,4 +1,4 @@
-"""Places have tags and an outline, and feedback can have a value or several times."""
+"""Places have tags and an outline, and feedback can have a value."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,4 +11,3 @@ def upgrade() -> None:
     for name in "tags", "outline":
         op.add_column("places", sa.Column(name, sa.Text))
     op.add_column("feedback", sa.Column("value", sa.Double))
-    op.add_column("feedback", sa.Column("times_s", sa.JSON))
