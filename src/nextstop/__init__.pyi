@@ -27,6 +27,7 @@ from .core.records.guide import (
     Feedback as Feedback,
     PlannedStop as PlannedStop,
     Recommendation as Recommendation,
+    Row as Row,
     Wish as Wish,
 )
 from .core.records.habits import (
@@ -68,6 +69,13 @@ from .core.records.places import (
     TagCount as TagCount,
 )
 from .core.records.plans import SavedPlan as SavedPlan, SavedStop as SavedStop
+from .core.records.scenarios import (
+    Estimate as Estimate,
+    Experiment as Experiment,
+    Responses as Responses,
+    RowResponses as RowResponses,
+    Scenario as Scenario,
+)
 from .core.records.summary import (
     ModeTotal as ModeTotal,
     Summary as Summary,

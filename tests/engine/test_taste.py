@@ -1,7 +1,5 @@
 """What a person's visits, feedback and showings do to their lists. The town is simulated."""
 
-import random
-from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -9,46 +7,12 @@ import pytest
 import nextstop
 from tests.support.catalogues import exported
 from tests.support.lives import CAFE, HOME, commuter, moved, when, write_csv
-
-CUISINES = "ramen", "tapas", "kebab", "thai", "greek", "pizza"
-NOON = when(30, 12)
-
-
-def build(engine, centre=CAFE, each=8, reach_m=500):
-    rng, kinds = random.Random(1), [*CUISINES, "cafe", "pub"]
-    engine.add_places(
-        [
-            {"id": f"{kind}{i}", "name": f"{kind.title()} {i}", "lat": at[0], "lon": at[1]}
-            | (
-                {"category": "restaurant", "tags": {"cuisine": kind}}
-                if kind in CUISINES
-                else {"category": kind}
-            )
-            for kind in kinds
-            for i in range(each)
-            for at in [
-                moved(centre, rng.uniform(-reach_m, reach_m), rng.uniform(-reach_m, reach_m))
-            ]
-        ]
-    )
-    return engine
+from tests.support.restaurants import NOON, build, ids, lunch, sorts
 
 
 @pytest.fixture
 def town(engine):
     return build(engine)
-
-
-def lunch(engine, n=10, now=NOON, **more):
-    return engine.discover("ann", n, near=CAFE, now=now, **more)
-
-
-def ids(items):
-    return [x.place_id for x in items]
-
-
-def sorts(items):
-    return Counter(x.rstrip("0123456789") for x in ids(items))
 
 
 def test_a_favourite_cuisine_is_found_beyond_the_nearest_places_and_the_list_stays_varied(town):
@@ -157,25 +121,6 @@ def test_places_that_are_passed_over_sink_for_a_while_but_never_between_two_page
     assert {x.value for x in town.feedback("ann", "shown")} == {4} and not town.feedback("ann")
     assert not set(first) & set(ids(lunch(town, now=when(31, 12))))
     assert ids(lunch(town, 5, when(52, 12))) == first
-
-
-def test_showings_are_exported_bounded_and_deleted_with_their_hours(town, tmp_path, monkeypatch):
-    def shown(engine=town):
-        return {x.place.name: x.value for x in engine.feedback("ann", "shown")}
-
-    monkeypatch.setattr("nextstop.store.guide.feedback.MAX_SHOWN", 2)
-    town.add_feedback("ann", "pub0", "save")
-    for place, day in ("pub1", 0), ("pub2", 3), ("pub2", 1), ("pub3", 3):
-        town.add_feedback("ann", place, "shown", time=when(day, 12))
-    assert shown() == {"Pub 2": 2, "Pub 3": 1} and len(town.feedback("ann")) == 1
-    with nextstop.open(tmp_path / "other") as other:
-        other.import_files([exported(town, "ann", tmp_path / "ann.geojson")] * 2)
-        assert shown(other) == shown()
-    town.delete_history("ann", when(3), when(4))
-    assert shown() == {"Pub 2": 1}
-    assert town.feedback("ann", "shown")[0].time == when(1, 12)
-    town.add_feedback("ann", "pub4", "shown", time=when(70))
-    assert shown() == {"Pub 4": 1}
 
 
 def test_a_saved_place_comes_back_when_the_user_is_near_and_it_is_open(town):

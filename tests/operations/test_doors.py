@@ -31,6 +31,7 @@ WHO_MAY = {
     "operator": {"operator"},
     "monitor": {"operator", "monitor"},
     "user": {"operator", "user"},
+    "public": {"operator", "user"},
     "device": {"operator", "user", "device"},
 }
 
@@ -85,6 +86,20 @@ def steps(engine, seen):
     yield "recommend", ann | {"now": NOW}, f"recommend ann --now {T}"
     new = ann | {"now": NOW, "near": WORK, "text": "cafe", "where": {"indoor": {"not": "no"}}}
     yield "discover", new, f"discover ann --now {T} --near {at} --text cafe --where indoor!=no"
+    yield "trending", {"near": WORK, "now": NOW}, f"trending {at} --now {T}"
+    wanted = [{"row": "recommend", "n": 2}, {"row": "discover", "kinds": ["cafe"]}]
+    yield "rows", ann | {"rows": wanted, "now": NOW}, None
+    boost = [{"kinds": ["cafe"], "times": 2.0}]
+    yield "set_scenario", {"name": "front", "radius_km": 50.0, "boost": boost}, None
+    yield "scenarios", {}, "scenarios list"
+    yield "start_experiment", {"name": "x", "b": {"model": "counting"}, "scenario": "front"}, None
+    shown = {"place_id": "cafe2", "kind": "shown", "request_id": seen["rows"][1].request_id}
+    yield "add_events", ann | {"events": [shown, shown | {"place_id": "nowhere"}]}, None
+    yield "add_events_of_many", {"events": [ann | shown | {"kind": "click", "time": NOW}]}, None
+    yield "click_rates", {}, "click-rates"
+    yield "stop_experiment", {"name": "x"}, None
+    yield "experiments", {}, "experiments list"
+    yield "remove_scenario", {"name": "front"}, None
     yield "similar", cafe, "similar cafe1 --user ann"
     yield "plan", ann | {"kinds": ["cafe"], "now": NOW}, f"plan ann cafe --now {T}"
     yield "save_plan", ann | {"stops": [VISIT | {"stay_minutes": 30}], "name": "Out"}, None

@@ -25,6 +25,7 @@ from nextstop.cli import (
     plans,
     recommend,
     research,
+    scenarios,
     serve,
     timeline,
     train,
@@ -67,9 +68,13 @@ app.command()(recommend.recommend)
 app.command()(recommend.recommend_all)
 app.command()(guide.discover)
 app.command()(guide.similar)
+app.command(context_settings={"ignore_unknown_options": True})(guide.trending)  # -33.9,18.4
 app.command()(plans.plan)
 app.add_typer(plans.plans, name="plans")
 app.add_typer(guide.feedback, name="feedback")
+app.add_typer(scenarios.scenarios, name="scenarios")
+app.add_typer(scenarios.experiments, name="experiments")
+app.command()(scenarios.click_rates)
 app.command()(timeline.visits)
 app.command()(timeline.time_spent)
 app.command()(trips.trips)

@@ -41,6 +41,16 @@ Along = Annotated[
     tuple[str, str] | None,
     typer.Option(metavar="FROM TO", help="Only places on the way, as in --along work home."),
 ]
+Boost = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="TAG=VALUE:TIMES",
+        help="Raise or lower matching places, as in partner=yes:2; may be repeated.",
+    ),
+]
+Scenario = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Apply these stored filters and boosts too.")
+]
 _TEST = re.compile(r"([^<>!=]+)(<=|>=|!=|=)(.+)", re.DOTALL)
 
 
@@ -72,6 +82,15 @@ def where_from(tests: list[str] | None) -> dict[str, Any] | None:
     for key in values.keys() & bounds.keys():
         raise InputError(f"--where has both = and another sign for {key!r}. Give only one.")
     return {**values, **bounds} or None
+
+
+def boost_from(boosts: list[str] | None) -> list[dict[str, Any]]:
+    found = []
+    for test, _, times in (boost.rpartition(":") for boost in boosts or []):
+        if not (_TEST.fullmatch(test) and re.fullmatch(r"\d*\.?\d+", times)):
+            raise InputError("--boost takes a test, a colon and a number, as in partner=yes:2.")
+        found.append({"where": where_from([test]), "times": float(times)})
+    return found
 
 
 def say_understood(answer: Answer, as_json: bool) -> None:

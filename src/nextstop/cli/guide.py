@@ -1,4 +1,4 @@
-"""`discover`, `similar` and `feedback`."""
+"""`discover`, `similar`, `trending` and `feedback`."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -20,7 +20,7 @@ feedback = typer.Typer(help="A user's likes, dislikes and saved places.", no_arg
 
 
 def discover(
-    user: options.User,
+    user: Annotated[str | None, typer.Argument(help="The user's id. Default: a visitor.")] = None,
     n: options.Count = 10,
     now: options.Now = None,
     at: options.At = None,
@@ -33,6 +33,12 @@ def discover(
     open_only: filters.OpenOnly = False,
     among: filters.Among = None,
     exclude: options.Exclude = None,
+    boost: filters.Boost = None,
+    scenario: filters.Scenario = None,
+    seen: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PLACE", help="One that they have just looked at; may be repeated."),
+    ] = None,
     offset: options.Offset = 0,
     with_users: WithUsers = None,
     along: filters.Along = None,
@@ -55,6 +61,9 @@ def discover(
             open_only=open_only,
             among=among,
             exclude=exclude or (),
+            boost=filters.boost_from(boost),
+            scenario=scenario,
+            seen=seen or (),
             offset=offset,
             with_users=with_users or (),
             along=along and filters.ends_from(*along),
@@ -88,6 +97,8 @@ def similar(
     open_only: filters.OpenOnly = False,
     among: filters.Among = None,
     exclude: options.Exclude = None,
+    boost: filters.Boost = None,
+    scenario: filters.Scenario = None,
     across_kinds: Annotated[
         bool, typer.Option("--across-kinds", help="Where else its visitors go.")
     ] = False,
@@ -110,6 +121,8 @@ def similar(
             open_only=open_only,
             among=among,
             exclude=exclude or (),
+            boost=filters.boost_from(boost),
+            scenario=scenario,
             across_kinds=across_kinds,
         )
     filters.say_understood(items, as_json)
@@ -119,6 +132,53 @@ def similar(
         print_places(items)
     else:
         say("No other place is known to be like it.")
+
+
+def trending(
+    near: Annotated[str, typer.Argument(metavar="WHERE", help="LAT,LON, or a place's id.")],
+    n: options.Count = 10,
+    now: options.Now = None,
+    user: Annotated[str | None, typer.Option(help="Show only what this user would see.")] = None,
+    at: options.At = None,
+    radius_km: options.RadiusKm = None,
+    text: filters.Text = "",
+    where: filters.Where = None,
+    kinds: filters.Kinds = None,
+    categories: filters.Categories = None,
+    open_only: filters.OpenOnly = False,
+    among: filters.Among = None,
+    exclude: options.Exclude = None,
+    boost: filters.Boost = None,
+    scenario: filters.Scenario = None,
+    home: options.Home = None,
+    as_json: options.Json = False,
+) -> None:
+    """List places that more people than usual have come to in the last two weeks."""
+    with options.open_engine(home) as engine:
+        items = engine.trending(
+            filters.near_from(near) or near,
+            n,
+            options.moment("--now", now),
+            user=user,
+            at=options.moment("--at", at),
+            radius_km=radius_km,
+            text=text,
+            where=filters.where_from(where),
+            kinds=kinds,
+            categories=categories,
+            open_only=open_only,
+            among=among,
+            exclude=exclude or (),
+            boost=filters.boost_from(boost),
+            scenario=scenario,
+        )
+    filters.say_understood(items, as_json)
+    if as_json:
+        print_json(items)
+    elif items:
+        print_places(items)
+    else:
+        say("No place there has had three newcomers, and more than usual, in the last two weeks.")
 
 
 @feedback.command("add")
@@ -132,7 +192,7 @@ def add_feedback(
     ] = None,
     home: options.Home = None,
 ) -> None:
-    """Like, dislike, save, dismiss or rate a place, or note that it was shown."""
+    """Like, dislike, save, dismiss or rate a place, or record an event at it."""
     with options.open_engine(home) as engine:
         engine.add_feedback(user, place_id, kind, value, options.moment("--time", time))
 
@@ -178,10 +238,14 @@ def remove_feedback(
 
 def print_places(items: Sequence[Recommendation], offset: int = 0) -> None:
     rows = [
-        (str(rank), title_lines(item, item.place_id), item.reasons, item.place_id)
+        (str(rank), title_lines(item, item.place_id), reason_lines(item), item.place_id)
         for rank, item in enumerate(items, offset + 1)
     ]
     print_with_hours([">#", "Place", "Why", "Id"], rows, items)
+
+
+def reason_lines(item: Recommendation) -> list[str]:
+    return ["Boosted"] * item.boosted + item.reasons
 
 
 def title_lines(place: LabelledDetails, place_id: str) -> list[str]:

@@ -35,6 +35,8 @@ def recommend(
     among: filters.Among = None,
     only: Only = None,
     exclude: options.Exclude = None,
+    boost: filters.Boost = None,
+    scenario: filters.Scenario = None,
     exclude_current: ExcludeCurrent = False,
     offset: options.Offset = 0,
     home: options.Home = None,
@@ -57,6 +59,8 @@ def recommend(
             among=among,
             only=only,
             exclude=exclude or (),
+            boost=filters.boost_from(boost),
+            scenario=scenario,
             exclude_current=exclude_current,
             offset=offset,
         )

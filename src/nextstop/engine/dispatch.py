@@ -10,16 +10,15 @@ from nextstop.engine.guide.wishes import wishes_in
 from nextstop.engine.places.whereabouts import position_of
 from nextstop.engine.services import Context
 from nextstop.operations.arguments import Meaning
-from nextstop.operations.caller import Caller
+from nextstop.operations.caller import VISITOR, Caller
 from nextstop.operations.table import Operation, Request, operation_of
 
 T = TypeVar("T")
 Function = Callable[[Context, Caller, Request], T]
 FUNCTIONS: dict[str, Function] = {}
-_MODULES = """accounts.settings friends.friendships friends.routines guide.feedback guide.lists
-guide.plans guide.saved_plans
-habits.lists history.editing history.recording history.summary history.trips
-history.visits ingest.imports
+_MODULES = """accounts.settings friends.friendships friends.routines guide.events guide.experiments
+guide.feedback guide.lists guide.plans guide.rows guide.saved_plans guide.scenarios habits.lists
+history.editing history.recording history.summary history.trips history.visits ingest.imports
 ingest.place_fetches monitoring.status places.curation places.lookup
 places.search""".split()  # noqa: SIM905
 
@@ -57,6 +56,8 @@ def request_of(
     request = Request(**arguments)
     if caller.user is not None:
         request.user, request.confined = caller.user, True
+    elif operation.role == "public" and "user" in arguments and request.user is None:
+        request.user = VISITOR
     if isinstance(near := arguments.get("near"), str) and "near" in operation.meanings:
         near = request.near = position_of(context, request.user, near)
     for name, meaning in operation.meanings.items():

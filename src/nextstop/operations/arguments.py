@@ -20,7 +20,9 @@ from nextstop.core import checks, limits
 from nextstop.core.errors import InputError
 from nextstop.core.geo import Position
 from nextstop.core.places.kinds import KINDS, Kind
+from nextstop.core.records.guide import FeedbackKind, RowName
 from nextstop.core.records.places import PLACE_DETAILS
+from nextstop.core.records.scenarios import VariantModel
 
 STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
 AS_USER_HEADER = "Nextstop-As-User"  # with an operator key, it gives just that user's rights
@@ -94,6 +96,8 @@ GivenTags = Where
 RadiusKm = Annotated[float, Field(gt=0, le=MAX_RADIUS_KM, strict=True)]
 PlaceIds = Annotated[Sequence[str], list_of(Id, limits.MAX_PLACE_IDS)]
 FriendIds = Annotated[Sequence[str], list_of(Id, limits.MAX_GROUP)]
+SeenIds = Annotated[Sequence[str], list_of(Id, limits.MAX_SEEN)]
+Rating = Annotated[float, between(1, 5)]
 ListLength = Annotated[int, between(1, MAX_LIST)]
 Offset = Annotated[int, between(0, limits.MAX_RECOMMENDATIONS)]
 Days = Annotated[int, between(1, MAX_FORECAST_DAYS)]
@@ -125,6 +129,65 @@ class NewFix(TypedDict):
     lon: Longitude
     accuracy_m: NotRequired[Annotated[float, Field(strict=True)] | None]
     device: NotRequired[Id | None]
+
+
+@with_config(STRICT)
+class NewEvent(TypedDict):
+    place_id: Id
+    kind: FeedbackKind
+    value: NotRequired[Rating | None]
+    time: NotRequired[PlacesTime | None]
+    client_id: NotRequired[Id | None]
+    request_id: NotRequired[Id | None]
+
+
+@with_config(STRICT)
+class UsersEvent(NewEvent):
+    user: Id
+
+
+@with_config(STRICT)
+class _Matching(TypedDict, total=False):
+    where: Where | None
+    kinds: Kinds | None
+    categories: Categories | None
+
+
+@with_config(STRICT)
+class Boost(_Matching):
+    times: Annotated[float, between(1 / limits.MAX_BOOST, limits.MAX_BOOST)]
+    among: NotRequired[PlaceIds | None]
+
+
+Boosts = Annotated[Sequence[Mapping[str, Any]], list_of(Boost, limits.MAX_BOOSTS)]
+
+
+@with_config(STRICT)
+class _Rules(_Matching, total=False):
+    open_only: Flag
+    radius_km: RadiusKm | None
+    exclude: PlaceIds
+    boost: Boosts
+
+
+@with_config(STRICT)
+class VariantRules(_Rules, total=False):
+    model: VariantModel | None
+
+
+@with_config(STRICT)
+class WantedRow(_Rules):
+    row: RowName
+    n: NotRequired[ListLength]
+    text: NotRequired[Text]
+    among: NotRequired[PlaceIds | None]
+    scenario: NotRequired[Id | None]
+    place_id: NotRequired[Id]
+    across_kinds: NotRequired[Flag]
+
+
+Variant = Annotated[Mapping[str, Any], as_json(VariantRules)]
+WantedRows = Annotated[Sequence[Mapping[str, Any]], list_of(WantedRow, limits.MAX_ROWS, 1)]
 
 
 def _place_fields(name: str, **fields: Any) -> Any:

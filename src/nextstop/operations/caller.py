@@ -6,7 +6,7 @@ from typing import Literal, Protocol, Self
 from nextstop.core.errors import ForbiddenError
 from nextstop.core.records.accounts import Token
 
-Role = Literal["operator", "monitor", "user", "device", "anonymous"]
+Role = Literal["operator", "monitor", "user", "device", "public", "anonymous"]
 
 
 class Server(Protocol):
@@ -51,17 +51,20 @@ class Caller:
         return replace(self, role="user", user=user) if self.is_operator else self
 
     def require(self, role: Role, user: str | None = None) -> None:
-        """The operator may do all, and a user all that their devices may."""
-        if self.role not in (role, "operator") and (self.role, role) != ("user", "device"):
+        """The operator may do all, and a user all that their devices and the public may."""
+        is_included = self.role == "user" and role in ("device", "public")
+        if self.role not in (role, "operator") and not is_included:
             raise ForbiddenError(_LIMITS.get(self.role) or _NEEDS[role])
         if user is not None and self.user not in (None, user):
             raise ForbiddenError("This token is for another user.")
 
 
 OPERATOR = Caller("operator")
+VISITOR = ""  # the user of a question with no account. No real user has this id
 _LIMITS = {
     "anonymous": "A token is needed.",
     "monitor": "A monitor key can only read metrics and status.",
+    "public": "A public key can only ask for a visitor's lists and for public places.",
     "device": "A device token can only upload fixes.",
 }
 _NEEDS = {

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from nextstop.core import checks
 from nextstop.operations.accounts import AccountOperations, OwnAccount
+from nextstop.operations.events import EventOperations, OwnEvent
 from nextstop.operations.friends import FriendOperations, OwnFriend
 from nextstop.operations.guide import GuideOperations, OwnGuide
 from nextstop.operations.habits import HabitOperations, OwnHabit
@@ -13,12 +14,24 @@ from nextstop.operations.ingest import ImportOperations, OwnImport
 from nextstop.operations.monitoring import MonitorOperations
 from nextstop.operations.places import OwnPlace, PlaceOperations
 from nextstop.operations.plans import OwnPlan, PlanOperations
+from nextstop.operations.rows import OwnRow, RowOperations
+from nextstop.operations.scenarios import ScenarioOperations
 from nextstop.operations.table import NotForUsersError
 from nextstop.operations.trips import OwnTrip, TripOperations
 
 
 class UserView(
-    OwnGuide, OwnPlan, OwnHistory, OwnTrip, OwnHabit, OwnPlace, OwnFriend, OwnImport, OwnAccount
+    OwnGuide,
+    OwnRow,
+    OwnEvent,
+    OwnPlan,
+    OwnHistory,
+    OwnTrip,
+    OwnHabit,
+    OwnPlace,
+    OwnFriend,
+    OwnImport,
+    OwnAccount,
 ):
     """What one user's token may do and see. Get one from `as_user`.
 
@@ -36,6 +49,9 @@ class UserView(
 
 class Operations(
     GuideOperations,
+    RowOperations,
+    EventOperations,
+    ScenarioOperations,
     PlanOperations,
     HistoryOperations,
     TripOperations,

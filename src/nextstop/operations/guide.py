@@ -1,10 +1,9 @@
 """Lists of places for a user, and the user's feedback on them."""
 
-from typing import Annotated
-
 from nextstop.core.records.guide import Answer, Feedback, FeedbackKind, Only
 from nextstop.core.records.places import Place
 from nextstop.operations.arguments import (
+    Boosts,
     Categories,
     Flag,
     FriendIds,
@@ -15,20 +14,23 @@ from nextstop.operations.arguments import (
     PlaceIds,
     PlacesTime,
     RadiusKm,
+    Rating,
+    SeenIds,
     Text,
     Time,
     Where,
     Whereabouts,
     Wishes,
-    between,
 )
 from nextstop.operations.table import Door, Route, UserDoor, operation, own, shared
 
-Rating = Annotated[float, between(1, 5)]
 _NOT_IN_A_QUERY = dict.fromkeys(("near", "where", "kinds", "categories", "among")) | {
     "exclude": (),
     "text": "",
+    "boost": (),
 }
+_FOR_A_VISITOR = {"user": None, "with_users": (), "confined": False}
+_ONLY_THE_PLACE = dict.fromkeys(("value", "time", "request_id", "client_id"))
 
 
 class GuideOperations(Door):
@@ -51,6 +53,8 @@ class GuideOperations(Door):
         only: Only | None = None,
         among: PlaceIds | None = None,
         exclude: PlaceIds = (),
+        boost: Boosts = (),
+        scenario: Id | None = None,
         exclude_current: Flag = False,
         offset: Offset = 0,
         confined: Flag = False,
@@ -78,6 +82,8 @@ class GuideOperations(Door):
             among: Rank just these place ids, at most 10,000. One that is unknown, or that the user
                 would not be shown, is left out.
             exclude: Leave out these place ids, at most 10,000.
+            boost: Raise or lower some places, as for `discover`.
+            scenario: The name of stored filters and boosts to apply too.
             exclude_current: Leave out the place where the user is. With `near`, that is their last
                 visit or a private place of theirs within 150 m. Without, it is their last visit
                 if that began in the 12 hours before.
@@ -97,10 +103,20 @@ class GuideOperations(Door):
         """
         return self._ask(GuideOperations.recommend, locals())
 
-    @operation("user", "reads", Route("POST ~/discoveries", envelope="suggestions"))
+    @operation(
+        "public",
+        "reads",
+        Route("POST ~/discoveries", envelope="suggestions", role="user"),
+        Route(
+            "POST /v1/discoveries",
+            "discover_for_visitor",
+            envelope="suggestions",
+            fixed=_FOR_A_VISITOR,
+        ),
+    )
     def discover(
         self,
-        user: Id,
+        user: Id | None,
         n: ListLength = 10,
         *,
         now: Time | None = None,
@@ -114,6 +130,9 @@ class GuideOperations(Door):
         open_only: Flag = False,
         among: PlaceIds | None = None,
         exclude: PlaceIds = (),
+        boost: Boosts = (),
+        scenario: Id | None = None,
+        seen: SeenIds = (),
         offset: Offset = 0,
         with_users: FriendIds = (),
         along: tuple[Whereabouts, Whereabouts] | None = None,
@@ -124,7 +143,7 @@ class GuideOperations(Door):
         None is closed, or shut by its own hours at the time asked about.
 
         Args:
-            user: The user's id. It may be new.
+            user: The user's id, which may be new, or None for a visitor with no account.
             n: The most places to give, from 1 to 1,000.
             now: The moment of asking, as for `recommend`.
             at: When the user would go. The default is `now`.
@@ -139,6 +158,11 @@ class GuideOperations(Door):
             open_only: Leave out places that are not known to be open, too.
             among: Rank just these place ids, at most 10,000.
             exclude: Leave out these place ids, at most 10,000.
+            boost: Each has `times`, and any of `where`, `kinds`, `categories` and `among`. It
+                multiplies the odds of the places that match. It gets past no filter.
+            scenario: The name of stored filters and boosts to apply too. See `set_scenario`.
+            seen: The ids of up to 50 public places that the person has just looked at. They count
+                like clicks for this list alone, and are left out of it.
             offset: Pass over this many places first, from 0 to 1,000.
             with_users: The ids of up to 20 friends who are coming too. The places are then
                 [for the group](friend-rules.md).
@@ -183,6 +207,8 @@ class GuideOperations(Door):
         open_only: Flag = False,
         among: PlaceIds | None = None,
         exclude: PlaceIds = (),
+        boost: Boosts = (),
+        scenario: Id | None = None,
         across_kinds: Flag = False,
     ) -> Answer:
         """List places that are like a given one, by tags, category, distance and shared visitors.
@@ -201,6 +227,8 @@ class GuideOperations(Door):
             open_only: Leave out places that are not known to be open, too.
             among: Rank just these place ids, at most 10,000.
             exclude: Leave out these place ids, at most 10,000.
+            boost: Raise or lower some places, as for `discover`.
+            scenario: The name of stored filters and boosts to apply too.
             across_kinds: List instead the destinations of any kind that its visitors also go to.
 
         Returns:
@@ -221,9 +249,7 @@ class GuideOperations(Door):
         "user",
         "repeatable",
         "POST ~/feedback",
-        Route(
-            "POST ~/dismissals", "dismiss", fixed={"kind": "dismiss", "value": None, "time": None}
-        ),
+        Route("POST ~/dismissals", "dismiss", fixed={"kind": "dismiss", **_ONLY_THE_PLACE}),
     )
     def add_feedback(
         self,
@@ -232,25 +258,32 @@ class GuideOperations(Door):
         kind: FeedbackKind,
         value: Rating | None = None,
         time: Time | None = None,
+        request_id: Id | None = None,
+        client_id: Id | None = None,
     ) -> None:
-        """Record what the user thinks of a place. It counts in their very next answer.
+        """Record what the user thinks of a place, or did about it. It counts in their next answer.
 
         A disliked place leaves every list. `discover` also shows fewer places like it, and more
         like those that are liked or saved. A dislike replaces a like or a save until it is taken
         back. A rating of 1 or 2 works like a dislike, and one of 4 or 5 like a like. A dismissed
         place leaves every list, and says nothing of others like it. A place that was `shown` on
         several occasions sinks in `discover` for a while, though never in the middle of one.
+        A view, a click and a booking each count for places like it, in that order of strength.
 
         Args:
             user: The user's id. A new id makes a new user.
             place_id: The place's id.
-            kind: `"like"`, `"dislike"`, `"save"`, `"dismiss"`, `"rating"` or `"shown"`.
+            kind: `"like"`, `"dislike"`, `"save"`, `"dismiss"` or `"rating"`, or one of the events
+                `"shown"`, `"view"`, `"click"` and `"booking"`.
             value: For a rating, from 1 to 5. It replaces the user's earlier rating.
             time: When it happened, by default the clock. With no zone, it is the user's local time.
+            request_id: That of the list in which the user found the place.
+            client_id: Your own id for it. A second with this id is ignored, so a retry is safe.
 
         Raises:
             NotFoundError: There is no such place, or none that the user may see.
-            InputError: The user has 5,000 likes, dislikes, saves and ratings already.
+            InputError: The user has 5,000 likes, dislikes, saves and ratings already, or was given
+                no list with that `request_id`.
 
         Example:
             >>> first = engine.discover("ann")[0].place_id
@@ -266,7 +299,7 @@ class GuideOperations(Door):
 
         Args:
             user: The user's id. An unknown user has none.
-            kind: Give only those of this kind. `dismiss` and `shown` are listed only if asked for.
+            kind: Give only those of this kind. Dismissals and events come only if asked for.
 
         Returns:
             The feedback, the latest first.

@@ -40,6 +40,8 @@ class Request(SimpleNamespace):
     window: tuple[int, int] | None = None
     # What `text` asks for, each with the arguments that it sets.
     wishes: Sequence[tuple[Wish, Mapping[str, Any]]] = ()
+    # What its scenario adds to a list, and what an experiment's variant does.
+    rules: Sequence[Mapping[str, Any]] = ()
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,12 @@ class Operation:
         return get_type_hints(self.method, include_extras=True)
 
     @cached_property
+    def optional(self) -> frozenset[str]:
+        """The arguments that may be None."""
+        nullable = (x for x in self.parameters if type(None) in get_args(self.types[x]))
+        return frozenset([*self.defaults, *nullable])
+
+    @cached_property
     def meanings(self) -> dict[str, Meaning]:
         return {x: found for x in self.parameters if (found := _meaning(self.types[x]))}
 
@@ -130,7 +138,7 @@ class Operation:
 
     def check_ids(self, arguments: Mapping[str, Any]) -> None:
         for name, meaning in self.meanings.items():
-            is_left_out = arguments[name] is None and name in self.defaults
+            is_left_out = arguments[name] is None and name in self.optional
             if meaning is Meaning.ID and not is_left_out:
                 checks.identifier(name, arguments[name])
 

@@ -65,7 +65,8 @@ def dismissals(context: Context, caller: Caller, request: Request) -> list[Place
 @performs(FriendOperations.hide_from_friends)
 def hide_from_friends(context: Context, caller: Caller, request: Request) -> None:
     if not request.hidden:
-        return _remove(context, request.user, request.place_id, ["hide"])
+        _remove(context, request.user, request.place_id, ["hide"])
+        return
     with context.database.write() as connection:
         place_key = key_for(connection, request.user, request.place_id)
         user_key = users.ensure(connection, [request.user])[request.user]
@@ -198,7 +199,7 @@ def restore(
 
 
 def anchored(connection: Connection, user_key: int, told_of: Collection[Place]) -> dict[Place, int]:
-    """The key of the place that each is, or of an anchor. Call `settle_anchors` after using them."""
+    """The key of the place that each is, or of an anchor. Call `settle_anchors` afterwards."""
     anchors = {}
     for place in told_of:
         told = describe_own(place)

@@ -1,19 +1,22 @@
 """Answering for lists of places, from a world in which the asker's own data is current."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
 from nextstop.core.records.guide import Answer
 from nextstop.core.world import World
 from nextstop.engine.dispatch import performs
-from nextstop.engine.guide import discover, recommend
+from nextstop.engine.guide import discover, recommend, request_ids
 from nextstop.engine.guide.along import on_the_way, way_of
+from nextstop.engine.guide.scenarios import setting_for
 from nextstop.engine.guide.wishes import answered
 from nextstop.engine.history import mining
 from nextstop.engine.services import Context
-from nextstop.operations.caller import Caller
+from nextstop.models.registry import BUILT_IN
+from nextstop.operations.caller import VISITOR, Caller
 from nextstop.operations.guide import GuideOperations
+from nextstop.operations.rows import RowOperations
 from nextstop.operations.table import Request
 
 
@@ -25,25 +28,59 @@ def recommend_one(context: Context, caller: Caller, request: Request) -> Answer:
 def recommend_many(context: Context, requests: Sequence[Request]) -> list[Answer]:
     with world_for(context, (request.user for request in requests)) as world:
         in_use, views = context.model_in_use(), context.friend_views
-        return [
-            answered(x, lambda x: recommend.answer_from(in_use, world, x, views)) for x in requests
-        ]
+
+        def answer(request: Request, model: str | None) -> Answer:
+            trained = context.untrained(model) if model else in_use
+            return recommend.answer_from(trained, world, request, views)
+
+        return [_listed(context, "recommend", request, answer) for request in requests]
 
 
 @performs(GuideOperations.discover)
 def discoveries(context: Context, caller: Caller, request: Request) -> Answer:
     way = way_of(context, request)
+
+    def answer(request: Request, model: str | None) -> Answer:
+        ranker = context.model_in_use().guide
+        if model:
+            ranker = None if model == BUILT_IN else context.untrained(model).model
+        ranked = partial(discover.discover, world, views=context.friend_views, model=ranker)
+        found = on_the_way(way, request, ranked)
+        found.model = model or found.model
+        return found
+
     with world_for(context, [request.user]) as world:
-        views, model = context.friend_views, context.model_in_use().guide
-        ranked = partial(discover.discover, world, views=views, model=model)
-        return answered(request, lambda x: on_the_way(way, x, ranked))
+        return _listed(context, "discover", request, answer)
 
 
 @performs(GuideOperations.similar)
 def similar(context: Context, caller: Caller, request: Request) -> Answer:
     place = context.places.get(request.place_id, request.user)
     with context.world() as world:
-        return answered(request, lambda x: discover.similar(world, place.id, x))
+        return _listed(
+            context, "similar", request, lambda x, _: discover.similar(world, place.id, x)
+        )
+
+
+@performs(RowOperations.trending)
+def trending(context: Context, caller: Caller, request: Request) -> Answer:
+    with world_for(context, [request.user]) as world:
+        return _listed(context, "trending", request, lambda x, _: discover.trending(world, x))
+
+
+def _listed(
+    context: Context, row: str, request: Request, answer: Callable[[Request, str | None], Answer]
+) -> Answer:
+    """Under its scenario, and with its id. `answer` is given the model of the user's variant."""
+    setting = setting_for(context.scenarios, request.scenario, request.user)
+    request.rules = setting.rules
+    found = answered(request, lambda x: answer(x, setting.model))
+    origin = request_ids.Origin(row, setting.scenario, setting.variant, found.model)
+    place_ids = [item.place_id for item in found]
+    found.request_id = request_ids.make(
+        context.list_key, request.user or VISITOR, origin, place_ids
+    )
+    return found
 
 
 @contextmanager

@@ -1,15 +1,18 @@
 """What every request for a list of places has: a user, a moment, a position and filters."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from nextstop.core import checks
 from nextstop.core.errors import InputError
 from nextstop.core.geo import Position
 from nextstop.core.local_time import zone_at
 from nextstop.core.world import NOTHING_SAID, World
+from nextstop.engine.guide.boosts import boosts_of, checked_boosts
 from nextstop.engine.places.selecting import rows_of, selection_for
 from nextstop.models.query import Query, query_at
 from nextstop.models.serving.filters import Filters
@@ -62,8 +65,28 @@ def filters_for(world: World, query: Query, request: Request) -> Filters:
         filters = replace(filters, corridor=corridor)
     if (selection := selection_for(world, request)) or request.open_only:
         among = None if request.among is None else rows_of(world, user, "among", request.among)
-        return replace(filters, selection=selection, among=among, open_only=bool(request.open_only))
-    return filters
+        open_only = bool(request.open_only)
+        filters = replace(filters, selection=selection, among=among, open_only=open_only)
+    boosts = [*checked_boosts(world, user, given)] if (given := vars(request).get("boost")) else []
+    for rules in request.rules:
+        filters, boosts = (
+            _narrowed(world, query, filters, rules),
+            [*boosts, *rules.get("boost", ())],
+        )
+    return replace(filters, boosts=boosts_of(world, user, boosts, selection)) if boosts else filters
+
+
+def _narrowed(world: World, query: Query, filters: Filters, rules: Mapping[str, Any]) -> Filters:
+    radius_m = filters.radius_m
+    if "radius_km" in rules and query.position(world):
+        radius_m = min(radius_m or math.inf, rules["radius_km"] * 1000)
+    excluded = (row for row in map(world.places.ids.find, rules.get("exclude", ())) if row >= 0)
+    return replace(
+        filters,
+        radius_m=radius_m,
+        unwanted=[*filters.unwanted, *excluded],
+        open_only=filters.open_only or "open_only" in rules,
+    )
 
 
 def seconds(

@@ -16,6 +16,7 @@ from nextstop.core.records.guide import Answer, Recommendation
 from nextstop.core.world import NOTHING_SAID, World
 from nextstop.engine.friends.company import friends_places
 from nextstop.engine.friends.views import FriendViews
+from nextstop.engine.guide.boosts import mark_boosted
 from nextstop.engine.guide.fallback import or_counting
 from nextstop.engine.guide.questions import filters_for, query_of
 from nextstop.mining.areas import first_seen
@@ -59,6 +60,7 @@ def answer(
         filters = replace(filters, only=request.only, unwanted=[*filters.unwanted, *here])
     scores = best(model, world, FilteredQuery(query, filters, page.stop)).take(page)
     items = Answer(explained(world, query, scores))
+    mark_boosted(items, filters.boosts, scores.places)
     if not model.can_answer(world, query):
         items.fallback = "new_user"
     # Friends give reasons and no score, since they did not make the ranking better.
@@ -124,6 +126,7 @@ def explained(
             "probability": score if are_chances else None,
             "detour_m": None,
             "tags": tags(*run) if run[1] else {},
+            "boosted": False,
             "is_open": is_open,
             "open_until": open_until,
             "holiday": holiday,

@@ -1,8 +1,9 @@
 """From a request's filters to the places that pass them, as far as its user may know."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -25,10 +26,12 @@ def selection_for(world: World, request: Request) -> Selection | None:
     given, user = vars(request).get, request.user
     where, kinds, categories = request.where, request.kinds, request.categories
     category, ids = given("category"), given("among")
-    if where is kinds is categories is category is ids is None and not request.wishes:
+    is_plain = where is kinds is categories is category is ids is None
+    if is_plain and not (request.wishes or request.rules):
         return None
     conditions, selector = conditions_of(where, kinds, categories), Selector.of(world.places)
-    _refuse_unknown_keys(world, selector, user, conditions)
+    refuse_unknown_keys(world, user, conditions)
+    conditions += [x for rules in request.rules for x in conditions_in(rules)]
     if category and checks.text("category", category):
         conditions += conditions_of(categories=[category])
     among = None if ids is None else np.unique(rows_of(world, user or "", "among", ids))
@@ -38,6 +41,10 @@ def selection_for(world: World, request: Request) -> Selection | None:
     if not conditions and among is None:
         return None
     return selector.select(conditions, None if among is None else among.astype(np.int32))
+
+
+def conditions_in(given: Mapping[str, Any]) -> list[Condition]:
+    return conditions_of(*map(given.get, ("where", "kinds", "categories")))
 
 
 def names_for(world: World, user: str | None) -> Names:
@@ -70,12 +77,10 @@ def own_private(world: World, user: str | None) -> np.ndarray:
     return np.asarray(rows[world.places.table["private"][rows]])
 
 
-def _refuse_unknown_keys(
-    world: World, selector: Selector, user: str | None, conditions: Sequence[Condition]
-) -> None:
+def refuse_unknown_keys(world: World, user: str | None, conditions: Sequence[Condition]) -> None:
     """A misspelt key would otherwise empty the list, or with `not` do nothing, without a word."""
     asked = {test.key for condition in conditions for test in condition.any_of} - set(ADDITIVE)
-    if not asked or asked <= selector.public_keys:
+    if not asked or asked <= (selector := Selector.of(world.places)).public_keys:
         return
     known = sorted(selector.public_keys | selector.keys_of(own_private(world, user)))
     for key in sorted(asked.difference(known)):

@@ -57,7 +57,7 @@ def _with_kinds(rows: pl.DataFrame, layout: TableLayout, collector: Collector) -
     unknown = rows.filter(kinds.is_null() & rows["event"].is_not_null())
     for line, word in unknown.select("line", "event").head(1).rows():
         raise InputError(
-            f"on line {line}, {word[:50]!r} in the column {layout.headers[layout.roles['event']]!r} "
+            f"on line {line}, {word[:50]!r} under {layout.headers[layout.roles['event']]!r} "
             f"is no event that nextstop knows. Write one of {', '.join(EVENT_MEANINGS)}. "
             f"Or say which it is with {EVENTS_OPTION}, as in --event WORD=click, "
             f"or --event '{ANY_EVENT}=visit' for all other words."

@@ -38,7 +38,7 @@ class Lane(NamedTuple):
 
 
 FIXES = Lane(f"\\w+ {TRACKERS}.*|POST {_USER}/fixes", 1, is_batch=True)
-BATCHES = Lane(f"POST (/v1/places|/v1/visits|{_USER}/visits)", 1, is_batch=True)
+BATCHES = Lane(f"POST (/v1/places|(/v1|{_USER})/(visits|events))", 1, is_batch=True)
 UPLOADS = Lane(f"POST (/v1|{_USER})/imports", 1)  # until the file starts to come
 ANSWERS = Lane(f"POST {_USER}/recommendations", 8)  # these share one thread, and take turns there
 MANY_ANSWERS = Lane("POST /v1/recommendations", 2, is_batch=True)

@@ -40,6 +40,9 @@ class Items(BaseModel, Generic[T]):
 
 class Suggestions(Items[T], Generic[T]):
     model: str = Field(description="The one that answered: `counting` if that had to stand in.")
+    request_id: str | None = Field(
+        None, description="For events to cite. A plan has none.", exclude_if=lambda x: x is None
+    )
     understood: Sequence[Wish] = Field(
         (), description="What `text` was taken to ask for.", exclude_if=lambda x: not x
     )

@@ -35,6 +35,8 @@ _PAGING: Fields = {
 }
 _TAGS = {
     "guide": "Recommendations",
+    "events": "Recommendations",
+    "rows": "Recommendations",
     "plans": "Recommendations",
     "habits": "Routines",
     "ingest": "Imports",
@@ -77,7 +79,9 @@ def suggestions(service: Service, name: str, found: list, kind: Any) -> Any:
         return kind.model_construct(items=found, model="guide")
     service.metrics.answer(name, found.model, len(found), found.fallback)
     wishes = {"understood": found.understood, "emptied_by": found.emptied_by}
-    return kind.model_construct(items=found, model=found.model, **wishes)
+    return kind.model_construct(
+        items=found, model=found.model, request_id=found.request_id, **wishes
+    )
 
 
 def fields_of(operation: Operation, route: Route) -> Fields:
@@ -86,7 +90,7 @@ def fields_of(operation: Operation, route: Route) -> Fields:
     for name in operation.parameters:
         kind, default = operation.types[name], operation.defaults.get(name, ...)
         if name in (*route.in_path, *route.required):
-            kind, default = get_args(kind)[0] if default is None else kind, ...
+            kind, default = get_args(kind)[0] if type(None) in get_args(kind) else kind, ...
         if name not in route.fixed:
             told = Field(description=_for_http(operation.explanations.get(name)))
             fields[route.renamed.get(name, name)] = Annotated[kind, told], default
@@ -185,8 +189,9 @@ class _Endpoint:
         arguments, window = self._arguments(request, in_path), None
         if self._envelope == "pages":
             window = arguments["offset"], arguments["limit"] + 1
-        if operation.name == "add_visits_of_many" and caller.token:
-            count_batch(service, caller.token, len({x["user"] for x in arguments["visits"]}))
+        if operation.name.endswith("_of_many") and caller.token:
+            batch = arguments[self._route.body or ""]
+            count_batch(service, caller.token, len({x["user"] for x in batch}))
         result = dispatch.perform(service.context, caller, operation, arguments, window)
         service.metrics.note_stored(operation.name, result)
         return self._encoded(service, result, window)
