@@ -32,7 +32,7 @@ INTERNAL = {
         "state",
         "restored",
         "put_columns",
-        "add_visits",
+        "add_events add_visits",
         "clear_visits",
         "erase",
         "delay",

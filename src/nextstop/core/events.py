@@ -63,16 +63,17 @@ class Events:
         if (clock_s := time.time()) >= self._first_expiry_s:
             live = self.rows[(self.rows["expires_s"] > clock_s) & (self.rows["kind"] <= BOOKING)]
             self._first_expiry_s = live["expires_s"].min(initial=2**62)
-            self._occasions, self._showings = occasions(live), ()
+            self._occasions, self._showings = _occasions(live), ()
             self._interest = _interest(self._occasions[self._occasions["kind"] != SHOWN])
 
 
-def occasions(events: np.ndarray) -> np.ndarray:
+def _occasions(events: np.ndarray) -> np.ndarray:
     """The first event of each occasion, by place, kind and time."""
     # Times end before 2**32.
     keys = (events["place"].astype(np.int64) * 4 + events["kind"]) << 32 | events["time_s"]
     order = np.argsort(keys)
-    return events.take(order[np.diff(keys[order], prepend=-SAME_OCCASION_S) >= SAME_OCCASION_S])
+    is_first = np.diff(keys[order], prepend=-SAME_OCCASION_S) >= SAME_OCCASION_S
+    return np.asarray(events.take(order[is_first]))
 
 
 def _interest(own: np.ndarray) -> Interest:

@@ -145,7 +145,7 @@ def _edit_feature(user: str, edit: EditRow, stored: StoredPlace | None) -> str:
 
 def _feedback_feature(user: str, said: Said) -> str:
     kind, value = said.feedback.kind, said.feedback.value
-    fields = _place_fields(said.place) | {"made": _utc(said.feedback.made_s * 1000)}
+    fields: dict[str, Any] = _place_fields(said.place) | {"made": _utc(said.feedback.made_s * 1000)}
     if kind == "dismiss":
         return _feature("dismissed", user=user, **fields)
     fields |= {} if value is None else {"value": value}

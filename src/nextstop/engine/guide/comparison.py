@@ -45,7 +45,8 @@ def responses_of(totals: Totals) -> Responses:
     rates = [
         Estimate(x, max(x - y, 0), min(x + y, 1)) for x, y in zip(totals.means, halves, strict=True)
     ]
-    return Responses(totals.users, totals.shown, *(rates or [None, None]))
+    click_rate, hit_rate = rates if rates else (None, None)
+    return Responses(totals.users, totals.shown, click_rate, hit_rate)
 
 
 def compare(a: Totals, b: Totals) -> Comparison:

@@ -77,7 +77,7 @@ def add_events(context: Context, caller: Caller, request: Request) -> Stored:
 def place_keys(connection: Connection, offered: Sequence[Event]) -> list[int]:
     """It is 0 where the user may not see the place, as where there is none."""
     public = places.public_keys(connection, list({x.place_id for x in offered}))
-    others, keys = defaultdict(set), {}
+    others, keys = defaultdict(set), dict[tuple[str, str], int]()
     for each in (x for x in offered if x.place_id not in public):
         others[each.user].add(each.place_id)
     for user, ids in others.items():

@@ -157,8 +157,8 @@ def _from_header(head: list[Row], options: ImportOptions) -> TableLayout | None:
     if not ids and roles.keys() & {"place", "name"}:
         fill("event", EVENT_SPELLINGS["event"])
         if "event" not in roles:  # under any header, such as `type`
-            below = [x.cells for x in head if x.line > header.line]
-            fill("event", [x for i, x in enumerate(keys) if _holds_events(below, i)])
+            data = [x.cells for x in head if x.line > header.line]
+            fill("event", [x for i, x in enumerate(keys) if _holds_events(data, i)])
         # In a log that describes its places, a bare `rating` may be their average.
         is_own = "event" in roles or "lat" not in roles
         fill("value", EVENT_SPELLINGS["value"][: None if is_own else 2])
