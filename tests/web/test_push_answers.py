@@ -34,6 +34,7 @@ def test_the_page_needs_no_session_and_only_a_tap_answers(app):
     code = pushed(app)
     app.page.goto(f"{app.url}/answer#{code}/save")
     expect(app.page.get_by_role("heading")).to_have_text(TITLE)
+    app.sees("Tap “Save” to confirm.")
     assert said(app) == []
     app.button("Fewer like this").click()
     app.sees("You will get fewer places like this one.")

@@ -83,9 +83,7 @@ def test_weeks_of_owntracks_lead_to_exactly_one_push(engine, receiver):
         "Near your 09:00 stop: Corner Café",
         "/#/routines",
     )
-    assert (
-        message["body"] == "You saved this place. 440 m from Work. You are due there around 09:00."
-    )
+    assert message["body"] == "You saved this place. 440 m from Work."
     assert (post.headers["TTL"], post.headers["Content-Encoding"]) == ("1800", "aes128gcm")
     assert verified_claims(post.headers["Authorization"], public_key)["aud"] == receiver.url
 

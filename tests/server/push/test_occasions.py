@@ -1,9 +1,11 @@
 """What is worth a push, and how often."""
 
+import re
+
 import pytest
 
 from tests.support.api import ok
-from tests.support.lives import CAFE, HOME, OFFICE, moved, track, when, write_csv
+from tests.support.lives import CAFE, HOME, OFFICE, commuter, moved, track, when, write_csv
 from tests.support.pushed import NTFY, TODAY, WEBHOOK, Pushed, add_near, commute
 from tests.support.stores import add_pairs
 
@@ -140,6 +142,33 @@ def test_thinning_spares_a_webhook_and_ends(engine, how):
     assert [len(server.at(TODAY + day, 8.5)) for day in (7, 8)] == [2, 2]
 
 
+def test_time_to_leave_is_a_choice_and_is_not_said_to_someone_who_has_left(engine, tmp_path):
+    def record(fixes):
+        engine.import_file(write_csv(tmp_path / f"{len(fixes)}.csv", fixes), user="ann")
+
+    record(commuter(14, TODAY - 14))
+    engine.change_notifications("ann", enabled=True)
+    server = Pushed(engine)
+    assert server.at(TODAY, 8.6) == []
+    engine.change_notifications("ann", time_to_leave=True)
+    (push,) = server.at(TODAY, 8.61)
+    assert (push["title"], push["link"]) == ("Time to leave: Work", None)
+    assert re.fullmatch(
+        r"Leave Home by 08:4\d to be there around 0[89]:\d\d, as usual.", push["body"]
+    )
+    assert server.at(TODAY, 8.63) == []
+    record([x for x in commuter(1, TODAY) if x[0] < when(TODAY, 16.8)])
+    assert server.at(TODAY, 16.9) == []  # for Home
+    early = track(
+        [
+            (HOME, when(TODAY, 18), when(TODAY + 1, 8.5)),
+            (CAFE, when(TODAY + 1, 8.7), when(TODAY + 1, 9)),
+        ]
+    )
+    record([x for x in early if x[0] <= when(TODAY + 1, 8.6)])
+    assert server.at(TODAY + 1, 8.61) == []
+
+
 @pytest.fixture
 def traveller(engine):
     for name, spot in ("town", TOWN), ("next", NEXT_TOWN), ("road", ROADSIDE):
@@ -147,6 +176,7 @@ def traveller(engine):
             engine.add_place(f"{name} {place}", *spot, place.title(), category)
         for number in range(3):
             add_near(engine, f"{name} museum {number}", spot, 300 + 60 * number, "Museum", fame=9)
+        add_near(engine, f"{name} opera", spot, 0, "Opera House", "24/7", fame=9.5)
         for number in range(9):
             add_near(engine, f"{name} shop {number}", spot, -300 - 60 * number, "Shoe Store")
     commute(engine, days=range(14, TODAY))

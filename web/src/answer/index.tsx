@@ -31,6 +31,10 @@ function Page() {
     setBusy(false);
   }
   useEffect(() => void send(), []);
+  const waiting = push?.answers.find((answer) => answer === offered);
+  const status = push?.answer
+    ? WORDS[push.answer].done
+    : waiting && `Tap “${WORDS[waiting].button}” to confirm.`;
 
   return (
     <main class="stack">
@@ -49,7 +53,7 @@ function Page() {
           </button>
         ))}
       </div>
-      <p role="status">{problem || (push?.answer && WORDS[push.answer].done)}</p>
+      <p role="status">{problem || status}</p>
       <a href={push?.url ?? "/"}>Open nextstop</a>
     </main>
   );

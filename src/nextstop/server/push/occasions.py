@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property, partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -24,6 +23,7 @@ from nextstop.mining.areas import needs_no_preposition
 from nextstop.mining.timeline import UserTimeline
 from nextstop.mining.timeline.building import TimelineArea
 from nextstop.models.discovery import usual_hours
+from nextstop.models.discovery.stop_times import custom_of
 from nextstop.server.push import travel, wording
 from nextstop.server.push.pacing import SAME_ARRIVAL_S, Pacing
 from nextstop.server.push.wording import Origin, Push
@@ -39,11 +39,15 @@ STAYS_OPEN_S = 45 * 60
 # How far into the hours when its kind is usually shut, from 0 to 1, a place may be suggested.
 ODD_HOUR_IF_OPEN, ODD_HOUR_IF_UNKNOWN = 0.75, 0.25
 TOWN_LASTS_S = 2 * HOUR_S
-LEAVE_NOTICE_S, SHORTEST_JOURNEY_S, SET_OFF_M = 10 * 60, 10 * 60, 300
+LEAVE_NOTICE_S, SHORTEST_JOURNEY_S, SET_OFF_M = 10 * 60, 15 * 60, 300
 
 
 def subject_of(arrival: Arrival) -> str:
     return arrival.place_kind or arrival.area_id
+
+
+def _fame(place: Recommendation) -> float:
+    return fame if isinstance(fame := place.tags.get("fame"), int | float) else 0
 
 
 class Occasions:
@@ -129,7 +133,8 @@ class Occasions:
             return None
         now = self._now.astimezone(zone_named(town.zone))
         fresh = partial(self._fresh, pacing, town.at, now, radius_km=TOWN_KM)
-        for place in chain.from_iterable(fresh(kinds=x) for x in (SIGHT_KINDS, OUTING_KINDS)):
+        sights = sorted(fresh(kinds=SIGHT_KINDS), key=_fame, reverse=True)
+        for place in sights + fresh(kinds=OUTING_KINDS):
             if wording.good_reasons(place):
                 about = now, self._now_s + TOWN_LASTS_S, *wording.for_town(place, now, town.at)
                 saved = self._is_saved(place)
@@ -146,9 +151,9 @@ class Occasions:
         return Push("leave", subject, arrival.time, leave_s, *words, arrival=arrival)
 
     def _leave_at(self, arrival: Arrival) -> datetime | None:
-        """Nobody is late for home, or needs telling to walk round the corner."""
-        leave_at = getattr(arrival, "leave_at", None)
-        if leave_at is None or ((area := self._area(arrival)) and area.role == HOME):
+        """Nobody is late for home or for lunch out, or needs telling to walk round the corner."""
+        leave_at, area = arrival.leave_at, self._area(arrival)
+        if leave_at is None or area is None or area.role == HOME:
             return None
         is_far = arrival.time.timestamp() - leave_at.timestamp() >= SHORTEST_JOURNEY_S
         return leave_at if is_far else None
@@ -204,20 +209,26 @@ class Occasions:
         exclude = list(unwanted - self._saved.keys())[:MAX_PLACE_IDS]
         found = self._places(near, at, exclude=exclude, **filters)
         rested = (x for x in found if not pacing.place_rests(x, self._is_saved(x)))
-        return [x for x in rested if self._is_saved(x) or not self._is_next_door(x)]
+        return [x for x in rested if self._is_saved(x) or self._is_a_find(x)]
 
-    def _is_next_door(self, place: Recommendation) -> bool:
-        """GPS cannot tell neighbours apart, so the user may be a regular there."""
+    def _is_a_find(self, place: Recommendation) -> bool:
+        """A theatre may have nothing on. And GPS cannot tell a user's haunt from its neighbour."""
         at = place.lat, place.lon
-        return any(apart_m(at, x[:2]) <= NEXT_DOOR_M for x in self._areas.values())
+        is_next_door = any(apart_m(at, x[:2]) <= NEXT_DOOR_M for x in self._areas.values())
+        return not is_next_door and not custom_of(place.category or "").is_show
 
     def _varied(self, places: list[Recommendation], pacing: Pacing) -> list[Recommendation]:
-        """Someone who likes sushi does not want a week of it."""
+        """Someone who likes sushi does not want a week of it, or a place that they passed over."""
         had: set[str] = set()
         for place_id in pacing.recent_outings():
             with suppress(NotFoundError):
                 had.update(wording.cuisines(self._engine.as_user(self._user).place(place_id).tags))
-        return [x for x in places if self._is_saved(x) or had.isdisjoint(wording.cuisines(x.tags))]
+        return [
+            x
+            for x in places
+            if self._is_saved(x)
+            or (had.isdisjoint(wording.cuisines(x.tags)) and not pacing.pushes_of(x))
+        ]
 
     def _places(self, near: Position, at: datetime, **filters: Any) -> list[Recommendation]:
         """Those with a name, to which there is time to go."""

@@ -53,15 +53,17 @@ class Pacing:
     def had_town_since(self, time_s: int) -> bool:
         return any(x.occasion == "town" and x.claimed_s >= time_s for x in self.sent)
 
-    def place_rests(self, place: Recommendation, is_saved: bool) -> bool:
+    def pushes_of(self, place: Recommendation) -> list[StoredPush]:
         """Another branch of a chain, or the place under a new id, is the same to the reader."""
         name = fold(place.name or "")
-        earlier = [
+        return [
             x
             for x in self.sent
             if x.place_id == place.place_id or (x.place_name and fold(x.place_name) == name)
         ]
-        if not earlier:
+
+    def place_rests(self, place: Recommendation, is_saved: bool) -> bool:
+        if not (earlier := self.pushes_of(place)):
             return False
         if is_saved:
             days = SAVED_RESTS_DAYS * SAVED_RESTS_GROW ** (len(earlier) - 1)

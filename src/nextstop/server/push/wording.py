@@ -98,7 +98,9 @@ def for_arrival(arrival: Arrival, place: Recommendation | None, origin: Origin) 
 
 def for_leaving(arrival: Arrival, leave_at: datetime) -> tuple[str, str]:
     title = f"Time to leave: {area_title(_line(arrival.area_name))}"
-    return title, f"Leave by {leave_at:%H:%M} to be there around {arrival.time:%H:%M}, as usual."
+    start = _line(arrival.leave_from or "")
+    leave = "Leave" if not start or needs_no_preposition(start) else f"Leave {start}"
+    return title, f"{leave} by {leave_at:%H:%M} to be there around {arrival.time:%H:%M}, as usual."
 
 
 def _about(place: Recommendation, at: datetime, origin: Origin) -> str:
