@@ -68,7 +68,7 @@ demo: $(RUNNABLE)
 	$(BIN)/nextstop demo
 
 test: install
-	$(ONE_THREAD) $(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(ONE_THREAD) $(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 # The oldest release that pyproject.toml allows of each dependency but PyTorch, in a venv of its own.
 lowest:

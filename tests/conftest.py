@@ -8,18 +8,24 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 import nextstop
 from nextstop.engine.storage.data_folder import DATABASE
 from nextstop.simulation import simulate
 from tests.support import postgres as postgres_server, shared_compiling
 
-ON_BOTH = [Path(__file__).parent / name for name in ("store", "server", "engine/storage")]
+TESTS = Path(__file__).parent
+ON_BOTH = [TESTS / name for name in ("store", "server", "engine/storage")]
+# The browser's tests are one long job. Short ones come last, so that all processes end together.
+TURNS = {"web": -1, "core": 1, "formats": 1}
 
 
 def pytest_configure(config):
     gc.set_threshold(50_000, 20, 100)  # with PyTorch loaded, each full collection is slow
     shared_compiling.share_statements()
+    # Hypothesis would also draw the constants of whichever modules earlier tests had imported.
+    providers._get_local_constants = providers.Constants
     config.addinivalue_line("markers", "both_databases: run on PostgreSQL too")
     config.addinivalue_line("markers", "only_on(database): run on just sqlite or postgresql")
 
@@ -32,6 +38,26 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("database_url", only.args, indirect=True)
     elif test.get_closest_marker("both_databases") or any(map(test.path.is_relative_to, ON_BOTH)):
         metafunc.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
+
+
+def pytest_collection_modifyitems(items):
+    """One process runs a whole file, or all that need the browser, so fixtures are made once."""
+    if not is_shared_out():
+        return
+    items.sort(key=lambda item: TURNS.get(item.path.relative_to(TESTS).parts[0], 0))
+    for item in items:
+        group = "web" if "browser" in item.fixturenames else item.path.relative_to(TESTS)
+        item.add_marker(pytest.mark.xdist_group(str(group)))
+
+
+def is_shared_out():
+    return "PYTEST_XDIST_WORKER" in os.environ
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_once(tmp_path_factory):
+    if is_shared_out():
+        shared_compiling.share_machine_code(tmp_path_factory.getbasetemp().parent)
 
 
 @pytest.fixture(autouse=True)

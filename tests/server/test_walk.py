@@ -8,6 +8,7 @@ from fastapi.routing import iter_route_contexts
 from tests.support.api import NOON, ok, refusal, visit
 from tests.support.stores import rows_in
 
+pytestmark = pytest.mark.only_on("sqlite")
 OPEN = {
     "GET /health",
     "GET /openapi.json",

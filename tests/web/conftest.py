@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import nextstop
+from nextstop.engine.warm_up import compile_all
 from tests.support.basemap import write_basemap
 from tests.support.browser import PATIENCE_MS, App
 from tests.support.overpass import overpass
@@ -31,6 +32,7 @@ def browser():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no chromium on the PATH.")
+    compile_all()  # here, where it is shared with other test processes, and not in the server
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=QUIET)

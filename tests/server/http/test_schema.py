@@ -15,6 +15,7 @@ from schemathesis.specs.openapi import checks
 from tests.support.api import as_fixes, ok, visit
 from tests.support.daily_life import life
 
+pytestmark = pytest.mark.only_on("postgresql")  # which refuses more values than SQLite
 DEEP = int(os.environ.get("NEXTSTOP_EXAMPLES", 0))
 CHECKS = [
     not_a_server_error,

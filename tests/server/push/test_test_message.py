@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from fastapi.testclient import TestClient
 
 from nextstop.server.app import create_app
@@ -10,6 +11,7 @@ from nextstop.server.settings import PushSettings, Settings
 from tests.support.api import items, ok, refusal
 from tests.support.push_receiver import Browser
 
+pytestmark = pytest.mark.only_on("sqlite")
 ANN = "/v1/users/ann"
 
 

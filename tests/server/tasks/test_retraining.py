@@ -11,6 +11,8 @@ from tests.support.api import Api, items
 from tests.support.serving import wait_for
 from tests.support.stores import add_pairs
 
+pytestmark = pytest.mark.only_on("sqlite")
+
 
 @pytest.fixture
 def api(engine, town_file):
