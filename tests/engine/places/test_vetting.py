@@ -8,7 +8,8 @@ from tests.support.friends import set_clock
 from tests.support.lives import CAFE, commuter, when, write_csv
 
 both = pytest.mark.both_databases
-FLAT, HERON = place("flat", "Chez Anna", 500, "Wohnung"), place("heron")
+# Finnish for a flat. The vocabulary must not know the word, or the place is a home for good.
+FLAT, HERON = place("flat", "Chez Anna", 500, "Asunto"), place("heron")
 
 
 def guests(*users, day=1):
@@ -23,7 +24,7 @@ def is_shown(engine, user="zoe"):
 
 
 @pytest.mark.parametrize(
-    "category", ["Wohnung", "自宅", "", "Neighborhood", "Studio apartment", "Home office"]
+    "category", ["Asunto", "Wohnung", "自宅", "", "Neighborhood", "Studio apartment", "Home office"]
 )
 def test_it_is_shown_only_to_those_who_have_been_there(engine, tmp_path, category):
     flat = FLAT | {"category": category}
@@ -118,7 +119,7 @@ def test_what_is_called_private_stays_so_however_many_come(engine):
 
 
 @pytest.mark.parametrize("is_log_first", [True, False])
-@pytest.mark.parametrize("category", ["Wohnung", ""])
+@pytest.mark.parametrize("category", ["Asunto", "Wohnung", ""])
 def test_a_namesake_in_a_catalogue_does_not_publish_a_flat(engine, category, is_log_first):
     flat = place("flat", "Heron", 40, category)
     log = [*(visit("anna", flat, day) for day in range(14)), visit("ben", flat, 0)]
