@@ -12,7 +12,10 @@ from hypothesis.internal.conjecture import providers
 
 import nextstop
 from nextstop.engine.storage.data_folder import DATABASE
+from nextstop.server.tasks import subprocess_main
+from nextstop.server.tasks.subprocesses import Subprocesses
 from nextstop.simulation import simulate
+from nextstop.store.sql import connecting
 from tests.support import postgres as postgres_server, shared_compiling
 
 TESTS = Path(__file__).parent
@@ -58,6 +61,18 @@ def is_shared_out():
 def compiled_once(tmp_path_factory):
     if is_shared_out():
         shared_compiling.share_machine_code(tmp_path_factory.getbasetemp().parent)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def without_fsync():
+    """As for PostgreSQL: what is committed still survives the death of a process."""
+    set_up = connecting._set_up_sqlite
+
+    def set_up_without(connection, lock_wait_s):
+        set_up(connection, lock_wait_s)
+        connection.execute("PRAGMA synchronous = OFF")
+
+    connecting._set_up_sqlite = set_up_without
 
 
 @pytest.fixture(autouse=True)
@@ -126,3 +141,18 @@ def town_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("town") / "checkins.csv"
     simulate(people=15, days=60).checkin_table().write_csv(path)
     return path
+
+
+@pytest.fixture
+def quick_workers(monkeypatch):
+    """Workers' tasks run in this process, which saves starting Python for each."""
+
+    def run(workers, task, **arguments):
+        work = {
+            "import": subprocess_main.import_file,
+            "retrain": subprocess_main.retrain,
+            "fetch": subprocess_main.fetch_places,
+        }[task]
+        return work(workers._engine, **arguments)
+
+    monkeypatch.setattr(Subprocesses, "run", run)

@@ -173,7 +173,7 @@ def client_of(api, secret):
     return client
 
 
-def test_uploads(engine, bring, tmp_path):
+def test_uploads(quick_workers, engine, bring, tmp_path):
     """An operator's catalogue with a named tag, and then a user's own favourites."""
     api = Api(engine)
     (path := tmp_path / "c.csv").write_text(

@@ -124,7 +124,7 @@ def test_any_encoding_can_be_given(read, encoding):
         assert names_in(read(table(names).encode(encoding), encoding=encoding)) == names
 
 
-def test_the_option_comes_through_every_door(engine, tmp_path):
+def test_the_option_comes_through_every_door(quick_workers, engine, tmp_path):
     def saved(number):
         return f"id,name,lat,lon\np{number},Сад {number},5{number},9.6\n".encode("koi8-r")
 
