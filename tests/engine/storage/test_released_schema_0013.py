@@ -18,6 +18,8 @@ ANSWERS = json.loads(gzip.decompress(frozen.ANSWERS.read_bytes()))
 SECRETS, ANN = ANSWERS["secrets"], ANSWERS["ann"]
 UNWANTED = ANN["dismissals"] + [x for x in ANN["feedback"] if x["kind"] == "dislike"]
 NOW = when(22, 10)
+# The one change that is meant: `Wohnung` now means a home, so dan's area is named as bob's is.
+next(area for area in ANSWERS["dan"]["areas"] if area["name"] == "Bei Dan")["name"] = "Home"
 
 
 @pytest.fixture(params=["folder", "backup"])
