@@ -19,7 +19,7 @@ def train(
     home: options.Home = None,
     as_json: options.Json = False,
 ) -> None:
-    """Train a model on the stored visits and put it in use."""
+    """Train a model on the stored visits and put it in use. By default, tune discover too."""
     from nextstop.models.neural.process_group import as_launched
     from nextstop.models.registry import DEFAULT_MODEL
 

@@ -19,6 +19,7 @@ from nextstop.core.local_time import DAY_S, HOUR_S
 MIN_PEOPLE = 3
 BOUNDARY_S = 9 * HOUR_S  # after midnight UTC
 RETURN_S = 12 * HOUR_S  # a visit this long after the first is coming back
+LATELY_S = 30 * DAY_S
 NEVER_S = 2**62
 
 # One person's first visit to a public place. Its times are rounded down to the hour.
@@ -151,6 +152,14 @@ class Crowd:
         """
         rows = self.rows_before(cutoff_s(now_s))
         return _others(self.arrays, int(user), rows, np.asarray(places, np.int64))
+
+    def lately(self, now_s: int) -> np.ndarray:
+        """The place of each first visit in the last month that has any, up to the boundary."""
+        if not (rows := self.rows_before(cutoff_s(now_s))):
+            return self.visits["place"][:0]
+        since_s = self.visits["time_s"].item(rows - 1) - LATELY_S
+        visits = self.visits[len(self.everyone.until(self.visits, 0, since_s, 0)) : rows]
+        return np.asarray(visits["place"][visits["visited_s"] >= since_s])
 
     @cached_property
     def arrays(self) -> CrowdArrays:

@@ -284,8 +284,8 @@ class Engine(Operations):
         It fits on the older visits, makes its choices on the latest tenth, and then learns from
         those too. `fusion` starts from the built-in weights. If it does no better there, or there
         are too few visits to tell, the built-in model is put in use instead, or `counting` if that
-        beats both. A model that `discovers` replaces only the one behind `discover`. Under
-        `torchrun`, all ranks call this.
+        beats both. With `fusion`, `discover` is tuned too, which needs no PyTorch. A model that
+        `discovers` replaces only the one behind `discover`. Under `torchrun`, all ranks call this.
 
         Args:
             model: A registered name. None means `fusion`.
@@ -310,6 +310,8 @@ class Engine(Operations):
 
     def retrain(self) -> training.TrainReport | None:
         """Train again with the model, settings and seed last asked for, or else with the defaults.
+
+        It also tunes `discover`, whether or not the new model is kept.
 
         Returns:
             The report, or None if the result was not kept. That happens when it is worse than the

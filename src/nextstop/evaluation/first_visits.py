@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 
 from nextstop.core.errors import InputError
-from nextstop.core.local_time import DAY_S
-from nextstop.core.places.kinds import DESTINATIONS
 from nextstop.core.progress import Progress, silent
 from nextstop.core.world import Personal, World
 from nextstop.evaluation.guard import Guard, Guarded
@@ -15,14 +13,13 @@ from nextstop.evaluation.split import Part, Split
 from nextstop.models.base import Model
 from nextstop.models.discovery.guide import Guide
 from nextstop.models.discovery.place_index import PlaceIndex
-from nextstop.models.discovery.topics import NO_KIND
+from nextstop.models.discovery.targets import HORIZON_S, is_destination, targets_after
 from nextstop.models.query import Query, query_at
 from nextstop.models.registry import BUILT_IN, GUIDE, create
 from nextstop.models.serving.filters import Filters, allowed
 from nextstop.models.serving.ranking import FilteredQuery, best
 from nextstop.models.simple.item_cf import taste
 
-HORIZON_S = 30 * DAY_S
 LENGTH = 10
 TEST_SHARES = 0.8, 0.85, 0.9  # of all visits, before each moment
 VALID_STEPS = 1.0, 1.5, 2.0  # horizons before the first of those
@@ -30,6 +27,7 @@ MAX_USERS = 2000  # at each moment
 RESAMPLES = 1000
 
 Ranker = Callable[[World, Query], np.ndarray]  # gives up to LENGTH places
+Asked = list[tuple[Query, np.ndarray]]  # each with the rows of its right answers
 
 
 def moments_of(world: World, part: Part, user: int | None = None) -> list[int]:
@@ -39,27 +37,6 @@ def moments_of(world: World, part: Part, user: int | None = None) -> list[int]:
         return []
     test = [int(times_s[int(share * (len(times_s) - 1))]) for share in TEST_SHARES]
     return test if part == "test" else [test[0] - int(k * HORIZON_S) for k in VALID_STEPS[::-1]]
-
-
-def is_destination(world: World, places: np.ndarray) -> np.ndarray:
-    table = world.places.table
-    kinds = PlaceIndex.of(world).kinds[table["guide_category"][places]]
-    return np.asarray(
-        ~table["private"][places] & ((kinds < len(DESTINATIONS)) | (kinds == NO_KIND))
-    )
-
-
-def targets_after(world: World, moment_s: int) -> dict[int, np.ndarray]:
-    """By user, the rows of their first visits to destinations in the month after a moment."""
-    rows = world.in_time_order()
-    start, end = world.visits["time_s"][rows].searchsorted(
-        [moment_s, moment_s + HORIZON_S], "right"
-    )
-    rows = rows[start:end][world.visits["first"][rows[start:end]]]
-    rows = rows[is_destination(world, world.visits["place"][rows])]
-    rows = rows[np.argsort(world.visits["user"][rows], kind="stable")]
-    users, starts = np.unique(world.visits["user"][rows], return_index=True)
-    return dict(zip(users.tolist(), np.split(rows, starts)[1:], strict=True))
 
 
 def guided_by(model: Model) -> Ranker:
@@ -120,7 +97,18 @@ def compare(
     user: int | None = None,
     progress: Progress = silent,
 ) -> dict[str, dict[str, Any]]:
-    """Asks about each user who has a visit before a moment, and a target after it."""
+    asked = questions(world, moments_s, user)
+    lists: dict[str, list[np.ndarray]] = {label: [] for label in entries}
+    # They go through time together, so that none can pass the future to another.
+    for done, (query, _) in enumerate(asked):
+        progress("Asking", done, len(asked))
+        for label, ranker in entries.items():
+            lists[label].append(ranker(world, query))
+    return {label: measures(world, asked, own) for label, own in lists.items()}
+
+
+def questions(world: World, moments_s: list[int], user: int | None = None) -> Asked:
+    """About each user who has a visit before a moment, and a target after it."""
     rng, asked = np.random.default_rng(0), []
     for moment_s in moments_s:
         targets = targets_after(world, moment_s).items()
@@ -131,28 +119,24 @@ def compare(
         raise InputError(
             "Nobody here made a first visit to a public destination late enough to score."
         )
-    lists: dict[str, list[np.ndarray]] = {label: [] for label in entries}
-    # They go through time together, so that none can pass the future to another.
-    for done, (query, _) in enumerate(asked):
-        progress("Asking", done, len(asked))
-        for label, ranker in entries.items():
-            lists[label].append(ranker(world, query))
-    return {label: _measures(world, asked, own) for label, own in lists.items()}
+    return asked
 
 
-def _measures(
-    world: World, asked: list[tuple[Query, np.ndarray]], lists: list[np.ndarray]
-) -> dict[str, Any]:
-    hits = np.array(
-        [
-            np.isin(world.visits["place"][rows], top).sum()
-            for (_, rows), top in zip(asked, lists, strict=True)
-        ]
-    )
-    recalls = hits / [len(rows) for _, rows in asked]
+def recalls_of(world: World, asked: Asked, lists: list[np.ndarray]) -> np.ndarray:
+    places, pairs = world.visits["place"], zip(asked, lists, strict=True)
+    return np.array([np.isin(places[rows], top).mean() for (_, rows), top in pairs])
+
+
+def interval(asked: Asked, values: np.ndarray) -> list[float]:
+    """The 95% interval of the questions' mean, by resampling users."""
     _, users = np.unique([query.user for query, _ in asked], return_inverse=True)
     drawn = np.random.default_rng(0).integers(0, users.max() + 1, (RESAMPLES, users.max() + 1))
-    means = np.bincount(users, recalls)[drawn].sum(axis=1) / np.bincount(users)[drawn].sum(axis=1)
+    means = np.bincount(users, values)[drawn].sum(axis=1) / np.bincount(users)[drawn].sum(axis=1)
+    return list(np.quantile(means, [0.025, 0.975]).tolist())
+
+
+def measures(world: World, asked: Asked, lists: list[np.ndarray]) -> dict[str, Any]:
+    recalls = recalls_of(world, asked, lists)
     index, categories, shown = (
         PlaceIndex.of(world),
         world.places.table["guide_category"],
@@ -162,8 +146,8 @@ def _measures(
     return {
         "questions": len(asked),
         "recall@10": float(recalls.mean()),
-        "interval": np.quantile(means, [0.025, 0.975]).tolist(),
-        "hit@10": float(np.mean(hits > 0)),
+        "interval": interval(asked, recalls),
+        "hit@10": float(np.mean(recalls > 0)),
         "coverage": len(np.unique(shown[is_fit]))
         / int(is_destination(world, np.arange(len(categories))).sum()),
         "categories": float(np.mean([len(set(categories[top].tolist())) for top in lists])),

@@ -16,12 +16,14 @@ from nextstop.engine.accounts.erasure_guard import ErasureGuard
 from nextstop.engine.context import EngineContext
 from nextstop.engine.guide.fallback import or_counting
 from nextstop.evaluation.split import by_time
+from nextstop.models import pytorch
 from nextstop.models.base import Model, TrainingData
+from nextstop.models.discovery.model import BuiltInGuide
 from nextstop.models.metrics import validation_mrr
 from nextstop.models.neural.process_group import joined
-from nextstop.models.registry import BUILT_IN, DEFAULT_MODEL, create, create_to_fit
+from nextstop.models.registry import BUILT_IN, DEFAULT_MODEL, GUIDE, create, create_to_fit
 from nextstop.models.simple.counting import Counting
-from nextstop.models.storage.model_files import Trained
+from nextstop.models.storage.model_files import Trained, is_tuned_by_default
 from nextstop.store import monitoring
 from nextstop.store.accounts.erasure import checksum_of, last_erasure
 
@@ -36,7 +38,8 @@ class TrainReport:
     """What came of training. `Engine.train` and `Engine.retrain` return it.
 
     Attributes:
-        model: The name of the model that was put in use.
+        model: The name of the model that was put in use. It is `guide` if, for want of PyTorch,
+            only `discover` could be tuned.
         summary: The outcome, in sentences to show to a person.
         asked_for: The model that was asked for. `fusion` can give way to `built-in` or `counting`.
         settings: The changes to that model's default settings.
@@ -75,19 +78,25 @@ def train(
 ) -> TrainReport:
     """Fit on the older visits, choose on the latest tenth, and then learn from that too.
 
-    The default model must beat its rivals to be kept. Any other was asked for by name, and is.
+    The default model must beat its rivals to be kept, and the guide is tuned with it. Any other
+    was asked for by name, and is kept.
     """
     if not asked.settings and context.model_store.current() is None:  # as after an upgrade
         last = _last_request(context)
         asked = asked._replace(settings=last.settings) if last.name == asked.name else asked
     started = time.perf_counter()
+    if asked.name == DEFAULT_MODEL and not pytorch.is_installed():
+        return _tune_only(context, asked, progress, started)
     model, group = create_to_fit(asked.name, asked.settings), joined()
     guard = ErasureGuard(context.database, None)
     # Ranks that each read the store could see different visits.
     revision, world = group.from_leader(lambda: (context.database.revision(), context.snapshot()))
     data = replace(_training_data(world, asked.seed, progress), workers=workers, group=group)
     choice = _fit_and_choose(asked.name, model, data)
-    trained = _finish(asked, choice, data, started)
+    guide = (
+        group.from_leader(lambda: _tuned(context, data)) if asked.name == DEFAULT_MODEL else None
+    )
+    trained = _finish(asked, choice, data, started, guide)
     if group.rank == 0:
         context.model_store.put(trained)
         _scrub_if_erased(context, revision, guard)
@@ -97,9 +106,15 @@ def train(
 
 
 def retrain(context: EngineContext) -> TrainReport | None:
-    """Train again as was last asked, and keep the result only if it is no worse."""
+    """Train again as was last asked, and keep the result only if it is no worse.
+
+    The guide is tuned whatever comes of the model.
+    """
     started, version = time.perf_counter(), context.model_store.version()
     current, asked = context.model_in_use(), _last_request(context)
+    if asked.name == DEFAULT_MODEL and not pytorch.is_installed():
+        report = _tune_only(context, asked, silent, started)
+        return report if context.model_store.version() != version else None
     model = create_to_fit(asked.name, asked.settings)
     guard = ErasureGuard(context.database, None)
     revision, data = (
@@ -107,10 +122,12 @@ def retrain(context: EngineContext) -> TrainReport | None:
         _training_data(context.snapshot(), asked.seed, silent),
     )
     choice = _fit_and_choose(asked.name, model, data)
+    guide = _tuned(context, data)
     if _is_worse(choice.model, current, data):
+        _put_guide(context, guide, version)
         _note_run(context, "not_better", asked, choice, data, started)
         return None
-    trained = _finish(asked, choice, data, started)
+    trained = _finish(asked, choice, data, started, guide)
     # A model that someone has put in use meanwhile is not the one that was beaten.
     stored = context.model_store.put(
         trained, unless=lambda: context.model_store.version() != version
@@ -118,6 +135,43 @@ def retrain(context: EngineContext) -> TrainReport | None:
     _scrub_if_erased(context, revision, guard)
     _note_run(context, "replaced" if stored else "not_better", asked, choice, data, started)
     return TrainReport(**trained.report) if stored else None
+
+
+def _tune_only(
+    context: EngineContext, asked: Request, progress: Progress, started: float
+) -> TrainReport:
+    """All that can be trained by default without PyTorch."""
+    create(asked.name, asked.settings)  # to refuse an unknown setting
+    version, missing = context.model_store.version(), pytorch.missing(f"Training {DEFAULT_MODEL}")
+    if not len((world := context.snapshot()).in_time_order()):
+        raise missing
+    guide = _tuned(context, data := _training_data(world, asked.seed, progress))
+    _put_guide(context, guide, version)
+    if not guide or not guide.was_tested:
+        raise missing
+    choice = _Choice(GUIDE, guide, {}, f"{guide.remark} {missing}")
+    return TrainReport(**_finish(asked, choice, data, started).report)
+
+
+def _tuned(context: EngineContext, data: TrainingData) -> BuiltInGuide | None:
+    """None if another guide has been chosen, or tuning has been turned off."""
+    with suppress(ModelError):  # training is how a damaged model is replaced
+        if (stored := context.model_store.guide()) and not is_tuned_by_default(*stored):
+            return None
+    guide = BuiltInGuide()
+    guide.fit(data)
+    return guide
+
+
+def _put_guide(context: EngineContext, guide: BuiltInGuide | None, version: str | None) -> None:
+    """By itself, unless that would change nothing, or lose a model that cannot be read."""
+    store = context.model_store
+    try:
+        stored = store.guide()
+    except ModelError:
+        return
+    if guide and (stored or guide.state()[1]):
+        store.put(Trained(GUIDE, guide, {}), unless=lambda: store.version() != version)
 
 
 def _last_request(context: EngineContext) -> Request:
@@ -170,12 +224,20 @@ def _fit_and_choose(name: str, model: Model, data: TrainingData) -> _Choice:
     return _Choice(name, model, mrr, f"{summary} {model.remark}".rstrip())
 
 
-def _finish(asked: Request, choice: _Choice, data: TrainingData, started: float) -> Trained:
+def _finish(
+    asked: Request,
+    choice: _Choice,
+    data: TrainingData,
+    started: float,
+    guide: BuiltInGuide | None = None,
+) -> Trained:
     rows = data.world.in_time_order()
     choice.model.catch_up(data, rows[len(data.train) :])
     report = TrainReport(
         model=choice.name,
-        summary=choice.summary,
+        summary=f"{choice.summary} {guide.remark}"
+        if guide and guide.was_tested
+        else choice.summary,
         asked_for=asked.name,
         settings=dict(asked.settings),
         validation_mrr=choice.mrr,
@@ -186,7 +248,7 @@ def _finish(asked: Request, choice: _Choice, data: TrainingData, started: float)
         seconds=round(time.perf_counter() - started, 1),
         trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
     )
-    return Trained(choice.name, choice.model, asdict(report))
+    return Trained(choice.name, choice.model, asdict(report), guide)
 
 
 def _note_run(

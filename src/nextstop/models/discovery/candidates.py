@@ -10,21 +10,25 @@ from nextstop.core.geo import are_within
 from nextstop.core.places.selection import Selection
 from nextstop.core.world import World
 from nextstop.models.discovery.collaborative import CrowdView, evidence_for, view_of
-from nextstop.models.discovery.place_index import Grids, PlaceIndex
+from nextstop.models.discovery.place_index import Day, Grids, PlaceIndex
 from nextstop.models.discovery.profile import Profile, profile_of
 from nextstop.models.discovery.topics import NO_KIND
-from nextstop.models.kernels import apart_km2
+from nextstop.models.kernels import EARTH_RADIUS_KM, apart_km2
 from nextstop.models.query import Query
 
 REACH_M = 50_000.0
+RANGE_M = 200_000.0  # from the nearest place where the user has been
 NEAREST = 105  # of all the kinds asked for, shared among the user's centres
 OF_FAVOURITES, HIGHLIGHTS = 40, 28
 POPULAR_READ = 700  # near all the centres together
-FROM_THE_CROWD = 110
+FROM_THE_CROWD, MOST_VISITED = 110, 25
+NEXT_DOOR, DOORS, WALK_M = 72, 24, 1000.0  # beside so many of the user's own places
+BEST_KNOWN = 40
 NEARNESS_PLACES = 10  # of the user's own
 FEW = 200  # if no more pass the filters, each is a candidate
 MANY = 20_000  # if more may pass, only the places nearby are tested
 LATEST_VISITS = 2000  # the crowd's, for someone with no position
+_DESTINATION = np.ones(1, np.int64)
 
 
 class Search(NamedTuple):
@@ -35,6 +39,7 @@ class Search(NamedTuple):
     query: Query
     profile: Profile
     crowd: CrowdView
+    day: Day
     kinds: np.ndarray  # the codes of those that are wanted
     selection: Selection | None  # if there is one, just its places are wanted
 
@@ -56,28 +61,32 @@ def search_of(
     world: World, query: Query, kinds: np.ndarray, selection: Selection | None = None
 ) -> Search:
     index = PlaceIndex.of(world)
-    profile = profile_of(world, index, query)
-    return Search(
-        world,
-        index,
-        query,
-        profile,
-        view_of(world, query, index.day_at(world, query.now_s)),
-        kinds,
-        selection,
-    )
+    profile, day = profile_of(world, index, query), index.day_at(world, query.now_s)
+    return Search(world, index, query, profile, view_of(world, query, day), day, kinds, selection)
 
 
 def candidates(
-    search: Search, listed: np.ndarray, reach_m: float, scale: int = 1, visited_too: bool = False
+    search: Search,
+    listed: np.ndarray,
+    reach_m: float,
+    scale: int = 1,
+    visited_too: bool = False,
+    range_m: float = RANGE_M,
 ) -> np.ndarray:
-    """EVIDENCE for places of the wanted kinds, `query.extra` among them, whoever may see them."""
-    world, index, query, profile, crowd, kinds, selection = search
+    """EVIDENCE for places of the wanted kinds, `query.extra` among them, whoever may see them.
+
+    With no `near`, none is further from where the user has been than both the range and the reach.
+    """
+    world, index, query, profile, crowd, day, kinds, selection = search
     table, centres = world.places.table, profile.centres
     listed = listed[selection.passes(listed)] if selection and len(listed) else listed
     local = _passing_nearby(search, reach_m, scale)
     grids = [local or index.selected(world, selection)]
     grids += [index.grids_of(world, listed)] if len(listed) else []
+    is_known = np.zeros(len(table), bool)
+    is_known[world.visits["place"][query.history[: 0 if visited_too else None]]] = True
+    masks = search.wanted_categories(), is_known
+    been = profile.places.compress(profile.places["visits"])
 
     if selection and not local and len(selection.rows) + len(listed) <= FEW * scale:
         rows = np.append(selection.rows, listed)
@@ -85,28 +94,33 @@ def candidates(
         sure, popular = [rows[np.any(near, axis=0)] if near else rows], rows[:0]
     elif len(centres):
         sure = _nearest_in(grids, search, reach_m, scale)
-        known = index.day_at(world, query.now_s).visited_among(selection)
+        if not query.near and len(been):
+            doors, count = table.take(been["place"][:DOORS]), NEXT_DOOR * scale
+            sure += [x.by_use.around(table, _DESTINATION, count, doors, WALK_M) for x in grids]
+        for grid in [index.public, *grids[1:]] if local else grids:
+            for leaders in grid.best_in_quarter, grid.best_in_town:
+                sure.append(leaders.around(table, masks, BEST_KNOWN * scale, centres))
+        sure.append(day.leaders.around(table, masks, MOST_VISITED * scale, centres))
+        known = day.visited_among(selection)
         popular = known.around(table, kinds, POPULAR_READ * scale, centres, reach_m)
     else:
         sure = [x.by_kind.first_of(kinds, OF_FAVOURITES * scale) for x in grids]
         popular = crowd.arrays.visits["place"][: crowd.rows][-LATEST_VISITS * scale :]
     certain = np.array(list(dict.fromkeys(np.concatenate([query.extra, *sure]).tolist())), np.int32)
-    found = evidence_for(crowd, profile.places, np.concatenate([certain, popular]), index.slots)
+    found = evidence_for(crowd, profile.places, np.concatenate([certain, popular]), index, table)
     if selection:  # the certain ones stay first
         keep = selection.passes(found["place"])
         found, certain = found.compress(keep), certain[keep[: len(certain)]]
-    is_known = np.zeros(len(table), bool)
-    is_known[world.visits["place"][query.history[: 0 if visited_too else None]]] = True
     around = (
         profile.places[: 0 if query.near else NEARNESS_PLACES],
         profile.here,
         1.0 if query.near else 0.1,
     )
-    rough = _rough_scores(
-        found, len(certain), table, (search.wanted_categories(), is_known), around
-    )
+    rough = _rough_scores(found, len(certain), table, masks, around)
+    if not query.near and len(been):
+        _keep_in_range(rough, found, table, been, max(reach_m, range_m) / 1000)
     least = 0.0
-    if len(rough) > (room := len(certain) + FROM_THE_CROWD * scale):
+    if len(rough) > (room := np.count_nonzero(rough[: len(certain)]) + FROM_THE_CROWD * scale):
         least = np.partition(rough, -room - 1)[-room - 1]
     return found.compress(rough > least)
 
@@ -161,3 +175,17 @@ def _rough_scores(
             pull = nearness if len(own) else nearness * math.sqrt(nearness)
             rough[i] = (entry.trend + 0.2 * entry.visitors) * liking * pull
     return rough
+
+
+@compiled
+def _keep_in_range(
+    rough: np.ndarray, found: np.ndarray, table: np.ndarray, been: np.ndarray, range_km: float
+) -> None:
+    chord2 = (2 * EARTH_RADIUS_KM * math.sin(min(range_km / EARTH_RADIUS_KM, math.pi) / 2)) ** 2
+    for i in range(len(found)):
+        if rough[i]:
+            for own in been:
+                if apart_km2(table[found[i].place], own) <= chord2:
+                    break
+            else:
+                rough[i] = 0

@@ -25,7 +25,7 @@ class Judgement(NamedTuple):
         """
         rows = (self.places == places[:, None]).argmax(axis=1)
         changed = np.where(_IN_GROUP, self.signals.mean(axis=0), self.signals[rows])
-        values = network.logits(self.layers, np.asfortranarray(np.concatenate(changed)))
+        values = network.logits(self.layers, np.concatenate(changed))
         values = values.reshape(len(_IN_GROUP), len(rows))
         found = dict(zip(GROUPS, values[0] - values[1:], strict=True))
         return found | {name: x[rows] - x.mean() for name, x in self.repute.items()}

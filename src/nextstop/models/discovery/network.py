@@ -1,5 +1,6 @@
 """The small network that ranks first visits. See docs/results/new-places.md for its training."""
 
+import hashlib
 from functools import cache
 from pathlib import Path
 
@@ -15,30 +16,39 @@ Layers = tuple[tuple[np.ndarray, ...], ...]  # the matrices and the vectors, as 
 
 
 @cache
+def built_in_weights() -> Weights:
+    return safetensors.numpy.load_file(FILE)
+
+
+@cache
+def edition() -> str:
+    """It changes with the built-in weights, and so whenever the signals do."""
+    return hashlib.sha256(FILE.read_bytes()).hexdigest()
+
+
+@cache
 def built_in() -> Layers:
-    return layers_of(safetensors.numpy.load_file(FILE))
+    return layers_of(built_in_weights())
 
 
 def layers_of(weights: Weights) -> Layers:
-    matrices = weights["0.weight"].T.copy(), weights["2.weight"].T.copy()
-    vectors = weights["mean"], weights["scale"], weights["0.bias"], weights["2.bias"]
-    return matrices, (*vectors, weights["4.weight"][0])
+    """With the standardising of the signals folded into the first."""
+    first = weights["0.weight"] * weights["scale"]
+    bias = weights["0.bias"] - first @ weights["mean"]
+    matrices = first.T.copy(), weights["2.weight"].T.copy()
+    return matrices, (bias, weights["2.bias"].copy(), weights["4.weight"][0].copy())
 
 
 def logits(layers: Layers, signals: np.ndarray) -> np.ndarray:
     """The log of how likely a first visit is in the next month, up to a constant for each list."""
-    return _forward(signals.T, *layers)
+    return _forward(signals, *layers)
 
 
 @compiled
-def _forward(columns: np.ndarray, matrices: tuple, vectors: tuple) -> np.ndarray:
-    mean, scale, first_bias, second_bias, last = vectors
-    x = np.empty((columns.shape[1], len(mean)), np.float32)
-    for k in range(len(mean)):
-        for i in range(len(x)):
-            x[i, k] = (columns[k, i] - mean[k]) * scale[k]
-    hidden = dense(dense(x, matrices[0], first_bias, 0.0), matrices[1], second_bias, 0.0)
-    found = np.empty(len(x))
-    for i in range(len(x)):
+def _forward(signals: np.ndarray, matrices: tuple, vectors: tuple) -> np.ndarray:
+    first_bias, second_bias, last = vectors
+    hidden = dense(dense(signals, matrices[0], first_bias, 0.0), matrices[1], second_bias, 0.0)
+    found = np.empty(len(signals))
+    for i in range(len(signals)):
         found[i] = dot(hidden[i], last)
     return found

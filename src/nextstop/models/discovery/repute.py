@@ -4,13 +4,20 @@ from collections import Counter
 
 import numpy as np
 
+from nextstop.core.compiled import compiled
 from nextstop.core.places.kinds import KINDS
 from nextstop.models.discovery.candidates import Search
+from nextstop.models.discovery.renown import renown_of
+from nextstop.models.kernels import apart_km2
 
 NAMELESS, CHAIN, DESCRIBED, APPEAL = -2.0, -0.7, 0.25, 0.7
 MIN_BRANCHES = 2
 ENOUGH_KNOWN = 20  # candidates that the crowd has been to
 SHOPPING = KINDS.index("shopping")
+# The shares of renown that count for a resident, and where the crowd has been everywhere.
+RATINGS_AT_HOME, FAME_AT_HOME, BESIDE_A_CROWD = 0.8, 0.3, 0.2
+TOWN_KM2 = 20.0**2
+SETTLED_VISITS = 20  # with so many in a town, someone is half a resident
 
 
 def for_listing(search: Search, found: np.ndarray) -> np.ndarray:
@@ -32,3 +39,26 @@ def for_listing(search: Search, found: np.ndarray) -> np.ndarray:
     branches.update({catalogue.names[row]: MIN_BRANCHES for row in search.visited()})
     by_name = [CHAIN * (branches[x] >= MIN_BRANCHES) if x else NAMELESS for x in names]
     return np.asarray(by_name + by_entry * (found["visitors"] == 0))
+
+
+def for_renown(search: Search, found: np.ndarray) -> np.ndarray:
+    """Three rows: for ratings, for fame, and for doubt that the place exists."""
+    renown = renown_of(search.world.places, found["place"], search.place_index.appeal)
+    if renown.any():
+        told = np.count_nonzero(found["visitors"]) / ENOUGH_KNOWN
+        weight = BESIDE_A_CROWD + (1 - BESIDE_A_CROWD) / (1 + told**2)
+        away = _as_a_visitor(search.profile.places, search.profile.here)
+        renown[0] *= weight * (RATINGS_AT_HOME + (1 - RATINGS_AT_HOME) * away)
+        renown[1] *= weight * (FAME_AT_HOME + (1 - FAME_AT_HOME) * away)
+        renown[2] *= found["visitors"] == 0
+    return renown
+
+
+@compiled
+def _as_a_visitor(own: np.ndarray, here: np.ndarray) -> float:
+    """From 1 where the user has never been, towards 0 where they live."""
+    visits = 0.0
+    for spot in here:
+        for place in own:
+            visits += place.visits * (apart_km2(place, spot) <= TOWN_KM2)
+    return 1 / (1 + (visits / SETTLED_VISITS) ** 2)

@@ -4,137 +4,237 @@ import math
 
 import numpy as np
 
-from nextstop.core.compiled import compiled, subroutine, vectorised_subroutine
+from nextstop.core.compiled import (
+    allocating_subroutine,
+    compiled,
+    subroutine,
+    vectorised_subroutine,
+)
+from nextstop.core.crowd import count_of, has_crowd
 from nextstop.core.places.kinds import DESTINATIONS
 from nextstop.models.discovery.candidates import Search
+from nextstop.models.discovery.collaborative import CrowdView
 from nextstop.models.discovery.topics import NO_KIND, NO_TOPIC
 from nextstop.models.kernels import Record, apart_km2, offset_km
 
-# Each of these is given as a logarithm, and again as a share of the candidates' largest.
-_CROWD = "visitors", "peers", "user_cf", "item_cf", "recent_cf", "moves"
-_TRENDS = "new_in_5_days", "new_in_20_days", "new_in_80_days"
-_AROUND = "own_in_200_m", "own_in_1_km", "own_in_5_km", "recent_in_500_m", "recent_in_3_km"
-_SCALED = *_CROWD, *_TRENDS, *_AROUND
-_FLOORS = np.array(
-    [1, 0.5, 1e-4, 0.01, 0.01, 1e-4, 0.1, 0.2, 0.5, 1e-4, 1e-3, 1e-3, 1e-4, 1e-3], np.float32
-)
-_PLAIN = (
-    "return_rate",
-    "age",
-    "to_own_place",
-    "to_here",
-    "topic_share",
-    "topic_visits",
-    "kind_share",
-    "busyness",
-)
-_CONTEXT = "has_near", "has_here", "own_places", "absence", "crowd_size"
-NAMES = (*_SCALED, *(f"{name}_share" for name in _SCALED), *_PLAIN, *_CONTEXT, *DESTINATIONS)
-FIRST_TREND, FIRST_AROUND, FIRST_PLAIN = len(_CROWD), len(_CROWD) + len(_TRENDS), 2 * len(_SCALED)
-FIRST_KIND, KINDS_READ = len(NAMES) - len(DESTINATIONS), len(DESTINATIONS)
-SCALED, BUSYNESS = len(_SCALED), NAMES.index("busyness")
-_CAUSES = {
-    "crowd": ("visitors", "return_rate", "age", "new_in_80_days"),
-    "peers": _CROWD[1:],
-    "trend": _TRENDS[:2],
-    "nearness": (*_AROUND, "to_own_place", "to_here"),
-    "topic": ("topic", "topic_visits", "kind"),
+# A signal is read as the logarithm of its value plus a floor, below which it hardly matters.
+# Each has the cause of a rank that it tells of, if any.
+_RELATIVE = {  # these are given again, as a share of the candidates' largest
+    "visitors": (1, "crowd"),
+    "new_in_40_days": (0.4, "crowd"),
+    "busy_days": (0.3, "crowd"),
+    "new_in_3_days": (0.05, "trend"),
+    "new_in_10_days": (0.15, "trend"),
+    "peers": (0.5, "peers"),
+    "user_cf": (1e-4, "peers"),
+    "sharp_cf": (1e-7, "peers"),
+    "item_cf": (0.01, "peers"),
+    "recent_cf": (0.01, "peers"),
+    "fresh_cf": (2e-3, "peers"),
+    "current_cf": (1e-7, "peers"),
+    "rare_cf": (5e-4, "peers"),
+    "along": (1e-4, "peers"),
+    "moves": (1e-4, "peers"),
+    "area_cf": (1e-3, None),
+    "area_visitors": (3, None),
+    "area_lately": (1, None),
+    "busyness": (1, None),
+    "own_in_50_m": (1e-5, "nearness"),
+    "own_in_200_m": (1e-4, "nearness"),
+    "own_in_1_km": (1e-3, "nearness"),
+    "own_in_5_km": (1e-3, "nearness"),
+    "recent_in_500_m": (1e-4, "nearness"),
+    "recent_in_3_km": (1e-3, "nearness"),
+    "tried_in_500_m": (1e-4, "nearness"),
+    "tried_in_3_km": (1e-3, "nearness"),
 }
+_PLAIN = {
+    "return_rate": (0.1, "crowd"),
+    "age_days": (1, "crowd"),
+    "draw_km": (0.3, "crowd"),
+    "roaming": (2, "crowd"),
+    "topic_pull": (0.05, None),
+    "topic_usual": (1e-3, None),
+    "to_own_place": (0.03, "nearness"),
+    "to_home": (0.3, "nearness"),
+    "to_here": (0.01, "nearness"),
+    "topic_places": (0.01, "topic"),
+    "topic_visits": (0.01, "topic"),
+    "topic_tried": (0.01, "topic"),
+    "kind_places": (0.03, "topic"),
+}
+_CONTEXT = {
+    "has_near": 1,
+    "has_here": 1,
+    "own_places": 1,
+    "own_visits": 1,
+    "absent_days": 1,
+    "own_range_km": 0.5,
+    "crowd_size": 1,
+    # How far this user's past has followed the crowd, their own haunts and their own topics.
+    "own_fashion": 1,
+    "own_unshared": 0.1,
+    "own_adjacent": 0.1,
+    "own_repeated": 0.1,
+    "known_share": 0.1,  # of the candidates, those that have a crowd
+}
+_ALL = (
+    _RELATIVE
+    | {f"{name}_share": (0.3, cause) for name, (_, cause) in _RELATIVE.items()}
+    | _PLAIN
+    | {name: (floor, None) for name, floor in _CONTEXT.items()}
+    | dict.fromkeys(DESTINATIONS, (1, None))
+)
+NAMES = tuple(_ALL)
+SIGNALS = np.dtype([(name, "f4") for name in NAMES])
+FLOORS = np.array([floor for floor, _ in _ALL.values()], np.float32)
 # For each cause of a rank, which of the signals tell of it.
 GROUPS = {
-    cause: np.array([name.removesuffix("_share") in names for name in NAMES])
-    for cause, names in _CAUSES.items()
+    cause: np.array([its == cause for _, its in _ALL.values()])
+    for cause in ("crowd", "peers", "trend", "nearness", "topic")
 }
+RELATIVE, KINDS_READ = len(_RELATIVE), len(DESTINATIONS)
+FIRST_KIND = len(NAMES) - KINDS_READ
 NEXT_DOOR_KM2 = 0.4**2  # within a short walk, nearer is hardly better
+FAR_KM2, ADJACENT_KM2 = 100.0**2, 0.15**2
+HABIT_PLACES = 50
 
 
 def signals_of(search: Search, found: np.ndarray) -> np.ndarray:
     """A row for each candidate, with a column for each of `NAMES`."""
-    index, profile = search.place_index, search.profile
-    signals = np.zeros((len(NAMES), len(found)), np.float32)  # by column, to work on whole ones
-    about = (
-        search.world.places.table,
-        index.kinds,
-        index.topics,
-        index.density,
-        search.crowd.popularity,
-    )
-    context = (
-        float(search.query.near is not None),
-        float(len(profile.here)),
-        math.log1p(len(profile.places)),
-        math.log1p(min(max(profile.absent_days, 0), 60)),
-    )
-    _fill(found, about, profile.places, profile.here, context, signals)
-    for logged in signals[:SCALED], signals[FIRST_PLAIN + 2 : FIRST_PLAIN + 4], signals[BUSYNESS]:
-        np.log(logged, out=logged)
-    return signals.T
+    index, profile, day = search.place_index, search.profile, search.day
+    signals = np.zeros((len(found), len(NAMES)), np.float32)
+    places = search.world.places.table, index.kinds, index.topics, index.cells, index.in_cell
+    crowd = search.crowd, day.by_cell, day.by_category
+    user = profile.places, profile.here, search.query.near is not None, float(profile.absent_days)
+    _fill(found, places, crowd, user, signals.view(SIGNALS)[:, 0], signals)
+    return np.log(signals, out=signals)
 
 
 @compiled
 def _fill(
     found: np.ndarray,
-    about: tuple,
-    own: np.ndarray,
-    here: np.ndarray,
-    context: tuple,
+    places: tuple,
+    crowd: tuple,
+    user: tuple,
+    records: np.ndarray,
     signals: np.ndarray,
 ) -> None:
-    """All but the logarithms, which NumPy takes on vectors."""
-    table, kinds, topics, density, popularity = about
-    by_kind, total, total_visits = np.zeros(NO_KIND + 1), 2.0, 2.0
-    columns, own_topics = np.empty((6, len(own)), np.float32), np.empty(len(own), np.int32)
+    """All but the logarithms, which NumPy takes on vectors. `records` is a view of `signals`."""
+    (table, kinds, topics, cells, in_cell), (view, by_cell, by_category) = places, crowd
+    own, here, has_near, absent_days = user
+    columns, own_topics, by_kind = _own_columns(own)
+    habits, home, visits, range_km, known = _habits(own, view), 0, 0.0, 0.0, 0
     for j in range(len(own)):
-        place = own[j]
-        by_kind[place.kind] += place.interest
-        if place.kind < KINDS_READ:
-            total += place.interest
-            total_visits += place.interest**3
-        columns[0, j], columns[1, j], columns[2, j] = _from(own[0], place)
-        columns[3, j], columns[4, j], columns[5, j] = place.presence, place.recency, place.interest
-        own_topics[j] = place.topic
+        home, visits = j if own[j].presence > own[home].presence else home, visits + own[j].visits
+    for place in own:
+        range_km += place.presence * math.sqrt(min(apart_km2(place, own[home]), 900))
     for i in range(len(found)):
-        entry, out = found[i], signals[:, i]
+        entry, out = found[i], records[i]
         spot = table[entry.place]
         kind, topic = kinds[spot.guide_category], topics[spot.guide_category]
         if entry.visitors:
-            known = popularity[entry.place]
-            out[0], out[1], out[2] = entry.visitors, entry.peers, entry.user_cf
-            out[3], out[4], out[5] = entry.item_cf, entry.recent_cf, entry.moves
-            out[FIRST_TREND], out[FIRST_TREND + 1] = known.new_in_5_days, known.new_in_20_days
-            out[FIRST_TREND + 2] = known.new_in_80_days
-            out[FIRST_PLAIN], out[FIRST_PLAIN + 1] = known.return_rate, known.age
-        out[FIRST_PLAIN + 2] = out[FIRST_PLAIN + 3] = 1
+            _of_the_crowd(entry, view.popularity[entry.place], out)
+            known += 1
+        cell = 0 if spot.private else cells[entry.place]
+        out.busyness, out.area_cf = in_cell[cell], entry.area_cf
+        out.area_visitors, out.area_lately = by_cell[cell, 0], by_cell[cell, 1]
+        out.topic_pull = 1
+        if spot.guide_category < len(by_category):
+            out.topic_pull = by_category[spot.guide_category, 0]
+            out.topic_usual = by_category[spot.guide_category, 1]
+        out.to_own_place = out.to_home = out.to_here = 1
         if len(own):
-            share, visits = _beside_own(columns, own_topics, _from(own[0], spot), topic, out)
-            if topic != NO_TOPIC:
-                out[FIRST_PLAIN + 4] = math.sqrt(min(float(share) / total, 1))
-                out[FIRST_PLAIN + 5] = math.sqrt(min(float(visits) / total_visits, 1))
-                out[FIRST_PLAIN + 6] = math.sqrt(min(by_kind[kind] / total, 1))
+            _beside_own(columns, own_topics, _from(own[0], spot), topic or -1, out)
+            out.to_home = math.sqrt(min(apart_km2(spot, own[home]), FAR_KM2))
+            out.kind_places = by_kind[kind] if topic != NO_TOPIC else 0
         for spot_here in here:
-            out[FIRST_PLAIN + 3] = math.sqrt(min(apart_km2(spot, spot_here), 1e4) + NEXT_DOOR_KM2)
-        out[BUSYNESS] = 1 if spot.private else density[entry.place] + 1
+            out.to_here = math.sqrt(min(apart_km2(spot, spot_here), FAR_KM2) + NEXT_DOOR_KM2)
+        out.has_near, out.has_here, out.own_places = has_near, len(here), len(own)
+        out.own_visits, out.own_range_km = min(visits, 500), range_km
+        out.own_fashion, out.own_unshared, out.own_adjacent, out.own_repeated = habits
+        out.absent_days = min(max(absent_days, 0), 60)
         if kind < KINDS_READ:
-            out[FIRST_KIND + kind] = 1
-    most_visitors, busiest = _most(signals[0]), _most(signals[BUSYNESS])
-    for k in range(SCALED):
-        floor, most = _FLOORS[k], _most(signals[k]) + _FLOORS[k]
-        for i in range(len(found)):
-            signals[SCALED + k, i] = signals[k, i] / most
-            signals[k, i] = 1 + signals[k, i] / floor
+            signals[i, FIRST_KIND + kind] = 1
+    most = np.zeros(RELATIVE, np.float32)
     for i in range(len(found)):
-        signals[BUSYNESS, i] /= busiest
-        for k in range(len(context)):
-            signals[BUSYNESS + 1 + k, i] = context[k]
-    signals[FIRST_KIND - 1] = math.log1p(most_visitors)
+        for k in range(RELATIVE):
+            most[k] = max(most[k], signals[i, k])
+    for i in range(len(found)):
+        records[i].crowd_size, records[i].known_share = most[0], known / len(found)
+        _finish(signals[i], most)
 
 
 @vectorised_subroutine
-def _most(values: np.ndarray) -> np.float32:
-    most = np.float32(0)
-    for i in range(len(values)):
-        most = max(most, values[i])
-    return most
+def _finish(row: np.ndarray, most: np.ndarray) -> None:
+    for k in range(RELATIVE):
+        row[RELATIVE + k] = row[k] / (most[k] + FLOORS[k])
+    for k in range(len(FLOORS)):
+        row[k] += FLOORS[k]
+
+
+@subroutine
+def _of_the_crowd(entry: Record, known: Record, out: Record) -> None:
+    out.visitors, out.peers, out.moves = entry.visitors, entry.peers, entry.moves
+    out.user_cf, out.sharp_cf, out.item_cf = entry.user_cf, entry.sharp_cf, entry.item_cf
+    out.recent_cf, out.fresh_cf, out.current_cf = entry.recent_cf, entry.fresh_cf, entry.current_cf
+    out.rare_cf, out.along = entry.rare_cf, entry.along
+    out.new_in_3_days, out.new_in_10_days = known.new_in_3_days, known.new_in_10_days
+    out.new_in_40_days, out.busy_days = known.new_in_40_days, known.busy_days
+    out.return_rate, out.age_days = known.return_rate, known.age_days
+    out.draw_km, out.roaming = known.draw_km, known.roaming
+
+
+@allocating_subroutine
+def _own_columns(own: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The user's places by column, their topics, and each kind's share of them.
+
+    The columns are a position, presence and recency. Then, as shares of all their destinations,
+    come interest, its cube, and how lately it was tried.
+    """
+    columns, topics = np.zeros((8, len(own)), np.float32), np.empty(len(own), np.int32)
+    by_kind, interest, cubed, tried = np.zeros(NO_KIND + 1), 2.0, 2.0, 0.05
+    for j in range(len(own)):
+        place, topics[j] = own[j], own[j].topic
+        columns[0, j], columns[1, j], columns[2, j] = _from(own[0], place)
+        columns[3, j], columns[4, j] = place.presence, place.recency
+        if _is_destination(place):
+            columns[5, j], columns[6, j] = place.interest, place.interest**3
+            columns[7, j] = (place.presence + place.recency) / max(place.visits, 1)
+            interest, cubed = interest + columns[5, j], cubed + columns[6, j]
+            tried += columns[7, j]
+    for j in range(len(own)):
+        columns[5, j] /= interest
+        columns[6, j] /= cubed
+        columns[7, j] /= tried
+        by_kind[own[j].kind] += columns[5, j]
+    return columns, topics, by_kind
+
+
+@subroutine
+def _habits(own: np.ndarray, crowd: CrowdView) -> tuple[float, float, float, float]:
+    """Of the user's destinations: their typical visitors, and the shares that have no crowd, that
+    lie beside another of their places, and that share a topic with one."""
+    count, fashion, unshared, adjacent, repeated = 2.0, 3.0, 0.5, 0.5, 0.5
+    for i in range(min(len(own), HABIT_PLACES)):
+        place, is_adjacent, is_repeated = own[i], False, False
+        if not (place.visits and _is_destination(place)):
+            continue
+        for j in range(min(len(own), HABIT_PLACES)):
+            is_adjacent |= (j != i) & (apart_km2(place, own[j]) < ADJACENT_KM2)
+            is_repeated |= (j != i) & (place.topic == own[j].topic)
+        if has_crowd(crowd.arrays, place.place, crowd.user, crowd.rows):
+            fashion += math.log(count_of(crowd.arrays.by_place, place.place, crowd.rows))
+        else:
+            unshared += 1
+        count, adjacent = count + 1, adjacent + is_adjacent
+        repeated += is_repeated and place.topic != NO_TOPIC
+    return math.exp(fashion / count), unshared / count, adjacent / count, repeated / count
+
+
+@subroutine
+def _is_destination(place: Record) -> bool:
+    return bool(place.kind < KINDS_READ or place.kind == NO_KIND)
 
 
 @subroutine
@@ -145,24 +245,29 @@ def _from(origin: Record, spot: Record) -> tuple[np.float32, ...]:
 
 @vectorised_subroutine
 def _beside_own(
-    columns: np.ndarray, topics: np.ndarray, at: tuple, topic: int, out: np.ndarray
-) -> tuple[np.float32, np.float32]:
-    """Writes how much of the user's life lies round a spot, and gives their interest in a topic."""
-    one, nearest = np.float32(1), np.float32(1e4)
-    block = quarter = town = lately_close = lately_near = share = visits = np.float32(0)
+    columns: np.ndarray, topics: np.ndarray, at: tuple, topic: int, out: Record
+) -> None:
+    """How much of the user's life lies round a spot, and their interest in a topic."""
+    one, nearest = np.float32(1), np.float32(FAR_KM2)
+    door = block = quarter = town = lately_close = lately_near = np.float32(0)
+    tried_close = tried_near = places = visits = tried_like = np.float32(0)
     for j in range(len(topics)):
         dx, dy, dz = columns[0, j] - at[0], columns[1, j] - at[1], columns[2, j] - at[2]
-        km2, presence, recency = dx * dx + dy * dy + dz * dz, columns[3, j], columns[4, j]
+        km2 = dx * dx + dy * dy + dz * dz
+        presence, recency, tried = columns[3, j], columns[4, j], columns[7, j]
+        close, near = one / (one + km2 * np.float32(4)), one / (one + km2 * np.float32(1 / 9))
+        door += presence / (one + km2 * np.float32(400))
         block += presence / (one + km2 * np.float32(25))
         quarter += presence / (one + km2)
         town += presence / (one + km2 * np.float32(0.04))
-        lately_close += recency / (one + km2 * np.float32(4))
-        lately_near += recency / (one + km2 * np.float32(1 / 9))
-        nearest = min(nearest, km2 + np.float32(presence == 0) * np.float32(1e4))
-        interest = columns[5, j] * np.float32(topics[j] == topic)
-        share += interest
-        visits += interest * interest * interest
-    out[FIRST_AROUND], out[FIRST_AROUND + 1], out[FIRST_AROUND + 2] = block, quarter, town
-    out[FIRST_AROUND + 3], out[FIRST_AROUND + 4] = lately_close, lately_near
-    out[FIRST_PLAIN + 2] = math.sqrt(nearest + 0.003)
-    return share, visits
+        lately_close, lately_near = lately_close + recency * close, lately_near + recency * near
+        tried_close, tried_near = tried_close + tried * close, tried_near + tried * near
+        nearest = min(nearest, km2 + np.float32(presence == 0) * np.float32(FAR_KM2))
+        is_alike = np.float32(topics[j] == topic)
+        places, visits = places + columns[5, j] * is_alike, visits + columns[6, j] * is_alike
+        tried_like += tried * is_alike
+    out.own_in_50_m, out.own_in_200_m, out.own_in_1_km, out.own_in_5_km = door, block, quarter, town
+    out.recent_in_500_m, out.recent_in_3_km = lately_close, lately_near
+    out.tried_in_500_m, out.tried_in_3_km = tried_close, tried_near
+    out.topic_places, out.topic_visits, out.topic_tried = places, visits, tried_like
+    out.to_own_place = math.sqrt(nearest)

@@ -88,13 +88,28 @@ def load(folder: Path) -> Trained:
 
 
 def replaced(folder: Path, trained: Trained) -> Files:
-    """The folder's files with a new model or a new guide, and the other as it was."""
+    """The folder's files with a new model or a new guide, and the other as it was.
+
+    A guide that was tuned along with a model never takes the place of one that was chosen.
+    """
     stored, guide = _Stored(BUILT_IN, {}, {}, ({}, {})), None
     with suppress(ModelError), reading(folder):  # there may be none, or damaged ones
         stored, guide = _unpacked(read_files(folder), folder)
-    if not trained.model.discovers:
-        return _packed(_Stored.of(trained), guide)
-    return _packed(stored, None if trained.name == GUIDE else _Stored.of(trained))
+    if trained.model.discovers:
+        return _packed(stored, _as_guide(trained))
+    if trained.guide and (not guide or is_tuned_by_default(guide.name, guide.config)):
+        guide = _as_guide(Trained(GUIDE, trained.guide, {}))
+    return _packed(_Stored.of(trained), guide)
+
+
+def is_tuned_by_default(name: str, config: Mapping[str, Any]) -> bool:
+    return name == GUIDE and bool(config.get("tune", True))
+
+
+def _as_guide(trained: Trained) -> _Stored | None:
+    """None for the built-in one as it comes."""
+    guide = _Stored.of(trained)
+    return None if is_tuned_by_default(guide.name, guide.config) and not guide.state[1] else guide
 
 
 def amended(folder: Path, change: Callable[[Model], None]) -> Files:

@@ -141,6 +141,12 @@ class ModelStore:
         files = self.files()
         return model_files.checked_manifest(files, self._root)["report"] if files else {}
 
+    def guide(self) -> tuple[str, dict[str, Any]] | None:
+        """The name and settings of the stored guide, even if it no longer loads."""
+        files = self.files()
+        guide = model_files.checked_manifest(files, self._root).get("guide") if files else None
+        return (guide["name"], guide["config"]) if guide else None
+
     def put_files(self, files: Files) -> None:
         with self._changing():
             self._swap(files)

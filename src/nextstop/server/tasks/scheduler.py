@@ -10,6 +10,7 @@ from functools import partial
 from nextstop.core.errors import StoreError
 from nextstop.engine.guide import events
 from nextstop.models import pytorch
+from nextstop.models.discovery import tuning
 from nextstop.models.registry import DEFAULT_MODEL
 from nextstop.server.http.errors import log_fault
 from nextstop.server.push.pusher import Pusher
@@ -124,9 +125,10 @@ class Scheduler:
         asked_for = (status["training"] or {}).get("asked_for", DEFAULT_MODEL)
         if asked_for == DEFAULT_MODEL and not pytorch.is_installed():
             if not self._told_of_pytorch:
-                log.warning("Retraining is skipped. %s", pytorch.missing("It"))
+                log.warning("Retraining tunes only discover. %s", pytorch.missing("The rest"))
             self._told_of_pytorch = True
-            return
+            if status["users"] < tuning.MIN_PEOPLE:
+                return
         learnt = max(self._last_attempt_visits, (status["training"] or {}).get("visits", 0))
         if abs(status["visits"] - learnt) < max(MIN_NEW_VISITS, MIN_NEW_SHARE * learnt):
             return

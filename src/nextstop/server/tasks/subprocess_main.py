@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import nextstop
-from nextstop.core.errors import InputError, NoRoomError, StoreError
+from nextstop.core.errors import InputError, NoPyTorchError, NoRoomError, StoreError
 from nextstop.core.records.ingest import Box, ImportReport
 from nextstop.core.text import log_to_stderr
 from nextstop.engine.accounts.in_flight import while_job_exists
@@ -79,7 +79,10 @@ def _run_job(engine: Engine, job_id: str, work: Callable[..., ImportReport]) -> 
 
 
 def retrain(engine: Engine) -> int:
-    return 0 if engine.retrain() else NOT_BETTER
+    try:
+        return 0 if engine.retrain() else NOT_BETTER
+    except NoPyTorchError:  # which the scheduler has logged
+        return NOT_BETTER
 
 
 def _end_with_the_server() -> None:
