@@ -114,7 +114,7 @@ def _alike(crowd: CrowdView, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray,
 def _from_peers(
     crowd: CrowdView, seeds: np.ndarray, slots: np.ndarray, found: np.ndarray, size: int
 ) -> int:
-    """A peer adds to a place once. `along` is negative for the user's own places meanwhile."""
+    """A peer adds to a place once. Meanwhile `area_cf` holds the bearing of the user's places."""
     (visits, _, by_user, _), left = crowd.arrays, PEERS_PLACES_READ
     users, likeness, shared = _alike(crowd, seeds)
     entries, bearing = np.empty(PLACES_READ, np.int64), np.empty(PLACES_READ, np.float32)

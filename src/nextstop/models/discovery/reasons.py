@@ -52,9 +52,10 @@ class GuideReasons(Reasons):
         if cause == "nearness":
             return None if away_m is None else self._distance(place, away_m)
         if cause == "crowd":
-            if is_crowd(causes.peers) and causes.gains["peers"] > causes.gains["crowd"]:
+            visitors, gains = self._counts[place][VISITORS], causes.gains
+            to_beat = WORTH_SAYING if causes.peers >= visitors else np.inf  # they are the crowd
+            if is_crowd(causes.peers) and gains["peers"] > min(gains["crowd"], to_beat):
                 return f"{causes.peers:.0f} people who go where you go have been here"
-            visitors = self._counts[place][VISITORS]
             return f"{visitors:,} people have been here" if visitors else None
         if cause == "taste":
             is_liked = causes.gains["feedback"] > 0 and causes.liked_topic != NO_TOPIC

@@ -9,7 +9,7 @@ from nextstop.core.places.catalogue import Catalogue
 from nextstop.core.places.tag_index import hash_of
 
 # Fitted on first visits with the crowd hidden: see docs/results/new-places.md.
-PER_LOG_RATINGS, PER_STAR, PER_PRICE = 0.7, 0.5, 0.0
+OF_RATINGS = 0.7, 0.5, 0.0  # per logarithm of their count, per star, and per step of price
 USUAL_RATING, USUAL_PRICE = 3.5, 1.5
 FEW_RATINGS = (
     10  # a rating by so many is half believed, and one with no count is taken to have them
@@ -21,11 +21,13 @@ PER_LOG_CONFIDENCE, SURE, LEAST_CONFIDENCE = 1.5, 0.8, 0.02
 _KEYS = np.array([hash_of(x) for x in ("rating", "ratings", "price", "fame", "confidence")])
 
 
-def renown_of(catalogue: Catalogue, rows: np.ndarray, appeal: np.ndarray) -> np.ndarray:
+def renown_of(
+    catalogue: Catalogue, rows: np.ndarray, appeal: np.ndarray, weights: tuple = OF_RATINGS
+) -> np.ndarray:
     """Three rows: for ratings, for fame, and for doubt that it exists. `appeal` is by category."""
     numbers = catalogue.tags.numbers(catalogue.table, rows, _KEYS)
     is_minor = appeal[catalogue.table["guide_category"][rows]] < 0
-    return _renown(numbers, is_minor, (PER_LOG_RATINGS, PER_STAR, PER_PRICE))
+    return _renown(numbers, is_minor, weights)
 
 
 @compiled
