@@ -12,8 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -59,19 +59,9 @@ def training(file: Path, homes: dict[bool, Path]) -> Iterator[list[object]]:
         yield [released.COMMIT if is_released else "This one", f"{seconds:.1f} s", mrr]
 
 
-def latencies(homes: dict[bool, Path], users: list[str], spots: np.ndarray) -> Iterator[list[str]]:
-    rng = np.random.default_rng(0)
-
-    def near() -> dict:
-        return {"near": (rng.choice(spots) + rng.normal(0, 0.002, 2)).tolist()}
-
-    requests = {
-        "each user's first": dict,
-        "again": dict,
-        "from a new position": near,
-        "only new": lambda: {"only": "new"},
-        "within 1 km": lambda: {"radius_km": 1},
-    }
+@contextmanager
+def answering(homes: dict[bool, Path]) -> Iterator[Callable[[bool, list[Question]], list[float]]]:
+    """Gives a function that times questions in the released version's process, or in this one's."""
     with ExitStack() as stack:
         line = [sys.executable, "-m", "benchmarks.speed.latency", "--answer"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -87,6 +77,23 @@ def latencies(homes: dict[bool, Path], users: list[str], spots: np.ndarray) -> I
             print(json.dumps(questions), file=processes[is_released].stdin, flush=True)
             return json.loads(processes[is_released].stdout.readline())
 
+        yield timed
+
+
+def latencies(homes: dict[bool, Path], users: list[str], spots: np.ndarray) -> Iterator[list[str]]:
+    rng = np.random.default_rng(0)
+
+    def near() -> dict:
+        return {"near": (rng.choice(spots) + rng.normal(0, 0.002, 2)).tolist()}
+
+    requests = {
+        "each user's first": dict,
+        "again": dict,
+        "from a new position": near,
+        "only new": lambda: {"only": "new"},
+        "within 1 km": lambda: {"radius_km": 1},
+    }
+    with answering(homes) as timed:
         askers = [(True, "recommend"), (False, "recommend"), (False, "discover")]
         for is_released, method in askers:
             timed(is_released, [(method, "nobody", near())])

@@ -192,7 +192,7 @@ def test_only_a_users_own_routes_wait_for_the_boundary(engine, tmp_path):
         found = engine.discover("zoe", near=CAFE)
         return [x for x in found[0].reasons if "people have been" in x]
 
-    bring(engine, place("heron"))
+    bring(engine, place("heron"), place("otter", "Otter", 900))
     token = engine._context.access.issue("operator")[0]
 
     def over_http(name, **arguments):

@@ -29,7 +29,7 @@ def test_repute_is_worth_a_few_more_steps(engine, nearer, better):
 
 def test_a_famous_place_is_found_beyond_hundreds_of_nearer_ones(engine):
     plain = [place(f"p{i}", f"P{i}", 3 * i, "museum", fame=None) for i in range(400)]
-    bring(engine, *plain, place("palace", "Palace", 2500, "museum", fame=7))
+    bring(engine, place("palace", "Palace", 2500, "museum", fame=7), *plain)
     assert "palace" in scores(engine, n=3)
 
 
@@ -39,4 +39,4 @@ def test_fame_counts_for_more_with_a_visitor_than_with_a_resident(engine):
     bring(engine, office, *twins)
     bring(engine, visit("guest", office, 59), *(visit("local", office, day) for day in range(60)))
     guest, local = (scores(engine, user) for user in ("guest", "local"))
-    assert guest["known"] / guest["plain"] > 2 * local["known"] / local["plain"] > 2
+    assert guest["known"] - guest["plain"] > 2 * (local["known"] - local["plain"]) > 0

@@ -22,7 +22,9 @@ OWN_CANDIDATES = 100  # that another model may add to the guide's
 
 
 class GuideConfig(Config):
-    tune: bool = Field(True, description="Learn from the store's own past, where that is better.")
+    tune: bool = Field(
+        default=True, description="Learn from the store's own past, where that is better."
+    )
 
 
 class BuiltInGuide(Model):

@@ -118,7 +118,7 @@ class PlaceIndex:
             else:
                 marked = np.zeros(len(self.slots), bool)
                 marked[rows] = True
-                found = Grids(*(grid.part(marked[grid.rows]) for grid in self.public))
+                found = Grids._make(grid.part(marked[grid.rows]) for grid in self.public)
             self._selected[selection] = found
         return found
 
