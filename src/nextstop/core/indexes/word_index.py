@@ -68,7 +68,7 @@ def _spans_of(ends: np.ndarray, slots: np.ndarray, wanted: np.ndarray) -> np.nda
     spans, count = np.empty((len(ends) + np.int64(ends[-1:].sum()) // _CHUNK, 2), np.int64), 0
     for i in range(len(ends)):
         if wanted[slots[i]]:
-            start, end = np.int64(ends[i - 1]) + 1 if i else 1, np.int64(ends[i])
+            start, end = int(np.int64(ends[i - 1])) + 1 if i else 1, int(np.int64(ends[i]))
             if count and start - spans[count - 1, 1] < _LEAST_GAP:
                 count -= 1
                 start = spans[count, 0]

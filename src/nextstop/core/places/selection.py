@@ -110,7 +110,7 @@ class Selection:
     def _shortest(self) -> tuple[int, np.ndarray, np.ndarray] | None:
         """Of the condition that fewest places meet: how many, its postings, and its other rows."""
         lists = []
-        for number in np.flatnonzero(~self._is_negated):
+        for number in np.flatnonzero(~self._is_negated).tolist():
             starts, _, categories = self._selector.postings
             pairs = np.flatnonzero(self._verdicts[number, : len(starts) - 1 - categories] == _MEETS)
             held = np.append(
