@@ -64,7 +64,8 @@ def test_names_stay_text_in_the_terminal(run, engine):
         (["import", "missing.csv"], "missing.csv"),
         (["train", "--model", "gpt"], "no model called"),
         (["recommend", "me", "--at", "soon"], "--at takes a time"),
-        (["recommend", "me", "--near", "1"], "--near takes LAT,LON"),
+        (["recommend", "me", "--near", "1,2,3"], "--near takes LAT,LON"),
+        (["recommend", "me", "--near", "1"], "nor the id of a place"),
         (["recommend", "me", "--radius-km", "1"], "needs near"),
     ],
 )

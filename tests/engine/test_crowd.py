@@ -189,8 +189,8 @@ def test_a_model_of_older_signals_gives_way_and_its_settings_are_kept(town, monk
 
 def test_only_a_users_own_routes_wait_for_the_boundary(engine, tmp_path):
     def people():
-        found = engine.discover("zoe", near=CAFE)
-        return [x for x in found[0].reasons if "people have been" in x]
+        found = [ask("zoe", near=CAFE)[0] for ask in (engine.recommend, engine.discover)]
+        return [x for each in found for x in each.reasons if "people have been" in x]
 
     bring(engine, place("heron"), place("otter", "Otter", 900))
     token = engine._context.access.issue("operator")[0]

@@ -194,9 +194,10 @@ def test_a_forecast_follows_a_catalogue_that_changes_while_it_is_made(
     arrival = Outlook._arrival
 
     def and_then_a_change(*given):
+        found = arrival(*given)
         engine.add_place("old", *moved(HOME, 300), closed=True)
         engine.add_place("new", *moved(HOME, 400), "New", "Park")
-        return arrival(*given)
+        return found
 
     monkeypatch.setattr(Outlook, "_arrival", and_then_a_change)
     found = [x for x in engine.forecast("ann", 3, now=when(28, 12)) if x.area_name == "Home"]

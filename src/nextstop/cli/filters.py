@@ -8,7 +8,6 @@ import typer
 from nextstop.cli import options
 from nextstop.cli.terminal import say, warn
 from nextstop.core.errors import InputError
-from nextstop.core.geo import Position
 from nextstop.core.records.guide import Answer
 
 Near = Annotated[
@@ -51,16 +50,17 @@ Boost = Annotated[
 Scenario = Annotated[
     str | None, typer.Option(metavar="NAME", help="Apply these stored filters and boosts too.")
 ]
+Spot = tuple[float, float] | str  # a position, an area's name or a place's id
 _TEST = re.compile(r"([^<>!=]+)(<=|>=|!=|=)(.+)", re.DOTALL)
 
 
-def near_from(text: str | None) -> tuple[float, float] | str | None:
+def near_from(text: str | None) -> Spot | None:
     if text is not None and re.fullmatch(r"[-+\d.\s]*\d,[-+\d.,\s]*", text):
         return options.position("--near", text)
     return text
 
 
-def ends_from(origin: str, destination: str) -> tuple[Position | str, Position | str]:
+def ends_from(origin: str, destination: str) -> tuple[Spot, Spot]:
     return near_from(origin) or origin, near_from(destination) or destination
 
 

@@ -1,7 +1,6 @@
 """Checks on callers' arguments. Each error names the argument, and never repeats a position."""
 
 import math
-import re
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import islice
@@ -11,8 +10,7 @@ from nextstop.core import limits
 from nextstop.core.errors import InputError
 from nextstop.core.geo import Position, is_position
 from nextstop.core.local_time import zone_named
-
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+from nextstop.core.text import UNSTORABLE
 
 
 def text(name: str, value: object, max_length: int = limits.MAX_TEXT_LENGTH) -> str:

@@ -7,6 +7,7 @@ from nextstop.core.limits import MAX_TEXT_LENGTH
 
 # Control codes, line separators, overrides of direction, and what UTF-8 cannot hold.
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _WEB_ADDRESS = re.compile(r"(https?://)?[\w-]+(\.[\w-]+)+\.?(:[0-9]+)?([/?#]\S*)?", re.IGNORECASE)
 
 

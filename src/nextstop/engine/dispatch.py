@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any, TypeVar
 
 from nextstop.core import checks
+from nextstop.core.limits import MAX_PLACE_IDS
 from nextstop.engine.guide.wishes import wishes_in
 from nextstop.engine.places.whereabouts import position_of
 from nextstop.engine.services import Context
@@ -54,6 +55,9 @@ def request_of(
     caller.require(operation.role, arguments.get("user"))
     operation.check_ids(arguments)
     request = Request(**arguments)
+    for name in "among", "exclude":  # each may be read more than once
+        if hasattr(ids := arguments.get(name), "__next__"):
+            setattr(request, name, checks.texts(name, ids, MAX_PLACE_IDS))
     if caller.user is not None:
         request.user, request.confined = caller.user, True
     elif operation.role == "public" and "user" in arguments and request.user is None:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from numbers import Real
 from typing import Any, cast
 
-from nextstop.core.checks import UNSTORABLE
 from nextstop.core.errors import InputError
 from nextstop.core.limits import MAX_TAG_LENGTH, MAX_TAG_VALUES, MAX_TAGS
+from nextstop.core.text import UNSTORABLE
 
 TagValue = list[str] | int | float
 Tags = dict[str, TagValue]

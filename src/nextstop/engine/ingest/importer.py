@@ -13,7 +13,6 @@ from pathlib import PurePath
 import numpy as np
 import polars as pl
 
-from nextstop.core import checks
 from nextstop.core.errors import InputError
 from nextstop.core.limits import MAX_FRIENDS, MAX_TEXT_LENGTH
 from nextstop.core.places.hours_syntax import is_readable
@@ -21,6 +20,7 @@ from nextstop.core.places.listings import OPENSTREETMAP_ID
 from nextstop.core.progress import Progress
 from nextstop.core.records.ingest import ImportReport
 from nextstop.core.records.places import Place
+from nextstop.core.text import UNSTORABLE
 from nextstop.core.tracks import FIX
 from nextstop.core.workers.parallel import Workers
 from nextstop.engine.accounts.erasure_guard import ErasureGuard
@@ -151,7 +151,7 @@ class Importer:
             if self._user is not None and self._guard.erased(connection, [self._user]):
                 raise InputError(f"{self._report.file}: its user was erased while it was imported.")
             if not self._key:
-                name = checks.UNSTORABLE.sub("?", PurePath(self._report.file).name)
+                name = UNSTORABLE.sub("?", PurePath(self._report.file).name)
                 made = self._report.id, name[:MAX_TEXT_LENGTH], int(time.time())
                 self._key = imports.add(connection, *made)
             self._note_state(connection)
