@@ -2,13 +2,12 @@
 
 import tempfile
 from collections.abc import Iterator
-from datetime import date
 from pathlib import Path
 
 import numpy as np
 
 import nextstop
-from nextstop.core.local_time import DAY_S, EPOCH, HOUR_S, offset_at, zone_at
+from nextstop.core.local_time import DAY_S, HOUR_S, offset_at, zone_at
 from nextstop.engine.models.research import load_experiment
 from nextstop.mining.areas import find_areas
 from nextstop.mining.forecast import History, local_days
@@ -26,9 +25,8 @@ CHECK_INS = {
     "tokyo": "checkins/foursquare-tokyo-sample.csv.gz",
     "charlotte": "checkins/charlotte.csv.gz",
 }
+STUDENTLIFE_FILE = "gps/studentlife.csv.gz"
 TRAINING_SETS = [*CHECK_INS, STUDENTLIFE, SIMULATED]
-# The training part of the New York benchmark ends on this day.
-NEW_YORK_END = (date(2012, 11, 9) - EPOCH).days
 NO_DAYS = np.zeros(0, np.int64)
 
 
@@ -36,25 +34,24 @@ def load(name: str, folder: Path) -> People:
     if name == SIMULATED:
         return dict(simulated())
     if name == STUDENTLIFE:
-        return from_gps({folder / "gps/studentlife.csv.gz": None})
+        return imported({folder / STUDENTLIFE_FILE: None})
+    if name == NEW_YORK:
+        return imported({folder / CHECK_INS[name]: None})
     return dict(from_check_ins(folder / CHECK_INS[name]))
 
 
 def for_training(name: str, people: People) -> People:
-    if name != NEW_YORK:
-        return people
-    return {user: h.before(NEW_YORK_END) for user, h in people.items() if int(user) % 2 == 0}
+    return {user: h for user, h in people.items() if name != NEW_YORK or int(user) % 2 == 0}
 
 
-def for_scoring(name: str, people: People) -> People:
-    return {user: h for user, h in people.items() if name != NEW_YORK or int(user) % 2}
+def outages(people: People) -> np.ndarray:
+    """The days on which the source lost most check-ins, so that a miss then means nothing."""
+    days = np.concatenate([np.unique(history.days) for history in people.values()])
+    active = np.bincount(days - days.min())
+    return days.min() + np.flatnonzero(active < np.median(active) / 3)
 
 
-def from_geolife(folder: Path) -> People:
-    return from_gps({path: path.name for path in sorted(folder.iterdir()) if path.is_dir()})
-
-
-def from_gps(users_by_path: dict[Path, str | None]) -> People:
+def imported(users_by_path: dict[Path, str | None]) -> People:
     """The timelines that importing the files gives."""
     with tempfile.TemporaryDirectory() as home, nextstop.open(home) as engine:
         for path, user in users_by_path.items():

@@ -60,6 +60,14 @@ def is_day_off(zone: str, day: int) -> bool:
     return not _calendar(country).is_working_day(date_of(day))
 
 
+def national_holiday(zone: str, day: int) -> str | None:
+    """The name of a local day, if it is a public holiday in all of the zone's country."""
+    country = country_of(zone)
+    if country is None or not hasattr(holidays, country):
+        return None
+    return _calendar(country).get(date_of(day))
+
+
 def country_of(zone: str) -> str | None:
     """The ISO code of the country that a time zone lies in."""
     return _countries().get(zone)
@@ -72,7 +80,7 @@ def _zone_names() -> frozenset[str]:
 
 @cache
 def _calendar(country: str) -> holidays.HolidayBase:
-    return holidays.country_holidays(country)
+    return holidays.country_holidays(country, language="en_US")
 
 
 @cache

@@ -2,8 +2,10 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
+from icalendar import Calendar
 
 import nextstop
+from nextstop.engine.habits.icalendar_file import as_calendar
 from tests.support.daily_life import GYM, HOME, START, WORK, ZONE, life, write_track
 
 pytestmark = pytest.mark.both_databases
@@ -184,3 +186,24 @@ def test_an_export_carries_the_users_edits_to_another_store(engine, load, tmp_pa
         assert seen(other) == seen(engine)
         assert seen(other)[1][1:] == [("Work", 9, True), ("=Climbing", 2, False)]
         assert seen(other)[2] == ["Home", "=Climbing"]
+
+
+@pytest.mark.only_on("sqlite")
+def test_routines_the_forecast_and_the_calendar_agree_on_times_and_their_absence(engine):
+    engine.add_place("canteen", *WORK, name="Canteen")
+    engine.add_place("park", *GYM, name="Park")
+    for day in range(21):
+        for place, hour in ("canteen", 11.5), ("canteen", 19), ("park", 1 + day * 7 % 22):
+            engine.add_visit("me", place, START + timedelta(days=day, hours=hour))
+    now = START + timedelta(days=21)
+    routines, coming = engine.routines("me", now=now), engine.forecast("me", 1, now=now)
+    assert {(x.area_name, x.time_known) for x in routines} == {("Canteen", True), ("Park", False)}
+    for routine in routines:
+        (own,) = [x for x in coming if x.description == routine.description]
+        assert (own.time, own.probability) == (routine.next_arrival, routine.probability)
+    events = Calendar.from_ical(as_calendar(coming)).walk("VEVENT")
+    assert {x.start for x in events} == {
+        now + timedelta(hours=11.5),
+        now + timedelta(hours=19),
+        now.date(),
+    }

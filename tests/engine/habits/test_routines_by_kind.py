@@ -98,3 +98,25 @@ def test_one_restaurant_is_a_routine_of_its_area_and_scattered_days_are_none(eng
     assert [x.place_kind for x in engine.routines("me", now=NOW)] == [None]
     check_in(engine, random.Random(2).sample(range(100, 200), 25))
     assert by_kind(engine.routines("me", now=START + timedelta(days=200))) == []
+
+
+@pytest.mark.parametrize(
+    ("days", "schedule"), [(range(0, 70, 3), "every_n_days"), (range(2, 140, 14), "fortnightly")]
+)
+def test_periods_other_than_the_week_are_found_and_forecast_on_their_days(engine, days, schedule):
+    add_street(engine)
+    check_in(engine, days)
+    now = START + timedelta(days=days[-1] + 1)
+    (routine,) = by_kind(engine.routines("me", now=now))
+    first = by_kind(engine.forecast("me", 14, now=now))[0]
+    assert routine.kind == schedule and (first.time - now).days == days.step - 1
+    assert (routine.next_arrival, routine.probability) == (first.time, first.probability)
+
+
+def test_lunch_is_forecast_once_a_day_at_a_favourite_or_by_kind(engine):
+    add_street(engine)
+    check_in(engine, [day for day in WEEKDAYS if day % 7 < 4], range(1, 7))
+    check_in(engine, [day for day in WEEKDAYS if day % 7 == 4], [11])
+    week = [x for x in engine.forecast("me", now=NOW) if x.time.weekday() < 5]
+    assert [x.time.weekday() for x in week] == [0, 1, 2, 3, 4]
+    assert [x.place_kind for x in week[:4]] == ["food"] * 4

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from nextstop.mining.forecast import (
     visit_counts,
 )
 from nextstop.mining.forecast.backtesting import PAIR
+from nextstop.mining.forecast.days_off import kept_holiday
 from nextstop.mining.forecast.network import predict
 from tests.support.histories import ABROAD, CLUB, HOME, MONDAY, WORK, commute, history, moment
 
@@ -160,10 +162,34 @@ def test_precision_at_the_recall_of_last_week():
     ]
 
 
-def test_the_network_clips_scales_and_applies_its_layers():
-    one = np.ones((1, 1))
-    weights = {"low": 0, "high": 3, "mean": 1, "scale": 2, "last.bias": [-1]}
-    weights |= {"first.weight": one, "second.weight": 2 * one, "last.weight": 3 * one}
+def test_the_network_clips_scales_applies_its_layers_and_averages_its_members():
+    def logistic(x):
+        return 1 / (1 + np.exp(-x))
+
+    ones = np.ones((2, 1, 1))
+    weights = {"low": 0, "high": 3, "mean": 1, "scale": 2, "last.bias": [[[-1]], [[0]]]}
+    weights |= {"first.weight": ones, "second.weight": 2 * ones, "last.weight": 3 * ones}
     weights |= {"first.bias": 0, "second.bias": 0}
-    expected = 1 / (1 + np.exp(1 - 3 * np.tanh(2 * np.tanh(1))))
+    second = 2 * logistic(1)
+    logit = 3 * second * logistic(second)
+    expected = (logistic(logit - 1) + logistic(logit)) / 2
     assert predict(weights, np.array([[9.0]])) == pytest.approx([expected])
+
+
+@pytest.mark.parametrize("works_holidays", [False, True])
+def test_work_is_forecast_on_christmas_day_only_for_someone_who_works_on_holidays(works_holidays):
+    zone, christmas, veterans_day = "America/New_York", 359, 315
+    stays = [x for x in commute(357) if works_holidays or not kept_holiday(zone, MONDAY + x[1])]
+
+    def at_work(monday):
+        known = replace(history(stays, range(monday)), zones=[zone] * 4).before(MONDAY + monday)
+        found = expected_arrivals(known, moment(monday, 5), 5)
+        return known, {x.day - MONDAY: x for x in found if x.label == WORK}
+
+    known, week = at_work(357)
+    assert (christmas in week) == works_holidays and week[357].probability > 0.6
+    if works_holidays:
+        assert doubts(known, week[christmas], MONDAY + 357) == [
+            "It is a public holiday: Christmas Day"
+        ]
+    assert at_work(veterans_day)[1][veterans_day].probability > 0.4

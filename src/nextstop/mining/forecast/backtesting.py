@@ -64,14 +64,6 @@ def score_of(backtests: Iterable[Backtest]) -> ForecastScore:
     )
 
 
-def arrivals_on(history: History, days: np.ndarray) -> np.ndarray:
-    """By area and day, whether the user came. The days are sorted."""
-    came = np.zeros((len(history.lat), len(days)), bool)
-    rows = np.isin(history.days, days)
-    came[history.labels[rows], np.searchsorted(days, history.days[rows])] = True
-    return came
-
-
 def scored_weeks(history: History, every_weeks: int) -> Iterator[tuple[int, np.ndarray]]:
     if not len(history.presences):
         return
@@ -86,7 +78,7 @@ def _week(history: History, start: int, days: np.ndarray, weights: Weights | Non
     pairs = np.zeros((len(history.lat), len(days)), PAIR)
     areas, values = chances_of(history.before(start), start, days, weights)
     pairs["probability"][areas] = values
-    pairs["last_week"], pairs["came"] = arrivals_on(history, days - 7), arrivals_on(history, days)
+    pairs["last_week"], pairs["came"] = history.arrivals_on(days - 7), history.arrivals_on(days)
     return np.asarray(pairs[(pairs["probability"] > 0) | pairs["last_week"] | pairs["came"]])
 
 

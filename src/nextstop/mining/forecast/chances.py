@@ -6,6 +6,7 @@ import numpy as np
 
 from nextstop.core.geo import distance_m
 from nextstop.core.local_time import DAY_S, HOUR_S, offset_at
+from nextstop.mining.forecast.days_off import are_holidays, holiday_limits
 from nextstop.mining.forecast.history import History
 from nextstop.mining.forecast.network import Weights, built_in_weights, predict
 from nextstop.mining.forecast.signals import signals_of
@@ -34,6 +35,11 @@ def chances_of(
         return Chances(np.zeros(0, np.int64), np.zeros((0, len(days))))
     areas, signals = signals_of(past, history.latest[0], today, days)
     values = predict(weights or built_in_weights(), signals) * freshness(history, today)
+    zone = history.zones[history.latest[0]]
+    # Training has too few holidays for the network to be firm about them.
+    if (is_holiday := are_holidays(zone, days)).any():
+        limits = holiday_limits(past, areas, zone)
+        values[:, is_holiday] = np.minimum(values[:, is_holiday], limits[:, None])
     # Training has too few trips to be relied on for this, and a push rests on it.
     is_far, days_on = distances_m(history)[areas] > FAR_M, days - history.latest[1] // DAY_S
     values[is_far] = np.minimum(values[is_far], 1 - 0.5 ** (np.maximum(days_on, 0.5) / TRIP_DAYS))

@@ -113,6 +113,13 @@ class History:
         row = len(ends_s) - 1 - int(ends_s[::-1].argmax())
         return int(self.labels[row]), int(ends_s[row])
 
+    def arrivals_on(self, days: np.ndarray) -> np.ndarray:
+        """By area and day, whether the user came. The days are sorted."""
+        came = np.zeros((len(self.lat), len(days)), bool)
+        rows = np.isin(self.days, days)
+        came[self.labels[rows], np.searchsorted(days, self.days[rows])] = True
+        return came
+
     def arrivals(self, label: int) -> Arrivals:
         return arrivals_of(self.presences[self.labels == label])
 

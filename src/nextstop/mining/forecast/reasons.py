@@ -3,8 +3,8 @@
 import numpy as np
 
 from nextstop.core.local_time import WEEKDAYS, date_of
-from nextstop.core.public_holidays import holiday_at
 from nextstop.mining.forecast.chances import distances_m, freshness
+from nextstop.mining.forecast.days_off import kept_holiday
 from nextstop.mining.forecast.expected import Expected
 from nextstop.mining.forecast.history import History
 from nextstop.mining.forecast.signals import REGION_M
@@ -40,8 +40,7 @@ def doubts(history: History, arrival: Expected, today: int) -> list[str]:
         found.append(f"You were last seen {away_m / 1000:,.0f} km away")
     if freshness(history, today) < 1:
         found.append(f"There has been no data for {today - history.observed[-1]} days")
-    at = float(history.lat[label]), float(history.lon[label])
-    if holiday := holiday_at(history.zones[label], at, arrival.day):
+    if holiday := kept_holiday(history.zones[label], arrival.day):
         found.append(f"It is a public holiday: {holiday}")
     came = len(np.unique(history.days[history.labels == label]))
     if (seen := len(history.observed)) < THIN_DAYS:

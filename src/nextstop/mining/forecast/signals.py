@@ -5,14 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.geo import distance_m
-from nextstop.core.local_time import is_day_off
+from nextstop.core.local_time import DAY_S, HOUR_S, is_day_off
+from nextstop.mining.forecast.days_off import are_holidays
 from nextstop.mining.forecast.history import History
 from nextstop.mining.routines import Kind
+from nextstop.mining.routines.schedule import SATURDAY, weekdays_of
 
 MEMORY_DAYS = 365  # observed ones; mined routines look further back
 FORGOTTEN_DAYS = 120  # an area with no visit for this long needs a routine to be considered
 NEW_DAYS = 7  # and one with a single visit is considered for this long
 LONGEST_LEAD_DAYS = 42  # the furthest that training looks ahead
+SCORED_DAYS = 70
 REGION_M = 50_000
 WEEKLY_KINDS = (Kind.MOST_DAYS, Kind.WEEKDAYS, Kind.WEEKENDS, Kind.WEEKLY)
 
@@ -30,9 +33,7 @@ class _Record(NamedTuple):
 def signals_of(past: History, latest: int, today: int, days: np.ndarray) -> Signals:
     """`past` ends before `today`, and `latest` is the area where the user was last seen."""
     seen = past.observed[-MEMORY_DAYS:]
-    came = np.zeros((len(past.lat), len(seen)))
-    recent = past.days >= seen[0]
-    came[past.labels[recent], np.searchsorted(seen, past.days[recent])] = 1
+    came = past.arrivals_on(seen).astype(float)
     since = seen[-1] - (came * seen).max(axis=1)
     count = came.sum(axis=1)
     considered = (count > 0) & (since <= np.where(count > 1, FORGOTTEN_DAYS, NEW_DAYS))
@@ -46,6 +47,10 @@ def signals_of(past: History, latest: int, today: int, days: np.ndarray) -> Sign
         *_routines(past, areas, days),
         *_whereabouts(past, everywhere, areas, latest),
         *_person(everywhere, today, days),
+        *_calendar(days, past.zones[latest]),
+        *_echoes(record, is_active, days),
+        *_manner(past, areas, latest),
+        *_track_record(everywhere, areas),
     ]
     values = np.empty((len(areas), len(days), len(columns)), np.float32)
     for number, column in enumerate(columns):
@@ -150,3 +155,65 @@ def _person(everywhere: _Record, today: int, days: np.ndarray) -> list[np.ndarra
         columns.append((repeated @ weights + 0.5) / (per_day[earlier] @ weights + 3))
     waits = (np.minimum(x - seen[-1], LONGEST_LEAD_DAYS) for x in (today, days))
     return [*columns, np.log(len(seen)), *map(np.log, waits)]
+
+
+def _calendar(days: np.ndarray, zone: str) -> list[np.ndarray]:
+    weekday = weekdays_of(days)
+    eve, holiday, morrow = (are_holidays(zone, days + x) for x in (1, 0, -1))
+    return [*(weekday == x for x in (0, 4, 5, 6)), holiday, eve | morrow]
+
+
+def _echoes(record: _Record, is_active: np.ndarray, days: np.ndarray) -> list[np.ndarray]:
+    """Single days that averages blur, and rates among the days on which anything was recorded."""
+    seen, came = record
+    same_weekday = (days - seen[:, None]) % 7 == 0
+    active = is_active[:, None]
+    active_age = np.cumsum(active[::-1], axis=0)[::-1] - 1
+    like = same_weekday & active
+    like_age = np.cumsum(like[::-1], axis=0)[::-1] - 1
+    weights = [like & (like_age == x) for x in range(3)]
+    weights += [active & (active_age == 0)]
+    weights += [active * 0.5 ** (active_age / half) for half in (3, 10, 50)]
+    weights += [like * 0.5 ** (like_age / half) for half in (2, 8)]
+    return [*(_rate(came, x) for x in weights), np.log1p(weights[-1].sum(axis=0))]
+
+
+def _manner(past: History, areas: np.ndarray, latest: int) -> list[np.ndarray]:
+    """A visit at a fixed hour, or a long one, is likelier to be a duty."""
+    start_s = past.presences["start_s"] + past.presences["offset_s"]
+    stay_hours = (past.presences["end_s"] - past.presences["start_s"]) / HOUR_S
+    weights = 0.5 ** ((start_s[-1] - start_s) / DAY_S / 45) + 1e-9
+
+    def total(values: np.ndarray | float) -> np.ndarray:
+        return np.bincount(past.labels, weights * values, len(past.lat))[areas, None]
+
+    count, angle = total(1.0), start_s % DAY_S / DAY_S * 2 * np.pi
+    x, y, x3, y3 = (total(f(k * angle)) / (count + 1) for k in (1, 3) for f in (np.cos, np.sin))
+    clock = [x, y, np.hypot(x, y), np.hypot(x3, y3)]
+    weekend = total(weekdays_of(past.days) >= SATURDAY) / (count + 0.5)
+    stay = total(np.log1p(stay_hours)) / (count + 0.5)
+    tracked = np.isin(past.observed[-14:], past.tracked_days).mean()
+    return [*clock, weekend, np.log1p(count), stay, (areas == latest)[:, None], tracked]
+
+
+def _track_record(everywhere: _Record, areas: np.ndarray) -> list[np.ndarray]:
+    """How two plain forecasts would have fared lately, for this person and at each area.
+
+    This calibrates the chances on the person, without running the network over their past.
+    """
+    seen, came = everywhere
+    visited = np.flatnonzero(came.any(axis=1))
+    came, own, scored = came[visited], np.searchsorted(visited, areas), seen[-SCORED_DAYS:]
+    ahead = scored - seen[:, None]
+    lately = 0.5 ** ((scored[-1] - scored) / 21)
+    columns = []
+    for is_used, half in (ahead >= 4, 10), ((ahead > 0) & (ahead % 7 == 0), 30):
+        weights = is_used * 0.5 ** (np.abs(ahead) / half)
+        guess = came @ weights / (weights.sum(axis=0) + 0.5)
+        right, promised = (guess * came[:, -SCORED_DAYS:]) @ lately, guess**2 @ lately
+        columns += [
+            np.log((right.sum() + 1) / (promised.sum() + 1)),
+            np.log((right[own] + 0.5) / (promised[own] + 0.5))[:, None],
+            np.sqrt(right[own] / (guess[own] @ lately + 1))[:, None],
+        ]
+    return columns
