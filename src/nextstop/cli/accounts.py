@@ -62,6 +62,12 @@ def add_token(
     monitor: Annotated[
         bool, typer.Option("--monitor", help="A key that only reads metrics and status.")
     ] = False,
+    public: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ORIGIN", help="A public key for this origin's pages; may be repeated."
+        ),
+    ] = None,
     user: Annotated[
         str | None, typer.Option(metavar="ID", help="A token for this user alone.")
     ] = None,
@@ -76,11 +82,17 @@ def add_token(
     as_json: options.Json = False,
 ) -> None:
     """Print a new token. It is stored hashed, and cannot be shown again."""
-    if operator + monitor + (user is not None) != 1 or (user is None and device is not None):
-        raise InputError("Give either --operator, --monitor, or --user with or without --device.")
+    if operator + monitor + bool(public) + (user is not None) != 1 or (
+        user is None and device is not None
+    ):
+        raise InputError(
+            "Give either --operator, --monitor, --public, or --user with or without --device."
+        )
     lifetime_s = None if expires is None else _seconds(expires)
     with options.open_engine(home, "create") as engine:
-        if user is None:
+        if public:
+            made = engine.add_public_key(public, expires_in_s=lifetime_s)
+        elif user is None:
             made = engine.add_key("operator" if operator else "monitor", expires_in_s=lifetime_s)
         else:
             made = engine.add_token(
@@ -147,8 +159,21 @@ def _print_tokens(found: "list[Token]") -> None:
     def days(token: "Token") -> list[str]:
         return [f"{x:%Y-%m-%d}" if x else "" for x in (token.created, token.expires)]
 
-    rows = [(t.id, t.kind, t.user or "", t.label, *days(t), maker(t)) for t in found]
-    print_table(["Id", "Kind", "User", "Label", "Made", "Expires", "By"], rows)
+    rows = [
+        (t.id, t.kind, t.user or " ".join(t.origins), t.label, *days(t), maker(t)) for t in found
+    ]
+    print_table(
+        [
+            "Id",
+            "Kind",
+            "User or origins" if any(t.origins for t in found) else "User",
+            "Label",
+            "Made",
+            "Expires",
+            "By",
+        ],
+        rows,
+    )
 
 
 def notifications(

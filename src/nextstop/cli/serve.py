@@ -71,6 +71,9 @@ def serve(
     rate_limit: Annotated[
         float, typer.Option(min=0.01, help="Requests a second for each user.")
     ] = 200,
+    visitor_rate_limit: Annotated[
+        float, typer.Option(min=0.01, help="Requests a second for each address with a public key.")
+    ] = 5,
     mine_every: Annotated[
         float, typer.Option(min=0.1, help="Seconds between rounds of mining.")
     ] = 15,
@@ -113,13 +116,12 @@ def serve(
     home: options.Home = None,
 ) -> None:
     """Serve the HTTP API and the web app."""
-    from nextstop.core import compiled
+    from nextstop.core import checks, compiled
     from nextstop.engine.engine import Engine
     from nextstop.engine.ingest.overpass import checked_url
     from nextstop.engine.storage import data_folder
     from nextstop.server import app
     from nextstop.server.basemap import coverage_of
-    from nextstop.server.http.cors import checked_origin
     from nextstop.server.push.options import push_settings
     from nextstop.server.settings import Settings, Tiles
 
@@ -135,7 +137,8 @@ def serve(
         keep_fixes_days,
         overpass_url=checked_url(overpass) if overpass else None,
         basemap=basemap,
-        cors_origins=tuple(map(checked_origin, cors_origin or ())),
+        cors_origins=tuple(checks.origin("--cors-origin", x) for x in cors_origin or ()),
+        visitor_requests_per_s=visitor_rate_limit,
     )
     if basemap is not None:
         coverage_of(basemap)

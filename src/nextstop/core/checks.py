@@ -1,6 +1,7 @@
 """Checks on callers' arguments. Each error names the argument, and never repeats a position."""
 
 import math
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import islice
@@ -11,6 +12,9 @@ from nextstop.core.errors import InputError
 from nextstop.core.geo import Position, is_position
 from nextstop.core.local_time import zone_named
 from nextstop.core.text import UNSTORABLE
+
+_ORIGIN = re.compile(r"([a-z][a-z0-9+.-]*)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?/?")
+_DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
 def text(name: str, value: object, max_length: int = limits.MAX_TEXT_LENGTH) -> str:
@@ -26,6 +30,17 @@ def identifier(name: str, value: object) -> str:
     if not checked.strip():
         raise InputError(f"{name} must not be empty.", name)
     return checked
+
+
+def origin(name: str, value: object) -> str:
+    """As a browser writes it in the `Origin` header."""
+    if not (parts := _ORIGIN.fullmatch(text(name, value).lower())):
+        message = (
+            f"{name} takes an origin with no path and no wildcard, as in https://app.example.org"
+        )
+        raise InputError(f"{message}, and not {value!r}.", name)
+    scheme, host, port = parts.groups("")
+    return f"{scheme}://{host}{'' if port == _DEFAULT_PORTS.get(scheme) else port}"
 
 
 def count(name: str, value: object, most: int) -> int:

@@ -32,6 +32,7 @@ MAX_PLAN_NAME_LENGTH = 100
 MAX_CATEGORIES = 100  # in one question
 MAX_COUNTED_KM = 50  # around a position, for its tags
 MAX_LIFETIME_S = 3650 * 86_400  # of a token
+MAX_ORIGINS = 20  # of a public key
 MAX_KEEP_DAYS = 36_500
 # A clock set to the wrong zone is hours ahead. One that is further ahead than this is broken.
 MAX_AHEAD_S = 2 * 86_400

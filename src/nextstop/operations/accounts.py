@@ -1,6 +1,6 @@
 """Users, their tokens and notification settings, export and erasure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
 
 from nextstop.core import limits
@@ -11,7 +11,9 @@ from nextstop.operations.arguments import (
     Flag,
     Id,
     Label,
+    Text,
     between,
+    list_of,
 )
 from nextstop.operations.table import Door, Route, UserDoor, operation, own
 
@@ -92,6 +94,59 @@ class AccountOperations(Door):
             'phone'
         """
         return self._ask(AccountOperations.add_token, locals())
+
+    @operation("operator", "once", Route("POST /v1/public-keys", status=201))
+    def add_public_key(
+        self,
+        origins: Annotated[Sequence[str], list_of(Text, limits.MAX_ORIGINS, 1)],
+        label: Label = "",
+        expires_in_s: Annotated[int, between(1, limits.MAX_LIFETIME_S)] | None = None,
+    ) -> Issued:
+        """Make a key that is safe in a web page. It can only read a visitor's lists and public places.
+
+        Args:
+            origins: Up to 20 origins whose pages may use it, such as `https://app.example.org`.
+            label: What it is for.
+            expires_in_s: How long it lasts. The default is until it is revoked.
+
+        Returns:
+            The key with its secret, which is shown this once.
+
+        Example:
+            >>> engine.add_public_key(["https://App.example.org/"]).token.origins
+            ('https://app.example.org',)
+        """
+        return self._ask(AccountOperations.add_public_key, locals())
+
+    @operation("operator", "reads", Route("GET /v1/public-keys", "list_public_keys"))
+    def public_keys(self) -> list[Token]:
+        """List the public keys.
+
+        Returns:
+            The keys, without their secrets.
+
+        Example:
+            >>> [engine.add_public_key(["http://localhost:5173"]).token] == engine.public_keys()
+            True
+        """
+        return self._ask(AccountOperations.public_keys, locals())
+
+    @operation("operator", "once", "DELETE /v1/public-keys/{token_id}")
+    def revoke_public_key(self, token_id: Id) -> None:
+        """End a public key at once.
+
+        Args:
+            token_id: The `id` of its `Token`.
+
+        Raises:
+            NotFoundError: There is no such public key.
+
+        Example:
+            >>> engine.revoke_public_key(engine.add_public_key(["http://localhost:5173"]).token.id)
+            >>> engine.public_keys()
+            []
+        """
+        self._ask(AccountOperations.revoke_public_key, locals())
 
     @operation("user", "reads", Route("GET ~/tokens", "list_tokens"))
     def tokens(self, user: Id, made_by: Label | None = None) -> list[Token]:

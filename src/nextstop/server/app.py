@@ -94,7 +94,7 @@ def create_app(
     app.add_middleware(LiveTokenMiddleware)
     app.add_middleware(Admission, service=service)
     app.add_middleware(RequestMiddleware, service=service)
-    cors.install(app, service.settings.cors_origins)
+    cors.install(app, service)
     errors.install(app)
     app.router.routes += table.routes()  # as they are, since including a router would copy them
     for topic in BY_HAND:

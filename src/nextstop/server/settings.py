@@ -24,6 +24,18 @@ DATABASE_PATIENCE_S = 8.0
 MAX_IMPORT_PROCESSES = 3  # and one for each user
 MAX_WAITING_IMPORTS = 5  # for one user
 TEST_PUSH_EVERY_S = 5  # for one user, after the first few
+# With a public key: the size of a body, and the most that an argument may be or hold.
+MAX_VISITORS_BODY_BYTES = 2**14
+VISITORS_MOST = {
+    "n": 30,
+    "limit": 100,
+    "offset": 300,
+    "radius_km": 50,
+    "rows": 5,
+    "boost": 5,
+    "among": 200,
+    "exclude": 200,
+}
 
 
 @dataclass(frozen=True)
@@ -68,3 +80,4 @@ class Settings:
     overpass_url: str | None = field(default=None, repr=False)  # None: no places can be fetched
     basemap: Path | None = None
     cors_origins: tuple[str, ...] = ()
+    visitor_requests_per_s: float = 5  # for each address that uses a public key

@@ -373,6 +373,7 @@ tokens = Table(
     Column("maker_label", Text),  # empty without a maker; null if from before makers were noted
     Column("ancestor", Text, index=True),  # the nearest of its line of makers that is still stored
     Column("limit_s", BigInteger),  # neither it nor anything that it makes lasts beyond this
+    Column("origins", Text),  # of a public key, with spaces between
 )
 
 jobs = Table(

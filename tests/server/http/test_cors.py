@@ -1,7 +1,9 @@
+from functools import partial
+
 import pytest
 
+from nextstop.core import checks
 from nextstop.core.errors import InputError
-from nextstop.server.http.cors import checked_origin
 from tests.support.api import Api
 
 APP, PATH = "https://app.example", "/v1/users/ada/recommendations"
@@ -31,6 +33,7 @@ def test_a_named_origin_may_use_a_bearer_token_and_never_a_cookie(engine):
 
 
 def test_origins_are_spelt_as_browsers_spell_them():
+    checked_origin = partial(checks.origin, "--cors-origin")
     assert checked_origin("HTTPS://App.Example:443/") == APP
     for same in "http://localhost:5173", "capacitor://localhost", "http://[::1]:443":
         assert checked_origin(same) == same

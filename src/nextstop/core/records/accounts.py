@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-Kind = Literal["operator", "monitor", "user", "device", "session", "link"]
+Kind = Literal["operator", "monitor", "public", "user", "device", "session", "link"]
 Occasion = Literal["outing", "saved", "town", "leave", "arrival"]  # why a push is sent
 PushAnswer = Literal["save", "not_interested", "fewer_like_this"]
 
@@ -28,8 +28,8 @@ class Token:
 
     Attributes:
         id: Its id, which is no secret.
-        user: Whose it is. None for an operator or monitor key.
-        kind: `operator`, `monitor`, `user`, `device`, `session` or `link`.
+        user: Whose it is. None for an operator, monitor or public key.
+        kind: `operator`, `monitor`, `public`, `user`, `device`, `session` or `link`.
         label: What it is for. For a device, its name.
         created: When it was made.
         expires: When it ends, if it does.
@@ -38,6 +38,7 @@ class Token:
         made_by: The id of the token that asked for it, or for its sign-in link.
         maker_label: That token's label.
         maker_ended: Whether that token has ended.
+        origins: For a public key, the origins whose pages may use it.
     """
 
     id: str
@@ -51,6 +52,7 @@ class Token:
     made_by: str | None
     maker_label: str | None
     maker_ended: bool
+    origins: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

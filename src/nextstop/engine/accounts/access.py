@@ -12,7 +12,7 @@ from typing import cast
 
 from nextstop.core import checks
 from nextstop.core.errors import InputError, NotFoundError
-from nextstop.core.limits import MAX_LIFETIME_S
+from nextstop.core.limits import MAX_LIFETIME_S, MAX_ORIGINS
 from nextstop.core.local_time import DAY_S
 from nextstop.core.records.accounts import Kind, ReportProblem, Token
 from nextstop.store.accounts import notifications, tokens, users
@@ -20,7 +20,7 @@ from nextstop.store.accounts.tokens import StoredToken
 from nextstop.store.sql.database import Connection, Database
 
 LIFETIME_S = {"session": 180 * DAY_S, "link": DAY_S}
-KEYS = "operator", "monitor"  # the kinds that have no user
+KEYS = "operator", "monitor", "public"  # the kinds that have no user
 MAX_TOKENS_PER_USER = 1000
 MAX_REMEMBERED = 20_000  # look-ups of tokens
 OPERATOR = "the operator"  # how users are shown an operator key, whose label is not for them
@@ -38,6 +38,7 @@ class Access:
         # The revision, and by hash what was found at it, with the time until which that holds.
         # Any write drops it all, so a revocation by any process holds at once.
         self._remembered: tuple[int, dict[str, tuple[Token | None, float]]] = -1, {}
+        self._public_keys: tuple[int, list[Token]] = -1, []
 
     def issue(
         self,
@@ -46,29 +47,37 @@ class Access:
         label: str = "",
         by: Token | None = None,
         expires_in_s: int | None = None,
+        origins: Sequence[str] = (),
     ) -> tuple[Token, str]:
         """A new token and its secret. The user is added if they are new.
 
         What a user's token makes ends within its `expires_in_s` too, or it could renew itself.
         """
         if (kind in KEYS) != (user is None):
-            raise InputError("An operator or monitor key has no user, and other tokens need one.")
+            raise InputError("A key has no user, and other tokens need one.")
         if expires_in_s is not None and not 0 < expires_in_s <= MAX_LIFETIME_S:
             raise InputError("A token can expire in a second to ten years.", "expires_in_s")
         limit_s = expires_in_s and int(time.time()) + expires_in_s
         user = None if user is None else checks.identifier("user", user)
         label = checks.text("label", label, 100)
+        origins = [
+            checks.origin("origins", x) for x in checks.texts("origins", origins, MAX_ORIGINS)
+        ]
+        if (kind == "public") != bool(origins):
+            raise InputError("A public key needs origins, and other tokens take none.", "origins")
         with self._database.write() as connection:
             tokens.remove_expired(connection, int(time.time()))
             if by is None:
-                return _issue(connection, kind, user, label, limit_s=limit_s)
+                return _issue(connection, kind, user, label, limit_s=limit_s, origins=origins)
             maker = still_valid(connection, by)
             name = OPERATOR if by.user is None else by.label
             # A link ends with its maker, also when that expires.
             until_s = maker.expires_s if kind == "link" else None
             if by.user is not None:
                 limit_s = _earliest(limit_s, maker.limit_s)
-            return _issue(connection, kind, user, label, by.id, name, by.id, until_s, limit_s)
+            return _issue(
+                connection, kind, user, label, by.id, name, by.id, until_s, limit_s, origins=origins
+            )
 
     def check(self, secret: str) -> Token | None:
         """The token that a secret stands for. A sign-in code is good only for `sign_in`."""
@@ -130,9 +139,16 @@ class Access:
             return {x.user for x in _valid(tokens.latest_sessions(connection, sessions)) if x.user}
 
     def keys(self) -> list[Token]:
-        """The operator and monitor keys."""
+        """The operator, monitor and public keys."""
         with self._database.read() as connection:
             return _valid(tokens.of_no_user(connection))
+
+    def is_public_origin(self, origin: str) -> bool:
+        """Whether any public key names it."""
+        if (revision := self._database.revision()) != self._public_keys[0]:
+            self._public_keys = revision, [key for key in self.keys() if key.origins]
+        live = (x for x in self._public_keys[1] if not x.expires or x.expires > datetime.now(UTC))
+        return any(origin in key.origins for key in live)
 
     def revoke(
         self,
@@ -248,8 +264,10 @@ def _issue(
     until_s: int | None = None,
     limit_s: int | None = None,
     secret: str | None = None,
+    origins: Sequence[str] = (),
 ) -> tuple[Token, str]:
-    now_s, secret = int(time.time()), secret or f"ns_{secrets.token_hex(_SECRET_BYTES)}"
+    prefix = "ns_public_" if kind == "public" else "ns_"  # so that no other key is taken for one
+    now_s, secret = int(time.time()), secret or f"{prefix}{secrets.token_hex(_SECRET_BYTES)}"
     expires_s = now_s + LIFETIME_S[kind] if kind in LIFETIME_S else None
     expires_s = _earliest(expires_s, until_s, limit_s)
     secret += f"{expires_s:08x}" if kind == "link" else ""
@@ -270,6 +288,7 @@ def _issue(
         maker_label=maker_label,
         ancestor=ancestor,
         limit_s=limit_s,
+        origins=" ".join(dict.fromkeys(origins)) or None,
     )
     stored = tokens.with_hash(connection, _hashed(secret))
     assert stored is not None
@@ -322,6 +341,7 @@ def _shown(stored: StoredToken) -> Token:
         maker_label=stored.maker_label or None,
         maker_ended=stored.made_by is not None
         and (stored.maker_kind is None or _is_past(stored.maker_expires_s)),
+        origins=tuple((stored.origins or "").split()),
     )
 
 

@@ -3,7 +3,7 @@
 import re
 
 from nextstop.core import checks
-from nextstop.core.errors import InputError
+from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.records.accounts import Issued, NotificationSettings, Subscribed, Token
 from nextstop.engine.accounts.access import sign_in_link
 from nextstop.engine.accounts.notifications import Preferences
@@ -35,6 +35,24 @@ def add_token(context: Context, caller: Caller, request: Request) -> Issued:
     token, secret = context.access.issue(*asked)
     server = caller.server if request.kind == "link" else None
     return Issued(token, secret, sign_in_link(server.url, secret) if server else None)
+
+
+@performs(AccountOperations.add_public_key)
+def add_public_key(context: Context, caller: Caller, request: Request) -> Issued:
+    asked = request.label, caller.token, request.expires_in_s, request.origins
+    return Issued(*context.access.issue("public", None, *asked), None)
+
+
+@performs(AccountOperations.public_keys)
+def public_keys(context: Context, caller: Caller, request: Request) -> list[Token]:
+    return [key for key in context.access.keys() if key.kind == "public"]
+
+
+@performs(AccountOperations.revoke_public_key)
+def revoke_public_key(context: Context, caller: Caller, request: Request) -> None:
+    if request.token_id not in {key.id for key in public_keys(context, caller, request)}:
+        raise NotFoundError(f"There is no public key {request.token_id!r}.", "token_id")
+    context.access.revoke(request.token_id, by=caller.token)
 
 
 @performs(AccountOperations.tokens)

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from nextstop.core.errors import InputError, NextstopError
 from nextstop.core.records.accounts import Token
 from nextstop.server import settings
-from nextstop.server.http import auth, errors, json_body
+from nextstop.server.http import auth, errors, json_body, visitors
 from nextstop.server.http.incoming_body import IncomingBody
 from nextstop.server.http.rate_limit import BURST_S
 from nextstop.server.service import Service
@@ -87,6 +87,10 @@ class Admission:
         token = await service.token_checks.check(secret)
         checked = time.monotonic()
         line = _line(token, path), lane
+        if token is not None and token.kind == "public":
+            visitors.require_named_origin(request, token)
+            count_visitor(service, request, 1)  # first, or one address could use up the key's rate
+            body.lower_limit(settings.MAX_VISITORS_BODY_BYTES)
         if token is not None:
             self._refuse_excess(token, line, busy)
 
@@ -133,6 +137,13 @@ def count_batch(service: Service, token: Token, requests: int) -> None:
         _count(service, token, requests - 1, 429, wait_for=requests)
 
 
+def count_visitor(service: Service, request: Request, requests: int) -> None:
+    per_s = service.settings.visitor_requests_per_s
+    if not service.rate_limit.allows(("visitor", visitors.address_of(request)), per_s, requests):
+        message = f"Over the limit of {per_s:g} requests a second for each visitor."
+        raise HTTPException(429, message, {"Retry-After": str(math.ceil(requests / per_s))})
+
+
 def _count(service: Service, token: Token, requests: int, status: int, wait_for: int = 1) -> None:
     per_s = _rate(service, token)
     # By user, or making more tokens would get round it. Trackers get an allowance of their own.
@@ -157,8 +168,8 @@ def _line(token: Token | None, path: str) -> Hashable:
     """An operator's backend has turns for each user that it acts for. Strangers share theirs."""
     if token is None or token.user is not None:
         return token and token.user
-    if token.kind == "monitor":
-        return "monitor", token.id
+    if token.kind in ("monitor", "public"):
+        return token.kind, token.id
     about = re.match(_USER, path)
     return "operator", about[0] if about else path
 

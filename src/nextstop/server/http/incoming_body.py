@@ -17,6 +17,10 @@ class IncomingBody:
         self._seen, self._is_whole, self._is_replayed = 0, False, False
         self._refuse_over_limit(self._declared)
 
+    def lower_limit(self, most: int) -> None:
+        self._most = most
+        self._refuse_over_limit(max(self._declared, self._seen))
+
     @property
     def content(self) -> bytes:
         self._parts = [b"".join(self._parts)]
@@ -53,5 +57,9 @@ class IncomingBody:
 
     def _refuse_over_limit(self, size: int) -> None:
         if size > self._most:
-            limit = f"{self._most // 2**20:,} MiB"
+            limit = (
+                f"{self._most // 2**20:,} MiB"
+                if self._most >= 2**20
+                else f"{self._most // 2**10} KiB"
+            )
             raise HTTPException(413, f"The body is over this route's limit of {limit}.")

@@ -22,6 +22,7 @@ class StoredToken(NamedTuple):
     maker_label: str | None
     ancestor: str | None
     limit_s: int | None
+    origins: str | None
     maker_kind: str | None  # None once the maker's row is gone
     maker_expires_s: int | None
 
