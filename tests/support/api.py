@@ -10,6 +10,7 @@ from nextstop.server.settings import Settings
 from tests.support.serving import wait_for
 
 NOON = "2024-03-01T12:00:00-05:00"
+PAGE = "https://app.example"
 
 
 class Api:
@@ -22,6 +23,11 @@ class Api:
 
     def holding(self, kind, user=None, label=""):
         return self.client(self.engine._context.access.issue(kind, user, label)[1])
+
+    def visitor(self):
+        client = self.client(self.engine.add_public_key([PAGE]).secret)
+        client.headers["Origin"] = PAGE
+        return client
 
     operator = cached_property(lambda self: self.holding("operator"))
     ada = cached_property(lambda self: self.holding("user", "ada"))

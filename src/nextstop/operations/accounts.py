@@ -102,7 +102,7 @@ class AccountOperations(Door):
         label: Label = "",
         expires_in_s: Annotated[int, between(1, limits.MAX_LIFETIME_S)] | None = None,
     ) -> Issued:
-        """Make a key that is safe in a web page. It can only read a visitor's lists and public places.
+        """Make a key for a web page. It can only read a visitor's lists and public places.
 
         Args:
             origins: Up to 20 origins whose pages may use it, such as `https://app.example.org`.

@@ -5,6 +5,7 @@ import { Counts, GuideHitRate, HitRate } from "./figures";
 import { moment } from "./format";
 import { Problems, Records } from "./records";
 import { keepRefreshing, key, refresh, type Span, setKey, shown, span, trouble } from "./report";
+import { Responses } from "./responses";
 
 const REFRESH_MS = 10_000;
 const SPANS: [Span, string][] = [
@@ -90,6 +91,7 @@ function Dashboard() {
           </fieldset>
           <HitRate report={report} />
           <GuideHitRate report={report} />
+          <Responses />
           <Counts report={report} />
           <Records report={report} />
         </>

@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { ago, count, moment, percent } from "./format";
 import type { Report } from "./report";
 
-export type Row = [what: string, value: string, detail?: string, isBad?: boolean];
+type Row = [what: string, value: string, detail?: string, isBad?: boolean];
 
 const TRAINING = { replaced: "Put in use", not_better: "Not kept", failed: "Failed" };
 const IMPORT = {
@@ -30,7 +30,7 @@ const TASKS: Record<string, string> = {
   snapshot: "Checking the snapshot",
 };
 
-const withCode = (text: string) =>
+export const withCode = (text: string) =>
   text.split("`").map((part, i) => (i % 2 ? <code key={part}>{part}</code> : part));
 
 export function Problems({ report: { problems } }: { report: Report }) {
@@ -49,7 +49,7 @@ export function Problems({ report: { problems } }: { report: Report }) {
   );
 }
 
-export function List(props: {
+function List(props: {
   title: string;
   rows: Row[];
   none?: string;

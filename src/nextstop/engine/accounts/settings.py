@@ -45,7 +45,8 @@ def add_public_key(context: Context, caller: Caller, request: Request) -> Issued
 
 @performs(AccountOperations.public_keys)
 def public_keys(context: Context, caller: Caller, request: Request) -> list[Token]:
-    return [key for key in context.access.keys() if key.kind == "public"]
+    keys = context.access.keys()
+    return [key for key in keys if key.kind == "public"]
 
 
 @performs(AccountOperations.revoke_public_key)
