@@ -24,6 +24,7 @@ WHO = {
     "operator": "It needs an operator key.",
     "monitor": "It needs a monitor key.",
     "user": "It needs a user's token.",
+    "public": "It needs a user's token or a public key.",
     "device": "It needs a user's token or a device token.",
 }
 ENVELOPES = {

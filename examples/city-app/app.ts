@@ -48,7 +48,11 @@ function section(title: string, row: Row) {
     (changes) => {
       const inView = changes.filter((x) => x.intersectionRatio >= 0.5).map((x) => x.target);
       for (const each of inView) watcher.unobserve(each);
-      report("shown", inView.flatMap((each) => cards.get(each) ?? []), row).catch(complain);
+      report(
+        "shown",
+        inView.flatMap((each) => cards.get(each) ?? []),
+        row,
+      ).catch(complain);
     },
     { threshold: 0.5 },
   );

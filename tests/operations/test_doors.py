@@ -26,7 +26,7 @@ RELEASED = Path(__file__).parents[1] / "support" / "released"
 VOLATILE = {"made", "created", "expires", "code", "secret", "link", "public_key", "ntfy_url"}
 VOLATILE |= {"last_report", "made_by", "maker_label", "token_id", "server", "home"}
 RANDOM_IDS = """add_token tokens invite_friend invitations look_up_invitation
-sign_out_everywhere visits search_visits day preview_deletion edits"""
+sign_out_everywhere visits search_visits day preview_deletion edits add_public_key public_keys"""
 WHO_MAY = {
     "operator": {"operator"},
     "monitor": {"operator", "monitor"},
@@ -144,6 +144,9 @@ def steps(engine, seen):
     yield "add_token", ann | {"label": "spare"}, None
     yield "tokens", ann, "tokens list --user ann"
     yield "revoke_token", ann | {"token_id": seen["add_token"].token.id}, None
+    yield "add_public_key", {"origins": ["https://app.example"]}, None
+    yield "public_keys", {}, None
+    yield "revoke_public_key", {"token_id": seen["add_public_key"].token.id}, None
     yield "sign_out_everywhere", ann, None
     yield "forget", ann, None
 

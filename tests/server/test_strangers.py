@@ -20,7 +20,7 @@ NOWS = when(3, 12), when(9, 12), when(40), datetime.now(UTC) + timedelta(days=3)
 # A POST to one of these changes the caller's own data.
 NOT_ASKED = re.compile(
     ".*/(visits|fixes|imports|tokens|session|push-subscriptions|removal|ntfy-topic|test|places|place-fetches|dismissals)$"
-    "|.*/(feedback|saved-plans|mode-corrections|push-answers)$"
+    "|.*/(feedback|saved-plans|mode-corrections|push-answers|events|stop|public-keys)$"
     "|.*/invitation[a-z-]*$"
 )
 
@@ -36,7 +36,7 @@ def api(engine, tmp_path, monkeypatch, quick_workers):
     monkeypatch.setattr("nextstop.engine.models.training.DEFAULT_MODEL", "")
     engine.train("fusion", settings={"examples": 300, "epochs": 1})
     set_clock(monkeypatch, boundary_before(int(time.time())) + 3600)
-    return Api(engine, requests_per_s=1e6)
+    return Api(engine, requests_per_s=1e6, visitor_requests_per_s=1e6)
 
 
 def set_clock(monkeypatch, time_s):
@@ -71,6 +71,20 @@ def replies(api, client, user, friend="u0"):
     return found
 
 
+def public_replies(api, page):
+    """From every route that takes a public key."""
+    found = {}
+    for path, methods in api.app.openapi()["paths"].items():
+        for method in (x for x in methods if methods[x].get("x-role") == "public"):
+            asked = [x for x in questions(path) if "now" not in x] if method == "post" else [None]
+            for place_id in [*SPOTS, "mine"] if "{place_id}" in path else [""]:
+                url = path.format(place_id=place_id)
+                replies = [page.request(method, url, json=body) for body in asked]
+                assert replies[0].is_success or place_id == "mine", replies[0].text
+                found[method, url] = [reply.content for reply in replies]
+    return found
+
+
 def questions(path, user=None):
     if path == "/v1/recommendations":
         return [[{"user": user, **question} for question in questions("~/recommendations")]]
@@ -80,6 +94,13 @@ def questions(path, user=None):
     if path.endswith("/discoveries"):
         moments = [{"now": now.isoformat()} if now else {} for now in NOWS]
         return [now | more for now in moments for more in ({}, {"near": CAFE})]
+    if path.endswith("/trending"):
+        return [{"near": CAFE}, {"near": CAFE, "now": when(9, 12).isoformat()}]
+    if path.endswith("/rows"):
+        wanted = [{"row": x, "n": 2} for x in ("trending", "discover")]
+        return [
+            {"near": CAFE, "rows": wanted, "seen": x} for x in ([], ["busy1", "quiet0", "mine"])
+        ]
     if path.endswith("/similar"):
         return [{"across_kinds": True}, {"where": {"wifi": "yes"}}]
     if path.endswith("/tag-counts"):
@@ -171,7 +192,11 @@ class Stranger:
 
 def watch(api):
     clients = {"ada": api.ada, "bob": api.bob}  # Bob has no visits
-    return lambda: {user: replies(api, client, user) for user, client in clients.items()}
+    page = api.visitor()
+    return lambda: {
+        "a visitor": public_replies(api, page),
+        **{user: replies(api, client, user) for user, client in clients.items()},
+    }
 
 
 def test_nothing_shows_before_the_boundary(api, monkeypatch):

@@ -5,7 +5,8 @@ import re
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from tests.support.api import NOON, ok, refusal, visit
+from nextstop.operations.table import OPERATIONS
+from tests.support.api import NOON, Api, ok, refusal, visit
 from tests.support.stores import rows_in
 
 pytestmark = pytest.mark.only_on("sqlite")
@@ -17,19 +18,27 @@ OPEN = {
     "POST /v1/session",
     "POST /v1/session-check",
 }
-FOR_ANY_USER = {
+FOR_THE_PUBLIC = {
+    "GET /v1/places/{place_id}",
+    "GET /v1/places/{place_id}/similar",
+    "POST /v1/places/{place_id}/similar",
+    "POST /v1/place-search",
+    "POST /v1/tag-counts",
+    "POST /v1/discoveries",
+    "POST /v1/trending",
+    "POST /v1/rows",
+}
+FOR_ANY_USER = FOR_THE_PUBLIC | {
     "GET /v1/session",
     "DELETE /v1/session",
     "POST /v1/recommendations",  # about themselves
-    "POST /v1/place-search",
     "POST /v1/place-sample",
-    "GET /v1/places/{place_id}",
-    "GET /v1/places/{place_id}/similar",
     "GET /v1/place-language",
     "GET /v1/basemap",
     "GET /v1/basemap.pmtiles",
 }
 FOR_MONITORS = {"GET /metrics", "GET /v1/status", "GET /v1/monitoring"}
+FOR_MONITORS |= {"GET /v1/experiments", "GET /v1/click-rates"}
 FOR_DEVICES = {"POST /v1/users/{user}/fixes"}
 TRACKERS = "/v1/trackers/"  # they name no user, and write to the token's own
 
@@ -104,6 +113,15 @@ def test_with_a_monitor_key(api, let_in):
     assert monitor.post("/v1/session", **signing_in).status_code == 401
     assert not any(ok(monitor.post("/v1/session-check", json={})).values())
     assert rows_in(api.engine.home, api.engine.database_url) == before
+
+
+def test_with_a_public_key(api, let_in):
+    page, elsewhere = (Api(api.engine, visitor_requests_per_s=1e6).visitor() for _ in range(2))
+    elsewhere.headers["Origin"] = "https://other.example"
+    before = rows_in(api.engine.home, api.engine.database_url)
+    assert let_in(page) == FOR_THE_PUBLIC and not let_in(elsewhere)
+    assert rows_in(api.engine.home, api.engine.database_url) == before
+    assert {x.effect for x in OPERATIONS.values() if x.role == "public"} == {"reads"}
 
 
 def test_the_walk_notices_an_open_route(api, let_in):

@@ -54,8 +54,8 @@ def test_a_visitor_and_a_user_get_rows_and_the_operator_sees_the_clicks(
         expect(page.get_by_role("button").filter(has_text="Promoted")).to_contain_text(
             ["<b>Cafe 2"]
         )
-        page.get_by_role("button", name="Bar 0").click()
-        expect(page.get_by_role("button", name="Bar 0")).to_have_count(0)
+        page.get_by_text("Bar 0", exact=True).click()
+        expect(page.get_by_text("Bar 0", exact=True)).to_have_count(0)
 
     monkeypatch.delenv("NEXTSTOP_DATABASE_URL", raising=False)
     with (

@@ -17,6 +17,8 @@ from nextstop.operations.table import Operation, Request, operation_of
 T = TypeVar("T")
 Function = Callable[[Context, Caller, Request], T]
 FUNCTIONS: dict[str, Function] = {}
+# With no user, these answer as for a visitor, and all others from the operator's view.
+_FOR_VISITORS = "discover", "trending", "rows"
 _MODULES = """accounts.settings friends.friendships friends.routines guide.events guide.experiments
 guide.feedback guide.lists guide.plans guide.rows guide.saved_plans guide.scenarios habits.lists
 history.editing history.recording history.summary history.trips history.visits ingest.imports
@@ -60,7 +62,7 @@ def request_of(
             setattr(request, name, checks.texts(name, ids, MAX_PLACE_IDS))
     if caller.user is not None:
         request.user, request.confined = caller.user, True
-    elif operation.role == "public" and "user" in arguments and request.user is None:
+    elif operation.name in _FOR_VISITORS and request.user is None:
         request.user = VISITOR
     if isinstance(near := arguments.get("near"), str) and "near" in operation.meanings:
         near = request.near = position_of(context, request.user, near)

@@ -35,7 +35,8 @@ class Caller:
     def holding(cls, token: Token | None, server: Server | None = None) -> Self:
         if token is None or token.kind == "link":
             return cls("anonymous", server=server)
-        return cls("user" if token.kind == "session" else token.kind, token.user, token, server)
+        user = VISITOR if token.kind == "public" else token.user
+        return cls("user" if token.kind == "session" else token.kind, user, token, server)
 
     @property
     def is_operator(self) -> bool:

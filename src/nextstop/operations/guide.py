@@ -186,7 +186,7 @@ class GuideOperations(Door):
         return self._ask(GuideOperations.discover, locals())
 
     @operation(
-        "user",
+        "public",
         "reads",
         Route("POST /v1/places/{place_id}/similar", "find_similar", envelope="suggestions"),
         Route("GET /v1/places/{place_id}/similar", envelope="suggestions", fixed=_NOT_IN_A_QUERY),

@@ -109,7 +109,7 @@ class PlaceOperations(Door):
         """
         return self._ask(PlaceOperations.add_own_place, locals())
 
-    @operation("user", "reads", Route("GET /v1/places/{place_id}", "get_place"))
+    @operation("public", "reads", Route("GET /v1/places/{place_id}", "get_place"))
     def place(self, place_id: Id) -> Place:
         """One place, by its own id or by a second catalogue's id for it.
 
@@ -126,7 +126,7 @@ class PlaceOperations(Door):
         """
         return self._ask(PlaceOperations.place, locals())
 
-    @operation("user", "reads", "POST /v1/place-search", is_windowed=True)
+    @operation("public", "reads", "POST /v1/place-search", is_windowed=True)
     def search_places(
         self,
         text: Text = "",
@@ -174,7 +174,7 @@ class PlaceOperations(Door):
         """
         return self._ask(PlaceOperations.search_places, locals())
 
-    @operation("user", "reads", Route("POST /v1/tag-counts", envelope="items"))
+    @operation("public", "reads", Route("POST /v1/tag-counts", envelope="items"))
     def tag_counts(
         self,
         near: Whereabouts,

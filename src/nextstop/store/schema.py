@@ -23,7 +23,7 @@ from nextstop.core.history.timeline import EditRow
 from nextstop.core.records.history import VisitRow
 from nextstop.core.records.places import Place
 
-VERSION = "0020"  # the latest migration
+VERSION = "0021"  # the latest migration
 
 # SQLite numbers rows by itself only when the column is called INTEGER, which is 64 bits there.
 Key = BigInteger().with_variant(Integer, "sqlite")

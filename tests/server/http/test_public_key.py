@@ -77,7 +77,7 @@ def test_it_writes_nothing_and_a_private_place_is_like_an_unknown_one(api):
     before = rows_in(api.engine.home)
     assert replies("flat") == replies(own) == unknown
     assert items(page.post("/v1/place-search", json={"text": "corner"}), "id") == ["cafe", "bar"]
-    assert not items(page.post("/v1/tag-counts", json={"near": HERE}))
+    assert "wifi" not in items(page.post("/v1/tag-counts", json={"near": HERE}), "key")
     for path in "trending", "place-search", "tag-counts", "places/cafe/similar":
         assert page.post(f"/v1/{path}", json={"near": HERE, "user": "ada"}).status_code == 403
     for path in "discoveries", "rows":

@@ -49,12 +49,7 @@ export function Problems({ report: { problems } }: { report: Report }) {
   );
 }
 
-function List(props: {
-  title: string;
-  rows: Row[];
-  none?: string;
-  children?: ComponentChildren;
-}) {
+function List(props: { title: string; rows: Row[]; none?: string; children?: ComponentChildren }) {
   return (
     <section class="panel">
       <h2>{props.title}</h2>

@@ -106,7 +106,11 @@ function Compared({ experiment: x }: { experiment: Experiment }) {
 }
 
 export function Responses() {
-  const [loaded, isBusy, failure] = [useSignal<Loaded | null>(null), useSignal(true), useSignal("")];
+  const [loaded, isBusy, failure] = [
+    useSignal<Loaded | null>(null),
+    useSignal(true),
+    useSignal(""),
+  ];
   async function load() {
     const server = connect(location.origin, key.value ?? "", { timeoutMs: TIMEOUT_MS });
     [isBusy.value, failure.value] = [true, ""];
@@ -135,7 +139,11 @@ export function Responses() {
         {rates.length > 0 && (
           <Table
             of="List"
-            rows={rates.map((x) => [ROWS[x.row] ?? x.row, `scenario ${x.scenario}, model ${x.model}`, x])}
+            rows={rates.map((x) => [
+              ROWS[x.row] ?? x.row,
+              `scenario ${x.scenario}, model ${x.model}`,
+              x,
+            ])}
           />
         )}
         {time && (

@@ -23,8 +23,8 @@ from nextstop.engine import dispatch
 from nextstop.operations import arguments as types
 from nextstop.operations.caller import Caller
 from nextstop.operations.table import OPERATIONS, Operation, Route
-from nextstop.server.http import auth, errors, json_body, schemas
-from nextstop.server.http.admission import CONTENT, count_batch
+from nextstop.server.http import auth, errors, json_body, schemas, visitors
+from nextstop.server.http.admission import CONTENT, count_batch, count_visitor
 from nextstop.server.http.unknown_arguments import refuse_unknown_arguments
 from nextstop.server.service import Service, service_of
 
@@ -187,6 +187,11 @@ class _Endpoint:
     def _answer(self, caller: Caller, request: Request, in_path: dict[str, str]) -> bytes | None:
         operation, service = self._operation, service_of(request)
         arguments, window = self._arguments(request, in_path), None
+        if caller.role == "public" and caller.token:
+            visitors.refuse_costly(arguments)
+            if (rows := len(arguments.get("rows", ()))) > 1:
+                count_visitor(service, request, rows - 1)
+                count_batch(service, caller.token, rows)
         if self._envelope == "pages":
             window = arguments["offset"], arguments["limit"] + 1
         if operation.name.endswith("_of_many") and caller.token:
