@@ -20,7 +20,7 @@ NOWS = when(3, 12), when(9, 12), when(40), datetime.now(UTC) + timedelta(days=3)
 # A POST to one of these changes the caller's own data.
 NOT_ASKED = re.compile(
     ".*/(visits|fixes|imports|tokens|session|push-subscriptions|removal|ntfy-topic|test|places|place-fetches|dismissals)$"
-    "|.*/(feedback|saved-plans|mode-corrections|push-answers|events|stop|public-keys)$"
+    "|.*/(feedback|saved-plans|mode-corrections|push-answers|events|public-keys)$"
     "|.*/invitation[a-z-]*$"
 )
 
@@ -95,12 +95,13 @@ def questions(path, user=None):
         moments = [{"now": now.isoformat()} if now else {} for now in NOWS]
         return [now | more for now in moments for more in ({}, {"near": CAFE})]
     if path.endswith("/trending"):
-        return [{"near": CAFE}, {"near": CAFE, "now": when(9, 12).isoformat()}]
+        return [{"near": CAFE} | ({"now": now.isoformat()} if now else {}) for now in NOWS]
     if path.endswith("/rows"):
-        wanted = [{"row": x, "n": 2} for x in ("trending", "discover")]
-        return [
-            {"near": CAFE, "rows": wanted, "seen": x} for x in ([], ["busy1", "quiet0", "mine"])
-        ]
+        boost = [{"among": [*QUIET, "mine"], "times": 5}]
+        rows = [{"row": "trending", "n": 1}, {"row": "discover", "boost": boost}]
+        return [{"rows": rows, "near": CAFE, "seen": x} for x in (["mine"], ["quiet0", "busy1"])]
+    if path.endswith("/stop"):
+        return []
     if path.endswith("/similar"):
         return [{"across_kinds": True}, {"where": {"wifi": "yes"}}]
     if path.endswith("/tag-counts"):

@@ -76,7 +76,7 @@ def test_a_visitor_and_a_user_get_rows_and_the_operator_sees_the_clicks(
         assert engine.revision() == revision
 
         show(origins[1], engine.add_token("ann").secret, "ann")
-        assert [x.place_id for x in engine.feedback("ann", "click")] == ["b0"]
+        assert [x.place.id for x in engine.feedback("ann", "click")] == ["b0"]
         wait_for(lambda: sum(x.shown for x in engine.click_rates()) == 6)
         page.goto(f"{url}/monitor")
         page.get_by_label("Monitor key").fill(engine.add_key("monitor").secret)

@@ -84,7 +84,7 @@ def test_it_writes_nothing_and_a_private_place_is_like_an_unknown_one(api):
         assert page.post(f"/v1/{path}", json={"user": "ada"}).status_code == 422
     assert page.post("/v1/discoveries", headers={"Nextstop-As-User": "ada"}).status_code == 403
     assert rows_in(api.engine.home) == before
-    assert "flat" in items(api.operator.post("/v1/place-search", json={"text": "hideaway"}), "id")
+    ok(api.operator.get("/v1/places/flat/similar"))  # the operator's view is as it was
 
 
 @on_sqlite

@@ -28,7 +28,9 @@ Questions = Annotated[list, list_of(Question, settings.MAX_QUESTIONS)]
 Recommendations = Suggestions[Recommendation]
 _QUESTIONS, _REPLY = TypeAdapter[list](Questions), TypeAdapter(Recommendations)
 # Given by hand, since FastAPI would parse a body that it knows of on the event loop.
-_BODY = {"type": "array", "items": Question.model_json_schema(), "maxItems": settings.MAX_QUESTIONS}
+_QUESTION = Question.model_json_schema(ref_template="#/components/schemas/{model}")
+_QUESTION.pop("$defs", None)  # the route for one question has put them among the components
+_BODY = {"type": "array", "items": _QUESTION, "maxItems": settings.MAX_QUESTIONS}
 
 
 @router.post(
