@@ -16,6 +16,8 @@ export const entryOf = (place: Place): Entry => ({
   ...place,
   place_id: place.id,
   distance_m: null,
+  detour_m: null,
+  boosted: false,
   reasons: place.closed ? ["Closed for good"] : [],
 });
 
