@@ -4,10 +4,12 @@ run on PostgreSQL too if they use `engine` or `database_url`."""
 import gc
 import os
 import shutil
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+import typer
 from hypothesis.internal.conjecture import providers
 
 import nextstop
@@ -27,6 +29,7 @@ TURNS = {"web": -1, "core": 1, "formats": 1}
 def pytest_configure(config):
     gc.set_threshold(50_000, 20, 100)  # with PyTorch loaded, each full collection is slow
     shared_compiling.share_statements()
+    typer.main.get_command = cache(typer.main.get_command)  # or each command builds them all
     # Hypothesis would also draw the constants of whichever modules earlier tests had imported.
     providers._get_local_constants = providers.Constants
     config.addinivalue_line("markers", "both_databases: run on PostgreSQL too")
