@@ -30,7 +30,9 @@ PathId = Annotated[str, Path(), AfterValidator(lambda segment: in_path("it", seg
 def refusal(problem: Mapping[str, Any], skip: int = 0) -> InputError:
     """For one of Pydantic's errors, whose location may begin with parts to `skip`."""
     where = problem["loc"][skip:] if problem["type"] != "json_invalid" else ()
-    field = ".".join(map(str, where))[:200] or "body"
+    # Pydantic also names the member of a union that it tried first, such as a position's tuple.
+    parts = (part for part in map(str, where) if not part.startswith("tuple["))
+    field = ".".join(parts)[:200] or "body"
     return InputError(f"{field}: {problem['msg'].removeprefix('Value error, ')}", field)
 
 
