@@ -73,6 +73,7 @@ def summary(
         say(f"No visits or trips for {user} in that time.")
         return
     say(f"Visits: {found.visits:,}. Trips: {found.trips:,}, of {found.distance_m / 1000:,.1f} km.")
+    is_all_new = found.new_places[:SHOWN_PLACES] == found.top_places  # as in a whole history
     tables: dict[tuple[str, ...], Sequence[tuple[str, ...]]] = {
         ("Mode", ">km", ">Hours", ">Trips"): [
             (x.mode, f"{x.distance_m / 1000:,.1f}", f"{x.duration_s / 3600:,.1f}", f"{x.trips:,}")
@@ -80,7 +81,7 @@ def summary(
         ],
         ("Top places", ">Hours", ">Visits"): list(map(_spent, found.top_places)),
         (f"New places: {len(found.new_places):,}", ">Hours", ">Visits"): [
-            _spent(x) for x in found.new_places[:SHOWN_PLACES]
+            _spent(x) for x in found.new_places[:SHOWN_PLACES] if not is_all_new
         ],
         ("Towns", ">Days"): [
             ((x.name or f"around {x.lat}, {x.lon}") + " (new)" * x.is_new, f"{x.days:,}")

@@ -8,8 +8,11 @@ import pytest
 
 import nextstop
 from nextstop import InputError, NotFoundError
+from nextstop.core.tracks import FIX
 from nextstop.engine.history import expiry
 from nextstop.formats import RawFix
+from nextstop.mining.trips.finding import trips_in
+from nextstop.mining.trips.gaps import End, Gap
 from tests.support.catalogues import exported
 from tests.support.lives import (
     CAFE,
@@ -89,6 +92,20 @@ def test_noise_adds_no_distance(engine, bring):
     bring([(when(0, 9) + i * MINUTE / 60, *at) for i, at in enumerate(spots)])
     (trip,) = engine.trips("ann")
     assert (trip.mode, trip.distance_m) == ("walk", pytest.approx(1960, rel=0.05))
+
+
+def test_one_wild_fix_is_no_way():
+    home, office = End(0, HOME, True), End(1, OFFICE, True)
+    wild = moved(HOME, 0, 20_000)
+
+    def distances(gap, *fixes):
+        rows = np.array([(1000 * time_s, *at, 10) for time_s, at in fixes], FIX)
+        return [x.distance_m for x in trips_in(gap, [rows], [])]
+
+    assert distances(Gap(0, 30_000, home, home), (0, HOME), (400, wild), (30_000, HOME)) == []
+    halfway = moved(HOME, 2500, 750)
+    found = distances(Gap(0, 1200, home, office), (0, wild), (600, halfway), (1200, OFFICE))
+    assert found == pytest.approx([COMMUTE_M], rel=0.01)
 
 
 def test_visits_alone_give_a_straight_line_and_check_ins_nothing(engine, tmp_path):

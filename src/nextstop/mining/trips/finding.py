@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.geo import Position, apart_m, positions_of
+from nextstop.core.geo import EARTH_RADIUS_M, Position, apart_m, positions_of, unit_vector
 from nextstop.core.history.legs import MODE_OF, WAYS, LegRow
 from nextstop.core.history.timeline import EditRow
 from nextstop.core.records.trips import Basis, Mode
@@ -118,11 +118,18 @@ def _seen_moving(line: Line) -> tuple[float, ...]:
 
 
 def _leads_away(line: Line, gap: Gap) -> bool:
-    away_m = np.linalg.norm(line.points[:, :3] - line.points[0, :3], axis=1)
-    is_away = away_m > LEAST_M + 2 * (line.points[:, ACCURACY] + line.points[0, ACCURACY])
-    is_whole = (line.time_s[0], line.time_s[-1]) == gap[:2]
-    if is_whole and gap.origin and gap.destination and gap.origin.area != gap.destination.area:
-        return True
+    def away_from(point: np.ndarray) -> np.ndarray:
+        least_m = LEAST_M + 2 * (line.points[:, ACCURACY] + line.points[0, ACCURACY])
+        return np.asarray(np.linalg.norm(line.points[:, :3] - point, axis=1) > least_m)
+
+    if gap.origin and gap.destination:
+        if gap.origin.area == gap.destination.area:
+            door = EARTH_RADIUS_M * np.array(unit_vector(*gap.origin.at))
+            if np.count_nonzero(away_from(door)) < ROUND_TRIP_POINTS:
+                return False
+        elif (line.time_s[0], line.time_s[-1]) == gap[:2]:
+            return True
+    is_away = away_from(line.points[0, :3])
     return bool(np.count_nonzero(is_away) >= (1 if is_away[-1] else ROUND_TRIP_POINTS))
 
 

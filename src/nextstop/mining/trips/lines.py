@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.compiled import compiled, subroutine
-from nextstop.core.geo import EARTH_RADIUS_M, unit_vector
+from nextstop.core.geo import EARTH_RADIUS_M, distance_m, unit_vector
 from nextstop.mining.stays.cleaning import ACCURACY, WEAK_M, clean, metres_between
 from nextstop.mining.trips.gaps import End, Gap
 
@@ -19,6 +19,7 @@ BREAK_M_S = 1.0
 LONGEST_SILENCE_S = 24 * 3600
 STRAY_M, STRAY_M_S = 50.0, 3.0
 DOOR_M, DOOR_S, DOOR_M_S = 60.0, 30, 70.0
+WILD_M = 500.0
 TOLERANCE = 2.0  # a bend counts if it is this many times the accuracy
 LEAST_TOLERANCE_M = 5.0
 
@@ -31,7 +32,14 @@ class Line(NamedTuple):
 
 def lines_of(fixes: np.ndarray, gap: Gap) -> list[Line]:
     """The track from one visit's door to the other's, broken at long silences."""
-    time_ms, points = clean(fixes[~(fixes["accuracy_m"] > WEAK_M)])
+    is_wrong = fixes["accuracy_m"] > WEAK_M
+    for door_s, end in (gap.start_s, gap.origin), (gap.end_s, gap.destination):
+        # A visit may end at the second of a wild fix, which then has no neighbour to expose it.
+        apart_s = np.abs(fixes["time_ms"] / 1000 - door_s)
+        if end and len(rows := np.flatnonzero(apart_s < DOOR_S)):
+            away_m = distance_m(*end.at, fixes["lat"][rows], fixes["lon"][rows])
+            is_wrong[rows] |= away_m > WILD_M + DOOR_M_S * apart_s[rows]
+    time_ms, points = clean(fixes[~is_wrong])
     if not ((time_ms >= (gap.start_s + 1) * 1000) & (time_ms < gap.end_s * 1000)).any():
         return []
     doors = np.array([_door(gap.start_s, gap.origin), _door(gap.end_s, gap.destination)])

@@ -1,6 +1,7 @@
 """The mode of each step of a line, as the likeliest sequence of a hidden Markov model.
 
-Its costs are round numbers that say how people move. None is fitted.
+Its costs are round numbers that say how people move. They were chosen and checked as
+docs/results/trips.md says.
 """
 
 from collections.abc import Sequence
