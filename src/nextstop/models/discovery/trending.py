@@ -16,7 +16,6 @@ from nextstop.models.serving.boosts import factors_of
 from nextstop.models.serving.filters import Filters, allowed
 
 RECENT_S, USUAL_S = 14 * DAY_S, 84 * DAY_S  # the second span ends where the first begins
-USUAL_COUNTS = 0.5  # against a place's newcomers
 NEARBY_M = 25_000.0
 
 
@@ -46,11 +45,11 @@ def trending(
         lately, before = _by_span(own[own["time_s"] < until_s], until_s)
         recent, earlier = recent - np.isin(places, lately), earlier - np.isin(places, before)
     usual, search = earlier * known.scale, search_for(world, query, filters.selection)
-    keep = is_crowd(recent) & (recent > usual)
+    keep = is_crowd(recent) & (recent > usual + np.sqrt(usual))  # or chance could explain it
     keep[keep] = allowed(world, query, places[keep], filters) & search.wants(places[keep])
     keep[keep] = adjustments.for_tact(search, places[keep]) == 0
     places, recent = places[keep], recent[keep]
-    values = (recent - USUAL_COUNTS * usual[keep]) * factors_of(filters.boosts, places)
+    values = (recent - usual[keep]) * factors_of(filters.boosts, places)
     order = np.lexsort((places, -values))[:length]
     said = "{:,} people came for the first time in the last two weeks, which is more than usual"
     return Scores(places[order], values[order]), [[said.format(x)] for x in recent[order].tolist()]
