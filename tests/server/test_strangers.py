@@ -3,12 +3,15 @@
 import re
 import time
 from datetime import UTC, datetime, timedelta
+from itertools import product
 from random import Random
+from typing import get_args
 
 import polars as pl
 import pytest
 
 from nextstop.core.crowd import boundary_before
+from nextstop.core.records.guide import FeedbackKind
 from tests.support.api import Api, as_fixes, ok, upload
 from tests.support.lives import CAFE, HOME, commuter, diary, moved, track, when, write_csv
 
@@ -135,6 +138,7 @@ class Stranger:
 
     def act(self):
         actions = [self.check_in, self.check_in, self.fixes, self.upload, self.edit, self.undo]
+        actions.append(self.send_events)
         self.rng.choice(actions)(self.rng.choice(self.places), when(self.rng.uniform(0, 30)))
         self.api.engine.mine()
 
@@ -145,6 +149,17 @@ class Stranger:
                 f"{self.url}/visits", json=[{"place_id": place, "time": moment.isoformat()}]
             )
         )
+
+    def send_events(self, place, moment):
+        cited = ok(self.client.post(f"{self.url}/discoveries", json={}))["request_id"]
+        told = {"place_id": place, "time": moment.isoformat(), "request_id": cited}
+        events = [
+            told
+            | {"kind": kind, "client_id": str(self.rng.random())}
+            | ({"value": 1} if kind == "rating" else {})
+            for kind in get_args(FeedbackKind) * self.rng.choice([1, 20])
+        ]
+        assert ok(self.client.post(f"{self.url}/events", json=events))["skipped"] == 0
 
     def fixes(self, place, moment):
         day = 40 + self.rng.randrange(20)
@@ -221,5 +236,17 @@ def test_nothing_shows_after_it_if_fewer_than_three_share_the_places(api, monkey
     set_clock(monkeypatch, today_s)
     for _ in range(40):
         rng.choice(strangers).act()
+    set_clock(monkeypatch, today_s + 86_400)
+    assert look() == before
+
+
+def test_no_event_shows_even_at_busy_places_and_after_the_boundary(api, monkeypatch):
+    rng, look, today_s = Random(3), watch(api), time.time()
+    strangers = [Stranger(api, f"u{i}", BUSY + QUIET, rng) for i in range(4)]
+    set_clock(monkeypatch, today_s + 86_400)
+    before = look()
+    set_clock(monkeypatch, today_s)
+    for stranger, place in product(strangers, BUSY[:2] + QUIET[:1]):
+        stranger.send_events(place, when(2))
     set_clock(monkeypatch, today_s + 86_400)
     assert look() == before

@@ -43,7 +43,7 @@ from nextstop.mining.timeline import (
 )
 from nextstop.models.base import Model
 from nextstop.models.discovery.guide import Guide
-from nextstop.models.discovery.variety import TURNS, in_rotation
+from nextstop.models.discovery.variety import CHOICE, in_rotation
 from nextstop.models.query import query_at
 from nextstop.store.accounts import users
 from nextstop.store.history import edits, fixes, stays, visits
@@ -205,7 +205,8 @@ class Habits:
                 day = (
                     arrival_s + offset_at(outlook.timeline.areas[subject.label].zone, arrival_s)
                 ) // DAY_S
-                scores = in_rotation(guides[key].best(n * TURNS, arrival_s), n, day)
+                best = guides[key].best(n * CHOICE, arrival_s)
+                scores = in_rotation(best, [world.places.ids[x] for x in best.places], n, day)
                 return explained_by(guides[key], scores, arrival_s)
 
             with self._context.world() as world:

@@ -32,6 +32,8 @@ class GuideReasons(Reasons):
         super().__init__(guide.world, guide.query._replace(at_s=at_s), places)
         self._guide, self._personal, self._taste = guide, guide.personal, guide.taste
         self._catalogue, self._causes = guide.world.places, guide.causes(places)
+        self._most_liked: dict[int, list[int]] = {}  # by topic, the best and latest first
+        self._likenesses: dict[int, str] = {}
 
     def of(self, place: int, away_m: float | None) -> list[str]:
         reasons = ["You saved this place"] if place in self._personal.saved else []
@@ -68,16 +70,20 @@ class GuideReasons(Reasons):
         return renown(cause, found.tags, found.label)
 
     def _liked(self, place: int, topic: int) -> str:
-        taste, personal = self._taste, self._personal
-        alike = np.flatnonzero(self._has(topic) & (taste.verdicts > 0))
-        others = alike[taste.rows[alike] != place]
-        if not len(others):
-            return f"You {self._verb(place)} this place" * (
-                place not in personal.saved and len(alike) > 0
-            )
-        row = int(taste.rows[others[::-1][taste.verdicts[others[::-1]].argmax()]])
-        name, verb = self._name_if_shown(row), self._verb(row)
-        return f"Like {name}, which you {verb}" if name else f"You {verb} one like it"
+        if topic not in self._most_liked:
+            taste = self._taste
+            alike = np.flatnonzero(self._has(topic) & (taste.verdicts > 0))[::-1]
+            order = np.argsort(-taste.verdicts[alike], kind="stable")
+            self._most_liked[topic] = taste.rows[alike[order]].tolist()
+        rows = self._most_liked[topic]
+        if (row := next((x for x in rows if x != place), None)) is None:
+            is_news = rows and place not in self._personal.saved
+            return f"You {self._verb(place)} this place" if is_news else ""
+        if row not in self._likenesses:
+            name, verb = self._name_if_shown(row), self._verb(row)
+            said = f"Like {name}, which you {verb}" if name else f"You {verb} one like it"
+            self._likenesses[row] = said
+        return self._likenesses[row]
 
     def _verb(self, row: int) -> str:
         personal, interest = self._personal, self._taste.interest

@@ -1,5 +1,8 @@
 """Orders a list so that it is not ten of one thing."""
 
+import zlib
+from collections.abc import Sequence
+
 import numpy as np
 
 from nextstop.core.compiled import compiled
@@ -7,7 +10,9 @@ from nextstop.models.query import Scores
 
 # What a place loses for each one above it with the same topic, tag, kind or name.
 _COSTS = np.array([0.15, 0.3, 0.06, 3.0])
-TURNS, WORTH_A_TURN = 4, 4.0  # days until a list comes round again, and how far it may fall short
+# By the days until its turn. A short day is filled from the one that is furthest from it.
+_PREFERENCE = np.array([0, 2, 1, 3])
+CHOICE, WORTH_A_TURN = 8, 4.0  # the second is how far below the best a place may be
 
 
 def varied(values: np.ndarray, codes: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
@@ -18,13 +23,15 @@ def varied(values: np.ndarray, codes: np.ndarray, length: int) -> tuple[np.ndarr
     return _greedy(values.copy(), codes, _COSTS, min(length, len(values)))
 
 
-def in_rotation(scores: Scores, length: int, day: int) -> Scores:
-    """Some of the best for one day, and others for the next. Give `TURNS` times as many."""
-    good = max(int(np.count_nonzero(scores.values >= scores.values[:1] - WORTH_A_TURN)), length)
-    size = min(good, len(scores.places))
-    if (turns := min(size // max(length, 1), TURNS)) > 1:
-        return scores.take(np.arange(day % turns, size, turns)[:length])
-    return scores.take(np.sort((day + np.arange(min(length, size))) % max(size, 1)))
+def in_rotation(scores: Scores, ids: Sequence[str], length: int, day: int) -> Scores:
+    """Some of the best for one day, and others for the next. Give `CHOICE` times as many.
+
+    A place's turn follows from its id and not its rank, which changes with the day's hours.
+    """
+    turns = np.array([zlib.crc32(place_id.encode()) for place_id in ids], int)
+    waits = _PREFERENCE[(turns - day) % len(_PREFERENCE)]
+    waits[scores.values < scores.values[:1] - WORTH_A_TURN] = len(_PREFERENCE)
+    return scores.take(np.sort(np.argsort(waits, kind="stable")[:length]))
 
 
 @compiled
