@@ -71,7 +71,7 @@ def replies(api, client, user, friend="u0"):
     for now in filter(None, NOWS):
         url = f"/v1/users/{user}/forecast"
         found[url, now] = client.get(url, params={"now": now.isoformat()}).content
-    return found
+    return {key: re.sub(rb"DTSTAMP:\w+", b"", reply) for key, reply in found.items()}
 
 
 def public_replies(api, page):

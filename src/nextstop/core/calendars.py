@@ -1,6 +1,5 @@
 """Writing iCalendar files. It is slow to import."""
 
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, time, timedelta
 from typing import Any
@@ -29,11 +28,7 @@ def calendar_of(product: str, events: Iterable[Mapping[str, Any]]) -> bytes:
     calendar.add("version", "2.0")
     for fields in events:
         event = Event()
-        for name, value in {
-            "dtstamp": datetime.fromtimestamp(time.time(), UTC),
-            "class": "PRIVATE",
-            **fields,
-        }.items():
+        for name, value in {"dtstamp": datetime.now(UTC), "class": "PRIVATE", **fields}.items():
             event.add(name, value)
         calendar.add_component(event)
     if not calendar.subcomponents:
