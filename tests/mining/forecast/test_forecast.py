@@ -10,6 +10,8 @@ from nextstop.mining.forecast import (
     backtest,
     doubts,
     expected_arrivals,
+    explains,
+    next_arrivals,
     score_of,
     visit_counts,
 )
@@ -78,6 +80,15 @@ def test_an_area_has_an_arrival_for_each_time_and_the_routine_names_only_its_own
         "at about this time on "
     )
     assert [x.time.hour for x in forecast([*stays, (CLUB, 56, 11.5, 1)], 56, 13, 0)] == [19]
+
+
+def test_a_day_with_its_own_time_is_the_routines_next_but_is_not_explained_by_its_words():
+    stays = [(CLUB, day, 17 if day % 7 == 0 else 19, 1) for day in range(84)]
+    known = history(stays, range(84))
+    monday, tuesday = expected_arrivals(known, moment(84), 2)
+    assert (monday.time.hour, tuesday.time.hour) == (17, 19)
+    assert next_arrivals(known, moment(84)) == {0: monday}
+    assert [explains(known.habits[0].pattern, x) for x in (monday, tuesday)] == [False, True]
 
 
 def test_arrivals_at_all_hours_or_on_too_few_days_have_no_time():

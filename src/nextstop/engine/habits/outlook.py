@@ -16,6 +16,7 @@ from nextstop.mining.forecast import (
     History,
     doubts,
     expected_arrivals,
+    explains,
     freshness,
     next_arrivals,
     today_of,
@@ -80,7 +81,9 @@ class Outlook:
         self, expected: Expected, places_near: Callable[[Subject, int], list[Recommendation]]
     ) -> Arrival:
         subject, habits = self._subject(expected), [self.history.habits[x] for x in expected.habits]
-        due = [self._sentence(subject, x.pattern) for x in habits[:1]]
+        due = [self._sentence(subject, x.pattern) for x in habits if explains(x.pattern, expected)][
+            :1
+        ]
         counts = visit_counts(self.history, expected, self._today)
         reasons = [*due, *(f"You {'went' if expected.is_outing else 'came'} {x}" for x in counts)]
         if expected.rival:

@@ -16,7 +16,7 @@ from nextstop.mining.forecast.history import (
     local_days,
     routines_by_area,
 )
-from nextstop.mining.forecast.reasons import doubts, visit_counts
+from nextstop.mining.forecast.reasons import doubts, explains, visit_counts
 
 __all__ = [
     "LISTED_FROM",
@@ -27,6 +27,7 @@ __all__ = [
     "backtest",
     "doubts",
     "expected_arrivals",
+    "explains",
     "forget_routines",
     "freshness",
     "local_days",

@@ -134,7 +134,8 @@ def _at_area(
         for when in sorted(times, key=lambda x: x.minute):
             usual, earliest, latest = (_moment(day, minute, zone) for minute in when[:3])
             is_main = when is times[0]
-            likely = main_chance if is_main else main_chance * when.share
+            share = when.share * len(when.days) / (len(when.days) + 0.5)  # a few days prove little
+            likely = main_chance if is_main else main_chance * share
             if usual.timestamp() > after_s:
                 timing = usual, earliest, latest, when.stay_minutes, when.is_known
                 yield Expected(label, day, likely, *timing, is_main, when.days, when.habits)

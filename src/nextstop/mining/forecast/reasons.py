@@ -8,10 +8,17 @@ from nextstop.mining.forecast.days_off import kept_holiday
 from nextstop.mining.forecast.expected import Expected
 from nextstop.mining.forecast.history import History
 from nextstop.mining.forecast.signals import REGION_M
-from nextstop.mining.forecast.time_of_day import LEAST_DAYS
+from nextstop.mining.forecast.time_of_day import AGREES_MINUTES, LEAST_DAYS
+from nextstop.mining.routines import Pattern
 
 RECENT_WEEKDAYS, RECENT_DAYS = 8, 14
 THIN_DAYS = 14
+
+
+def explains(routine: Pattern, arrival: Expected) -> bool:
+    """Whether its routine's words fit an arrival, whose day may have a time of its own."""
+    minute = arrival.time.hour * 60 + arrival.time.minute
+    return not routine.punctual or abs(minute - routine.arrival_minute) <= AGREES_MINUTES
 
 
 def visit_counts(history: History, arrival: Expected, today: int) -> list[str]:
@@ -43,7 +50,7 @@ def doubts(history: History, arrival: Expected, today: int) -> list[str]:
     if holiday := kept_holiday(history.zones[label], arrival.day):
         found.append(f"It is a public holiday: {holiday}")
     came = len(np.unique(history.days[history.labels == label]))
-    if (seen := len(history.observed)) < THIN_DAYS:
+    if (seen := max(int((history.observed < today).sum()), 1)) < THIN_DAYS:
         found.append(f"This rests on only {seen} {'day' if seen == 1 else 'days'} of data")
     elif came < LEAST_DAYS and not arrival.is_outing:
         found.append(f"You have been there on only {'one day' if came == 1 else 'two days'}")

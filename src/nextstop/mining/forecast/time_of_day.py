@@ -17,7 +17,7 @@ OWN_MINUTES = 150  # arrivals this near a usual time belong to it, and make no o
 LEAST_DAYS = 3  # with an arrival at about one time, before that time is given
 KNOWN_SHARE, FURTHER_SHARE = 0.6, 0.4  # of the days with a visit: for the main time, and others
 MOST_TIMES = 4
-SAME_MINUTES, AGREES_MINUTES = 20, 60  # from a routine's time: to take it, and to count as it
+SAME_MINUTES, AGREES_MINUTES = 20, 60  # from a routine's time: to take it, and to agree with it
 
 
 class TimeOfDay(NamedTuple):
@@ -57,7 +57,11 @@ def times_of_day(
             break
     for habit, minute in left.items():
         # A day that has its own time for the same visit is not given the routine's as well.
-        if not any(x.is_known and abs(x.minute - minute) <= OWN_MINUTES for x in found):
+        for row, time in enumerate(found):
+            if time.is_known and abs(time.minute - minute) <= OWN_MINUTES:
+                found[row] = time._replace(habits=(*time.habits, habit))
+                break
+        else:
             found.append(past.around(minute, (habit,)))
     # Beside a time that is known, "some time that day" would only be the same visit again.
     known = [x for x in found[1:] if x.habits or x.share >= KNOWN_SHARE]
