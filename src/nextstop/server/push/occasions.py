@@ -30,6 +30,9 @@ from nextstop.server.push.wording import Origin, Push
 from nextstop.server.service import Service
 
 OUTING_KINDS, SIGHT_KINDS = ["food", "cafe", "nightlife", "culture"], ["culture", "outdoors"]
+# Of the usual lowest probability. GPS misnames many stops in a dense street, so a routine by kind
+# is kept more often than its forecast says.
+BY_KIND_SHARE = 0.7
 # How often a routine gets a push. Someone who always goes to one place has little to choose.
 CHANGING_EVERY_DAYS, FIXED_EVERY_DAYS = 2, 14
 PLAIN_EVERY_DAYS, PLAIN_M = 7, 400  # of a place that is only new, close and open
@@ -66,7 +69,8 @@ class Occasions:
         if town := self._town:
             yield town.settled_s, partial(self._in_town, town)
         for arrival in self._arrivals:
-            if arrival.probability < self._options.min_probability or not arrival.time_known:
+            least = self._options.min_probability * (BY_KIND_SHARE if arrival.place_kind else 1)
+            if arrival.probability < least or not arrival.time_known:
                 continue
             if self._preferences.time_to_leave and (leave_at := self._leave_at(arrival)):
                 due_s = leave_at.timestamp() - LEAVE_NOTICE_S
@@ -246,7 +250,8 @@ class Occasions:
         kinds = np.array([KINDS.index(x.kind) for x in places], int)
         with self._context.world() as world:
             rows = np.array([world.places.ids.find(x.place_id) for x in places], int)
-            return usual_hours.penalty_at(world, rows, kinds, at_s) / usual_hours.SHUT_PENALTY
+            penalties = usual_hours.penalty_at(world, rows, kinds, at_s)
+        return np.asarray(penalties / usual_hours.SHUT_PENALTY)
 
     @cached_property
     def _timeline(self) -> UserTimeline | None:
@@ -268,4 +273,5 @@ class Occasions:
 
     @cached_property
     def _town(self) -> travel.TownStay | None:
-        return self._timeline and travel.strange_town(self._timeline, self._fixes, self._now_s)
+        found = self._timeline
+        return travel.strange_town(found, self._fixes, self._now_s) if found else None
