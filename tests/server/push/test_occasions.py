@@ -123,7 +123,7 @@ def test_lunch_out_gets_varied_places_on_some_days_and_none_from_next_door(engin
 )
 def test_unopened_pushes_thin_out_only_where_opens_would_show(engine, channels, outcome, days):
     commute(engine, days=range(14, TODAY), every_arrival=True)
-    server = Pushed(engine, **channels)
+    server = Pushed(engine, **channels, min_probability=0.2)
     server.outcome = outcome
     assert list(mornings(server, 10)) == list(days)
 
@@ -131,7 +131,7 @@ def test_unopened_pushes_thin_out_only_where_opens_would_show(engine, channels, 
 @pytest.mark.parametrize("how", ["opened", "switched off and on"])
 def test_thinning_spares_a_webhook_and_ends(engine, how):
     commute(engine, days=range(14, TODAY), every_arrival=True)
-    server = Pushed(engine, **NTFY, **WEBHOOK)
+    server = Pushed(engine, **NTFY, **WEBHOOK, min_probability=0.2)
     sent = mornings(server, 7)
     assert [len(x) for x in sent.values()] == [2, 2, 2, 2, 1, 2, 1]
     if how == "opened":
