@@ -19,7 +19,7 @@ from benchmarks.common import table
 from nextstop.formats import RawFix
 from nextstop.simulation import simulate
 
-DAYS, TIMED_FIXES, ROUNDS = 180, 300, 2
+DAYS, TIMED_FIXES, ROUNDS = 90, 200, 2
 
 
 def add_fix(engine: nextstop.Engine, fix: RawFix) -> None:

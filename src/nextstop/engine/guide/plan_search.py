@@ -47,7 +47,7 @@ class PlanSearch:
 
     def own_way(self, away_m: float) -> tuple[Mode, float] | None:
         found = self._over(math.ceil(away_m / PACE_STEP_M) * PACE_STEP_M)
-        return found and (found.mode, found.minutes)
+        return (found.mode, found.minutes) if found else None
 
     def is_open_only(self, stop: Asked) -> bool:
         return bool(self.request.open_only or stop.sets("open_only"))

@@ -277,6 +277,10 @@ def _cut_evidence(connection: Connection, user_key: int, span: Span) -> None:
         if (parts := cut_out([visit], [span])) != [visit]:
             recorded.replace(connection, user_key, visit, parts, text)
             pending.add_evidence(connection, user_key, [visit[:2]])
+    _cut_legs(connection, user_key, span)
+
+
+def _cut_legs(connection: Connection, user_key: int, span: Span) -> None:
     later = legs.of_user(connection, user_key, span[0])
     if cut := [x.end_s for x in later if (x.trip_s or x.start_s) < span[1]]:
         legs.remove(connection, user_key, span[0], max(cut))
