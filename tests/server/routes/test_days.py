@@ -6,7 +6,7 @@ import pytest
 from icalendar import Calendar
 
 from nextstop.engine.habits.icalendar_file import as_calendar
-from nextstop.server.push.messages import content_of
+from nextstop.server.push.wording import Origin, for_arrival
 from tests.support.api import as_fixes, items, ok, refusal, upload, visit
 from tests.support.daily_life import START, ZONE, life
 from tests.support.lives import CAFE, moved, when, write_google
@@ -112,7 +112,7 @@ def test_a_renamed_area_has_that_name_everywhere(api, details):
         api.engine.recommend("ada", now=now)[0].name,
         api.engine.routines("ada", now=now)[0].area_name,
         api.engine.time_spent("ada", by="place")[0].name,
-        content_of(arrival)["title"].partition(" around")[0],
+        for_arrival(arrival, None, Origin("Home", CAFE))[0].partition(" around")[0],
         str(Calendar.from_ical(as_calendar([arrival])).walk("VEVENT")[0]["summary"]),
     } == {"iFit"}
 

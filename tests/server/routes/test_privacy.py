@@ -30,6 +30,8 @@ def test_no_route_shows_them(api, hers):
     api.engine.delete_visit("bob", api.engine.visits("bob")[2].id)  # at home, and now an edit
     for pair in ("ada", "bob"), ("bob", "ada"):
         api.engine.add_friend(*pair)
+    stop = {"place_id": "cafe", "time": "2024-02-26T12:00:00Z", "stay_minutes": 30}
+    known["plan_id"] = ok(api.bob.post(f"{BOB}/saved-plans", json={"stops": [stop]}))["id"]
     own = [p.format(**known, friend="ada") for p in paths if "{user}" in p]
     own[own.index(f"{BOB}/history")] += "?since=2024-01-01T00:00&until=2025-01-01T00:00"
     replies = [api.bob.get(path) for path in own]

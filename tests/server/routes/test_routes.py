@@ -34,8 +34,8 @@ def test_places_are_added_updated_and_found(api):
     assert ok(api.operator.post("/v1/places", json=[deli])) == {"added": 0, "updated": 1}
     expected = {**deli, "zone": "America/New_York", "private": False}
     expected |= {"kind": "cafe", "label": "Café", "closed": False, "withdrawn": False}
-    expected |= dict.fromkeys(["opening_hours", "address", "website"]) | {"names": {}}
-    expected |= dict.fromkeys(["is_open", "open_until", "holiday"])
+    expected |= dict.fromkeys(["opening_hours", "address", "website"]) | {"names": {}, "tags": {}}
+    expected |= dict.fromkeys(["is_open", "open_until", "holiday", "outline"])
     assert ok(api.ada.get("/v1/places/deli")) == expected
     assert search(text="corner BAR") == ["bar"]
     assert search(text="grosse") == ["deli"]

@@ -223,6 +223,7 @@ def test_a_locked_database_is_503_and_the_retry_succeeds(home, database_url, mon
             for method, app, request in reports(secret):
                 reply = api.client().request(method, f"{URL}/{app}", **request)
                 assert (refusal(reply), reply.headers["retry-after"]) == ((503, None), "5")
-            ok(api.client().get("/health"))
+            assert "the database is locked" in api.client().get("/health").text
         ok(api.client(secret).post(f"{URL}/owntracks", json=OWNTRACKS))
+        ok(api.client().get("/health"))
         assert stored(api) == [STORED]
