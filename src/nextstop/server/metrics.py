@@ -31,7 +31,7 @@ from nextstop.engine.monitoring.problems import PUSHES_BY
 from nextstop.engine.monitoring.report import Monitoring
 
 BUCKETS_S = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
-LISTS = "recommendations", "discoveries", "plans", "similar"
+LISTS = "recommendations", "discoveries", "plans", "similar", "trending", "rows"
 DEAD_AFTER = 3  # failures in a row by Web Push, where each user has an address of their own
 
 

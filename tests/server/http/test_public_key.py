@@ -63,7 +63,12 @@ def test_it_writes_nothing_and_a_private_place_is_like_an_unknown_one(api):
                 {"exclude": [place]},
                 {"text": "hideaway"},
             ]
-            asked += [{"seen": [place]}, {"boost": [{"among": [place], "times": 9}]}, {}]
+            asked += [
+                {"seen": [place]},
+                {"along": [place, "park"]},
+                {"boost": [{"among": [place], "times": 9}]},
+                {},
+            ]
             found += [page.post(f"/v1/{path}", json={"near": HERE} | x) for x in asked]
         return [
             (x.status_code, x.text.replace(place, "ID").partition('"request_id"')[0]) for x in found
@@ -104,6 +109,7 @@ def test_each_address_and_the_key_have_a_rate(engine, monkeypatch):
     assert passed("192.0.2.2", 3, "/v1/rows", {"rows": [{"row": "discover"}] * 3}) == 1
     assert sum(passed(f"192.0.2.{i}", 2) for i in range(10, 20)) == 4
     ok(api.ada.post("/v1/place-search"))
+    assert api.counted("answers", list="rows", model="guide") == 3
 
 
 @on_sqlite

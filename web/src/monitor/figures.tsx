@@ -79,10 +79,6 @@ export function HitRate({ report }: { report: Report }) {
         {replaced &&
           ` Earlier models scored ${percent(replaced.value)} of ${count(total.replaced_scored)} other visits, which do not count for this one.`}
       </p>
-      <p class="soft">
-        <strong>Counting</strong> is the baseline that a model should beat. It needs no training,
-        and lists the places that the user visits most, and then popular places nearby.
-      </p>
       {earlier && (
         <p class="soft">
           Asked straight after the previous visit, as <code>nextstop evaluate</code> asks, it is{" "}
@@ -90,6 +86,10 @@ export function HitRate({ report }: { report: Report }) {
           {` (${percent(earlier.low)} to ${percent(earlier.high)}).`}
         </p>
       )}
+      <p class="soft">
+        <strong>Counting</strong> is the baseline that a model should beat. It needs no training,
+        and lists the places that the user visits most, and then popular places nearby.
+      </p>
     </section>
   );
 }

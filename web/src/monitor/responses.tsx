@@ -132,7 +132,7 @@ export function Responses() {
         <div class="spread">
           <h2>What people do with the lists</h2>
           <button class="button small" type="button" disabled={isBusy.value} onClick={load}>
-            {isBusy.value ? "Counting…" : "Count again"}
+            {isBusy.value ? "Loading…" : "Count again"}
           </button>
         </div>
         {failure.value && <p class="failed">{failure.value}</p>}

@@ -199,6 +199,8 @@ class _Endpoint:
             count_batch(service, caller.token, len({x["user"] for x in batch}))
         result = dispatch.perform(service.context, caller, operation, arguments, window)
         service.metrics.note_stored(operation.name, result)
+        for row in result if operation.name == "rows" else ():
+            service.metrics.answer("rows", row.model, len(row.items))
         return self._encoded(service, result, window)
 
     def _arguments(self, request: Request, in_path: dict[str, str]) -> dict[str, Any]:
