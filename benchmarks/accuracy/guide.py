@@ -11,8 +11,9 @@ import argparse
 import json
 import tempfile
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import safetensors.numpy
@@ -24,11 +25,13 @@ from nextstop.core.progress import silent
 from nextstop.core.world import World
 from nextstop.engine.models.research import load_experiment
 from nextstop.evaluation import first_visits
-from nextstop.models.discovery import network, tuning
+from nextstop.models.discovery import guide, network, tuning
+from nextstop.models.discovery.candidates import candidates
 from nextstop.models.discovery.examples import examples_of, questions_at, some_of
 from nextstop.models.discovery.fitting import Examples, Schedule, fitted
 from nextstop.models.discovery.model import BuiltInGuide
 from nextstop.models.discovery.targets import HORIZON_S
+from nextstop.models.query import Query
 
 SETS = {
     "Petaling Jaya": "petaling-jaya.csv.gz",
@@ -42,6 +45,16 @@ NEW_YORK_LEARNT = "nyc-benchmark.csv.gz"  # its train part alone, as for the bui
 QUESTIONS, MOMENTS = 9000, 20  # of each set
 SCHEDULE = Schedule(epochs=2, learning_rate=4e-3, decay=0.3)
 LEFT_OUT, TUNED = "`discover`, left out", "`discover`, tuned"
+
+
+def at_any_distance(rank: first_visits.Ranker) -> first_visits.Ranker:
+    """As the peers are: they may list a place in a city where the user has never been."""
+
+    def unbounded(world: World, query: Query) -> np.ndarray:
+        with mock.patch.object(guide, "candidates", partial(candidates, range_m=np.inf)):
+            return rank(world, query)
+
+    return unbounded
 
 
 class Run:
@@ -91,6 +104,7 @@ class Run:
         tuned = outcome and outcome.weights
         guides = {TUNED: tuned or start, LEFT_OUT: start}
         rankers = {x: first_visits.guided_by(BuiltInGuide(its)) for x, its in guides.items()}
+        rankers["`discover`, tuned, at any distance"] = at_any_distance(rankers[TUNED])
         asked, recalls = first_visits.questions(world, moments_s), {}
         for label, rank in (rankers | self.peers(name)).items():
             lists = [rank(world, query) for query, _ in asked]

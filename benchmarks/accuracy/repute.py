@@ -18,56 +18,77 @@ import scipy.special
 from benchmarks.accuracy.built_in import copy_of
 from benchmarks.accuracy.guide import SETS, Run
 from benchmarks.common import table
+from nextstop.core.places.kinds import KINDS
 from nextstop.core.world import World
 from nextstop.engine.models.research import load_experiment
 from nextstop.evaluation import first_visits
 from nextstop.models.discovery.candidates import REACH_M, candidates
-from nextstop.models.discovery.examples import questions_at, some_of
+from nextstop.models.discovery.examples import from_nearby, questions_at, some_of
 from nextstop.models.discovery.guide import search_for
 from nextstop.models.discovery.model import BuiltInGuide
 from nextstop.models.discovery.renown import renown_of
+from nextstop.models.discovery.repute import as_a_visitor
 from nextstop.models.discovery.targets import HORIZON_S
 from nextstop.models.query import NO_PLACES, query_at
 
 CITY, QUESTIONS = "Petaling Jaya", 3000
 
 
-def best_weights(world: World, guide: BuiltInGuide) -> list[float]:
-    """Beside the network's logits, on months that end before the first validation moment."""
-    last_s = first_visits.moments_of(world, "valid")[0] - HORIZON_S
+def lists_of(world: World, guide: BuiltInGuide, how: str) -> Iterator[tuple[np.ndarray, ...]]:
+    """From months that end before the first validation moment."""
+    last_s, rng = first_visits.moments_of(world, "valid")[0] - HORIZON_S, np.random.default_rng(0)
     asked = questions_at(world, last_s - HORIZON_S * np.arange(4)[::-1])
-    lists = []
-    for moment_s, user, right in some_of(asked, QUESTIONS, np.random.default_rng(0)):
-        search = search_for(world, query_at(world, user, moment_s))
+    for moment_s, user, right in some_of(asked, QUESTIONS, rng):
+        query = query_at(world, user, moment_s)
+        if how != "anywhere":
+            query, right = from_nearby(world, query, right, rng)
+        search = search_for(world, query)
+        if how == "food nearby":
+            search = search._replace(kinds=np.array([KINDS.index("food")]))
         found = candidates(search, NO_PLACES, REACH_M)
         if (is_right := np.isin(found["place"], right)).any():
             judged, appeal = guide.judge(search, found), search.place_index.appeal
-            parts = [renown_of(world.places, found["place"], appeal, (*x,))[0] for x in np.eye(3)]
-            lists.append((judged.logits - judged.repute["rating"], np.array(parts), is_right))
+            parts = [renown_of(world.places, found["place"], appeal, (*x,))[0] for x in np.eye(2)]
+            away = as_a_visitor(search.profile.places, search.profile.here)
+            parts = np.concatenate([np.multiply(parts, away), np.multiply(parts, 1 - away)])
+            yield judged.logits - judged.repute["rating"], parts, is_right
+
+
+def best_weights(lists: list[tuple[np.ndarray, ...]]) -> list[float]:
+    """Beside the network's logits."""
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        total, slope = 0.0, np.zeros(3)
+        total, slope = 0.0, np.zeros(4)
         for logits, parts, is_right in lists:
             chances = scipy.special.softmax(logits + weights @ parts)
             total -= np.log(chances[is_right]).mean()
             slope += parts @ (chances - is_right / is_right.sum())
         return total / len(lists), slope / len(lists)
 
-    return scipy.optimize.minimize(loss, np.zeros(3), jac=True, tol=1e-3).x.tolist()
+    return scipy.optimize.minimize(loss, np.zeros(4), jac=True, tol=1e-3).x.tolist()
 
 
-def rows(run: Run, part: str) -> Iterator[list[object]]:
-    rated = load_experiment(sorted(run.data.rglob(SETS[CITY]))).world
-    guide = BuiltInGuide(run.weights(CITY))
-    for has_crowd in False, True:
-        recalls = []
-        for source in run.world(CITY), rated:
-            world = copy_of(source, source.in_time_order(), crowd=has_crowd, catalogue=True)
-            rankers = {"": first_visits.guided_by(guide)}
-            found = first_visits.compare(world, rankers, first_visits.moments_of(world, part))
-            recalls.append(found[""]["recall@10"])
-        ratio = f"{recalls[1] / recalls[0]:.2f}"
-        yield ["Seen" if has_crowd else "Hidden", *recalls, ratio, *best_weights(world, guide)]
+def recall(world: World, guide: BuiltInGuide, part: str) -> float:
+    rankers, moments_s = {"": first_visits.guided_by(guide)}, first_visits.moments_of(world, part)
+    return first_visits.compare(world, rankers, moments_s)[""]["recall@10"]
+
+
+def main(run: Run, part: str) -> None:
+    seen = [run.world(CITY), load_experiment(sorted(run.data.rglob(SETS[CITY]))).world]
+    hidden = [copy_of(x, x.in_time_order(), crowd=False, catalogue=True) for x in seen]
+    guide, ways = BuiltInGuide(run.weights(CITY)), {"Hidden": hidden, "Seen": seen}
+    found = ((label, *(recall(x, guide, part) for x in worlds)) for label, worlds in ways.items())
+    table(
+        ["The crowd", "Without ratings", "With", "Times"],
+        ([*row, f"{row[2] / row[1]:.2f}"] for row in found),
+    )
+    table(
+        ["Asked for", "A visitor's, per log count", "Per star", "A resident's", "Per star"],
+        (
+            [how, *best_weights(list(lists_of(hidden[1], guide, how)))]
+            for how in ("anywhere", "nearby", "food nearby")
+        ),
+    )
 
 
 if __name__ == "__main__":
@@ -77,7 +98,4 @@ if __name__ == "__main__":
     parser.add_argument("--keep", type=Path)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        headers = ["The crowd", "Without ratings", "With", "Times", "Per log count", "Per star"]
-        table(
-            [*headers, "Per price"], rows(Run(given.data, given.keep or Path(scratch)), given.part)
-        )
+        main(Run(given.data, given.keep or Path(scratch)), given.part)

@@ -1,4 +1,4 @@
-"""The time of a warm `discover`, store read and reasons included, beside the released commit's.
+"""The CPU time of a warm `discover`, store read and reasons included, beside the released commit's.
 
     python -m benchmarks.speed.discover CHECKINS [CATALOGUE]
 
@@ -33,7 +33,7 @@ def rows(files: list[Path], folder: Path) -> Iterator[list[str]]:
         "from a new position": near,
         "food near a position": lambda visit: near(visit) | {"kinds": ["food"]},
     }
-    with answering(homes) as timed:
+    with answering(homes, "process_time") as timed:
         for request, more in requests.items():
             times: dict[bool, list[float]] = {True: [], False: []}
             for turn in range(TURNS + 1):  # the first warms up

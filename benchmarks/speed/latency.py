@@ -28,16 +28,16 @@ PAUSE_S = 0.15  # before a turn, so that the last one's BLAS threads have stoppe
 Question = tuple[str, str, dict]  # the method, the user and further arguments
 
 
-def answer_questions(home: str) -> None:
+def answer_questions(home: str, clock: Callable[[], float]) -> None:
     """In a process of either version: a line of questions in, and a line of their times out."""
     with nextstop.open(home) as engine:
         engine.prepare()
         for line in sys.stdin:
             times = []
             for method, user, more in json.loads(line):
-                ask, started = getattr(engine, method), time.perf_counter()
+                ask, started = getattr(engine, method), clock()
                 ask(user, **more)
-                times.append(time.perf_counter() - started)
+                times.append(clock() - started)
             print(json.dumps(times), flush=True)
 
 
@@ -60,10 +60,12 @@ def training(file: Path, homes: dict[bool, Path]) -> Iterator[list[object]]:
 
 
 @contextmanager
-def answering(homes: dict[bool, Path]) -> Iterator[Callable[[bool, list[Question]], list[float]]]:
+def answering(
+    homes: dict[bool, Path], clock: str = "perf_counter"
+) -> Iterator[Callable[[bool, list[Question]], list[float]]]:
     """Gives a function that times questions in the released version's process, or in this one's."""
     with ExitStack() as stack:
-        line = [sys.executable, "-m", "benchmarks.speed.latency", "--answer"]
+        line = [sys.executable, "-m", "benchmarks.speed.latency", "--answer", clock]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         processes = {
             x: stack.enter_context(
@@ -146,10 +148,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--more-places", type=int, default=1_000_000)
-    parser.add_argument("--answer", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--answer", help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.answer:
-        answer_questions(str(given.file))
+        answer_questions(str(given.file), getattr(time, given.answer))
     else:
         with tempfile.TemporaryDirectory() as scratch:
             main(given.file, given.more_places, Path(scratch))

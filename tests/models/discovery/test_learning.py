@@ -65,13 +65,15 @@ def test_the_served_network_gives_what_its_trainer_gave(town, examples):
 
 
 @pytest.mark.parametrize("name", fitting.LEARNT)
-def test_the_gradients_are_those_of_the_cross_entropy(examples, name):
+def test_the_gradients_are_those_of_the_loss(examples, name):
     weights = {k: x.astype(float) for k, x in network.built_in_weights().items()}
 
     def loss(change):
         logits = fitting.forward(weights | {name: weights[name] + change}, examples.signals)[-1]
         odds = np.exp(logits.reshape(examples.answers.shape) + examples.offsets)
-        return -(examples.answers * np.log(odds / odds.sum(1)[:, None] + 1e-99)).sum(1).mean()
+        return (
+            -(examples.answers * np.log(odds / odds.sum(1)[:, None] + fitting.CHANCE)).sum(1).mean()
+        )
 
     step = 1e-7 * np.random.default_rng(0).normal(size=weights[name].shape)
     expected = (fitting.gradients(weights, examples)[name] * step).sum()

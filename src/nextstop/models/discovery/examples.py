@@ -14,7 +14,7 @@ from nextstop.models.discovery.guide import search_for
 from nextstop.models.discovery.place_index import Day, PlaceIndex
 from nextstop.models.discovery.signals import NAMES, signals_of
 from nextstop.models.discovery.targets import HORIZON_S, targets_after
-from nextstop.models.query import NO_PLACES, query_at
+from nextstop.models.query import NO_PLACES, Query, query_at
 
 SAMPLED = 96  # candidates of a question, its right answers among them
 NEAR_M = 3000  # with `near`, the right answers are those this close
@@ -72,6 +72,17 @@ def examples_of(
     return Examples(signals[:size], offsets[:size], answers[:size])
 
 
+def from_nearby(
+    world: World, query: Query, right: np.ndarray, rng: np.random.Generator
+) -> tuple[Query, np.ndarray]:
+    """A short walk or ride from one of the right answers, with those that are within reach."""
+    (lat, lon), spots = world.places.position(rng.choice(right)), world.places.table[right]
+    north, east = rng.normal(0, rng.choice([300, 700, 1500]), 2) / METRES_PER_DEGREE
+    lon += east / np.cos(np.radians(lat))
+    near = np.clip(lat + north, -90, 90), (lon + 180) % 360 - 180
+    return query._replace(near=near), right[distance_m(*near, spots["lat"], spots["lon"]) <= NEAR_M]
+
+
 def without_crowd(search: Search, no_crowd: Day) -> Search:
     return search._replace(day=no_crowd, crowd=search.crowd._replace(rows=0))
 
@@ -80,17 +91,10 @@ def _asked_some_way(
     world: World, question: Question, no_crowd: Day, rng: np.random.Generator
 ) -> tuple[Search, np.ndarray]:
     """Check-ins have no `near`, newcomer or lone user, and the network must serve those too."""
-    (moment_s, user, right), table = question, world.places.table
+    moment_s, user, right = question
     query, is_traveller = query_at(world, user, moment_s), False
-    if rng.random() < NEAR:  # a short walk or ride from somewhere that they will go
-        lat, lon = world.places.position(rng.choice(right))
-        north, east = rng.normal(0, rng.choice([300, 700, 1500]), 2) / METRES_PER_DEGREE
-        near = (
-            np.clip(lat + north, -90, 90),
-            (lon + east / np.cos(np.radians(lat)) + 180) % 360 - 180,
-        )
-        query = query._replace(near=near)
-        right = right[distance_m(*near, table["lat"][right], table["lon"][right]) <= NEAR_M]
+    if rng.random() < NEAR:
+        query, right = from_nearby(world, query, right, rng)
         if (chance := rng.random()) < NEWCOMER:
             query = query._replace(history=NO_PLACES)
         is_traveller = chance > 1 - TRAVELLER
@@ -98,5 +102,5 @@ def _asked_some_way(
     if is_traveller:  # their taste alone is known: their places lie far off, and nobody shares them
         own = search.profile.places
         own["x"] += 0.1
-        own["place"] = search.crowd.arrays.by_place.spans["count"][: len(table)].argmin()
+        own["place"] = search.crowd.arrays.by_place.spans["count"][: len(world.places)].argmin()
     return without_crowd(search, no_crowd) if rng.random() < ALONE else search, right

@@ -12,6 +12,9 @@ from nextstop.models.discovery.network import Weights
 WIDTHS = 48, 24
 BATCH = 32  # questions
 WARM_UP = 0.1  # of the steps
+CHANCE = (
+    0.008  # added to a right answer's probability, so that one far down the list matters little
+)
 LEARNT = "0.weight", "0.bias", "2.weight", "2.bias", "4.weight"
 
 
@@ -51,7 +54,7 @@ def fitted(
     rng: np.random.Generator,
     progress: Progress = silent,
 ) -> Weights:
-    """AdamW on the cross-entropy of each question's softmax."""
+    """AdamW on -log(p + CHANCE), where p is a right answer's share of its question's softmax."""
     weights = {name: x.copy() for name, x in (start or fresh(examples, rng)).items()}
     first, second = ({name: np.zeros_like(weights[name]) for name in LEARNT} for _ in range(2))
     orders = [rng.permutation(len(examples.answers)) for _ in range(schedule.epochs)]
@@ -87,8 +90,10 @@ def gradients(weights: Weights, batch: Examples) -> Weights:
     logits = logits.reshape(batch.answers.shape) + batch.offsets
     # Held above the denormal numbers, on which arithmetic is very slow.
     odds = np.exp(np.maximum(logits - logits.max(1, keepdims=True), -25))
-    odds *= batch.answers.sum(1, keepdims=True) / odds.sum(1, keepdims=True)
-    error, ones = (odds - batch.answers).reshape(-1, 1) / len(odds), np.ones(len(x), np.float32)
+    chances = odds / odds.sum(1, keepdims=True)
+    pull = batch.answers * chances / (chances + CHANCE)
+    error = (chances * pull.sum(1, keepdims=True) - pull).reshape(-1, 1) / len(odds)
+    ones = np.ones(len(x), np.float32)
     at_second = error * weights["4.weight"] * (second > 0)
     at_first = (at_second @ weights["2.weight"]) * (first > 0)
     slopes = at_first.T @ x, ones @ at_first, at_second.T @ first, ones @ at_second

@@ -9,8 +9,8 @@ from nextstop.core.places.catalogue import Catalogue
 from nextstop.core.places.tag_index import hash_of
 
 # Fitted on first visits with the crowd hidden: see docs/results/new-places.md.
-OF_RATINGS = 0.7, 0.5, 0.0  # per logarithm of their count, per star, and per step of price
-USUAL_RATING, USUAL_PRICE = 3.5, 1.5
+OF_RATINGS = 1.5, 0.4  # per logarithm of their count, and per star
+USUAL_RATING = 3.5
 FEW_RATINGS = (
     10  # a rating by so many is half believed, and one with no count is taken to have them
 )
@@ -18,7 +18,7 @@ FEW_RATINGS = (
 PER_FAME, PLAIN_FAME, MOST_FAME = 0.75, 1.2, 8.0  # any well-described place has the plain amount
 FAME_OF_MINOR = 0.3  # a statue has an article in many languages, and is still no outing
 PER_LOG_CONFIDENCE, SURE, LEAST_CONFIDENCE = 1.5, 0.8, 0.02
-_KEYS = np.array([hash_of(x) for x in ("rating", "ratings", "price", "fame", "confidence")])
+_KEYS = np.array([hash_of(x) for x in ("rating", "ratings", "fame", "confidence")])
 
 
 def renown_of(
@@ -32,17 +32,14 @@ def renown_of(
 
 @compiled
 def _renown(numbers: np.ndarray, is_minor: np.ndarray, weights: tuple) -> np.ndarray:
-    (per_log_ratings, per_star, per_price), found = weights, np.zeros((3, len(is_minor)))
+    (per_log_ratings, per_star), found = weights, np.zeros((3, len(is_minor)))
     for i in range(len(is_minor)):
-        rating, count, price = numbers[0, i], numbers[1, i], numbers[2, i]
-        fame, confidence = numbers[3, i], numbers[4, i]
+        rating, count, fame, confidence = numbers[0, i], numbers[1, i], numbers[2, i], numbers[3, i]
         if rating > 0:
             count = count if count >= 0 else FEW_RATINGS
             found[0, i] += per_star * (rating - USUAL_RATING) * count / (count + FEW_RATINGS)
         if count > 0:
             found[0, i] += per_log_ratings * math.log1p(count / FEW_RATINGS)
-        if price > 0:
-            found[0, i] += per_price * (price - USUAL_PRICE)
         if fame > PLAIN_FAME:
             share = FAME_OF_MINOR if is_minor[i] else 1.0
             found[1, i] = share * PER_FAME * (min(fame, MOST_FAME) - PLAIN_FAME)

@@ -15,7 +15,7 @@ MIN_BRANCHES = 2
 ENOUGH_KNOWN = 20  # candidates that the crowd has been to
 SHOPPING = KINDS.index("shopping")
 # The shares of renown that count for a resident, and where the crowd has been everywhere.
-RATINGS_AT_HOME, FAME_AT_HOME, BESIDE_A_CROWD = 0.8, 0.3, 0.2
+RATINGS_AT_HOME, FAME_AT_HOME, BESIDE_A_CROWD = 0.6, 0.3, 0.1
 TOWN_KM2 = 20.0**2
 SETTLED_VISITS = 20  # with so many in a town, someone is half a resident
 
@@ -47,7 +47,7 @@ def for_renown(search: Search, found: np.ndarray) -> np.ndarray:
     if renown.any():
         told = np.count_nonzero(found["visitors"]) / ENOUGH_KNOWN
         weight = BESIDE_A_CROWD + (1 - BESIDE_A_CROWD) / (1 + told**2)
-        away = _as_a_visitor(search.profile.places, search.profile.here)
+        away = as_a_visitor(search.profile.places, search.profile.here)
         renown[0] *= weight * (RATINGS_AT_HOME + (1 - RATINGS_AT_HOME) * away)
         renown[1] *= weight * (FAME_AT_HOME + (1 - FAME_AT_HOME) * away)
         renown[2] *= found["visitors"] == 0
@@ -55,7 +55,7 @@ def for_renown(search: Search, found: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _as_a_visitor(own: np.ndarray, here: np.ndarray) -> float:
+def as_a_visitor(own: np.ndarray, here: np.ndarray) -> float:
     """From 1 where the user has never been, towards 0 where they live."""
     visits = 0.0
     for spot in here:

@@ -22,7 +22,7 @@ MOMENTS, QUESTIONS, HELD_OUT = 20, 12_000, 2000
 MIN_PEOPLE = 50  # who are asked about before the held-out month, and again in it
 WARM_UP = 0.15  # the share of the visits that pass before the first question
 HORIZONS = 5  # a store with fewer months than this asks about shorter times
-SCHEDULE = Schedule(epochs=1, learning_rate=1e-3, decay=1.0)
+SCHEDULE = Schedule(epochs=2, learning_rate=2e-3, decay=1.0)
 
 
 class Outcome(NamedTuple):

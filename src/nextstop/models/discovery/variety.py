@@ -9,7 +9,7 @@ from nextstop.core.compiled import compiled
 from nextstop.models.query import Scores
 
 # What a place loses for each one above it with the same topic, tag, kind or name.
-_COSTS = np.array([0.15, 0.3, 0.06, 3.0])
+_COSTS = np.array([0.3, 0.15, 0.06, 3.0])
 # By the days until its turn. A short day is filled from the one that is furthest from it.
 _PREFERENCE = np.array([0, 2, 1, 3])
 CHOICE, WORTH_A_TURN = 8, 4.0  # the second is how far below the best a place may be
