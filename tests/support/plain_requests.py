@@ -4,11 +4,12 @@ import tomllib
 from pathlib import Path
 
 from nextstop.core.places.folding import fold
-from nextstop.core.places.wishes import understand
+from nextstop.core.places.wishes import NOT_USED, understand
 from nextstop.core.records.guide import Wish
 
-SETS = "everyday", "second", "third", "fourth"
+SETS = "everyday", "second", "third", "fourth", "fifth", "sixth"
 AREAS = "home", "work", "grandmas"
+_IDLE = "the best first", NOT_USED
 _SORTS = "categories", "cuisine", "sport", "kinds"
 
 
@@ -21,7 +22,7 @@ def labelled(name: str) -> dict[str, list[str]]:
 
 def differences(text: str, means: list[str]) -> tuple[list[str], list[Wish]]:
     """The meanings that no wish has, and the wishes that were not meant."""
-    wishes = [x for x in understand(text, lambda: AREAS) if x.meaning != "the best first"]
+    wishes = [x for x in understand(text, lambda: AREAS) if not x.meaning.startswith(_IDLE)]
     missed = []
     for meant in means:
         found = next((x for x in wishes if _means(x, meant)), None)

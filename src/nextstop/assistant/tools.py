@@ -172,7 +172,8 @@ class Tools:
             if wish.near:
                 self._start(wish.near)  # which refuses a hidden area
         if last := found.emptied_by:
-            raise NotFoundError(f"No place is left with {last.words!r} ({last.meaning}).", "text")
+            message = f"No place is left with {last.words!r} ({last.meaning}). {last.note or ''}"
+            raise NotFoundError(message.strip(), "text")
         return self._suggested(found, near)
 
     def plan(self, kinds: list[Kind], start: Time = None, near: Near = None) -> Rows:

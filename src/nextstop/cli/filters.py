@@ -12,7 +12,9 @@ from nextstop.core.records.guide import Answer
 
 Near = Annotated[
     str | None,
-    typer.Option(metavar="WHERE", help="LAT,LON, an area's name such as work, or a place's id."),
+    typer.Option(
+        metavar="WHERE", help="LAT,LON, an area's name such as work, a place's id or a town."
+    ),
 ]
 Text = Annotated[
     str, typer.Option("--text", metavar="WORDS", help="What is wanted, as in 'vegan lunch'.")
@@ -99,4 +101,5 @@ def say_understood(answer: Answer, as_json: bool) -> None:
     if answer.understood:
         tell(f"Understood: {'; '.join(wish.meaning for wish in answer.understood)}.")
     if wish := answer.emptied_by:
-        tell(f'Nothing is left with "{wish.words}" ({wish.meaning}). Try without it.')
+        advice = f"{wish.note or ''} Try without it.".strip()
+        tell(f'Nothing is left with "{wish.words}" ({wish.meaning}). {advice}')

@@ -152,7 +152,7 @@ class PlaceOperations(Door):
             text: Words that must all occur. Case, accents and spacing do not matter, and a typo is
                 forgiven if nothing else matches.
             n: How many places, at most 1,000.
-            near: A position, an area's name or a place's id. Nearer places then come earlier.
+            near: A position, an area's name, a place's id or a town. Nearer places come earlier.
             radius_km: Only places this close to `near`.
             at: The time that hours are judged for, by default the clock. With no zone, it is local
                 time at `near`.
@@ -188,7 +188,7 @@ class PlaceOperations(Door):
         """Count the tags of the places around a position, as for a screen's filter chips.
 
         Args:
-            near: A position, an area's name or a place's id.
+            near: A position, an area's name, a place's id or a town.
             radius_km: How far to count, up to 50.
             where: Count only places with these tags, as for `discover`.
             kinds: Count only places of these [kinds](kinds.md).

@@ -72,7 +72,7 @@ def test_the_reply_says_what_was_understood_and_which_wish_emptied_the_list(town
     blamed = {
         "cheap sushi": "sushi",
         "pizza with wifi": "wifi",
-        "romantic pizza": "romantic",
+        "rooftop pizza": "rooftop",
         "sushi open now": "open now",
         "museum within 1 km": "within 1 km",
     }
@@ -80,6 +80,64 @@ def test_the_reply_says_what_was_understood_and_which_wish_emptied_the_list(town
     assert ask(town, "sushi").emptied_by is None
     assert ask(town, "sushi", offset=5).emptied_by is None
     assert ask(town, "sushi", among=[]).emptied_by is None
+
+
+def test_the_reply_says_when_no_place_has_a_wishs_tag(town):
+    assert "No place has the tag wifi" in ask(town, "pizza with wifi").emptied_by.note
+    assert ask(town, "expensive pizza").emptied_by.note is None
+    town.add_place("den", *CAFE, "Den", "Apartment", tags={"wifi": "yes"})
+    assert ask(town, "pizza with wifi").emptied_by.note  # a private place's tags tell nothing
+
+
+def test_loose_words_and_slips_leave_the_list_and_are_shown(town):
+    expected = {
+        "i could murder a pizza": (["not used: murder", "pizza"], ["Luna"]),
+        "cosy pizza": (["not used: cosy", "pizza"], ["Luna"]),
+        "vegeterian resturant": (["vegetarian", "restaurant"], ["Kyo"]),
+        "a restaurant like kyo": (["restaurant", "named kyo"], ["Kyo"]),
+        "pizza zzyx": (["pizza", "named zzyx"], []),
+        "a pizza at Zzyx": (["pizza", "named Zzyx"], []),
+        "a nut-free pizza": (["named nut-free", "pizza"], []),
+        "where is the zzyx": (["named zzyx"], []),
+    }
+    for text, (meanings, names) in expected.items():
+        found = ask(town, text)
+        assert ([x.meaning for x in found.understood], [x.name for x in found]) == (meanings, names)
+    assert not ask(town, "i could murder a pizza", offset=1)
+    assert not ask(town, "a restaurant like kyo", offset=1)  # the second page loosens nothing
+
+
+def test_a_place_with_just_that_name_comes_before_those_that_mention_it(engine):
+    engine.add_place("garage", *CAFE, "Garage at Stockmann", "car_repair")
+    engine.add_place("store", *moved(CAFE, 600), "Stockmann", "department_store")
+    found = ask(engine, "stockmann")
+    assert [(x.place_id, x.boosted) for x in found] == [("store", False), ("garage", False)]
+
+
+def test_near_a_landmark_in_words_uses_only_public_places(town):
+    town.add_place("green", *moved(CAFE, 5000), "Orchard Park", "park")
+    town.add_place("flat", *moved(CAFE, 5000), "Rookery", "Apartment")
+    for text in "sushi near orchard park", "sushi près de Orchard Park":
+        found = ask(town, text)
+        assert found.understood[1].meaning == "near Orchard Park"
+        assert found[0].distance_m == pytest.approx(4400, abs=20)
+    town.withdraw_place("green")
+    for name in "Rookery", "Orchard Park", "Zzyx":
+        blamed = ask(town, f"sushi near {name}").emptied_by
+        assert (blamed.words, blamed.near) == (f"near {name}", None)
+
+
+def test_near_a_town_that_has_places(engine):
+    engine.add_place("texan", 33.66, -95.55, "Dot's", "cafe")
+    assert ask(engine, "cafe", near="paris")[0].distance_m < 1000
+    engine.add_place("french", 48.853, 2.349, "Flore", "cafe")
+    for found in ask(engine, "cafe", near="Paris"), ask(engine, "café à Paris"):
+        assert (found[0].place_id, found[0].distance_m < 1000) == ("french", True)
+    engine.add_place("flat", 60.17, 24.94, "Flat", "Apartment")
+    engine.add_place("diner", 47.275, -122.764, "Diner", "cafe")  # in Home, Washington
+    for name in "Helsinki", "home":
+        with pytest.raises(nextstop.NotFoundError):
+            ask(engine, "cafe", near=name)
 
 
 def test_near_an_area_in_words(town, tmp_path):

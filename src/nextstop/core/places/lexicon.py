@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from nextstop.core.places.kinds import kind_of
 from nextstop.core.places.tags import KINDS_KEY, tag_key
 from nextstop.core.places.vocabulary import (
     adjectives,
+    conjugations,
     key_of,
     listed,
     own_words,
@@ -23,6 +25,7 @@ _KEYS = "amenity", "tourism", "leisure", "historic", "shop"
 _RESTAURANT = re.compile("restaurant|レストラン", re.IGNORECASE)
 _SPELT_OUT = re.compile("(?<=[aou])e")
 MAX_SENSES_OF_A_TERM = 3
+LEAST_LIKENESS = 0.86  # one slip in a word of seven letters, or one letter left out of five
 
 
 class Sense(NamedTuple):
@@ -62,6 +65,12 @@ def senses(key: str) -> list[Sense]:
 def sense_as_spelt(word: str) -> Sense | None:
     """Where accents tell words apart: `thé` is not `the`."""
     return _spellings().get(word.casefold())
+
+
+def respelt(key: str) -> str | None:
+    """The key of the thing or quality that this may be a misspelling of."""
+    alike = [x for x in _spellable().get(key[:1], ()) if abs(len(x) - len(key)) <= 1]
+    return next(iter(get_close_matches(key, alike, 1, LEAST_LIKENESS)), None)
 
 
 def related(key: str) -> list[Thing]:
@@ -122,7 +131,27 @@ def _phrases() -> dict[str, list[Sense]]:
                 forms += adjectives(language, phrase)
             for form in forms:
                 inflected[form].append(sense)
-    return {**inflected, **exact}
+    return {**_other_forms(), **inflected, **exact}
+
+
+def _other_forms() -> dict[str, list[Sense]]:
+    """Of the words that ask for nothing."""
+    verbs = listed(own_words()["other"]["verbs"])
+    found = {form: [Sense("filler")] for x in verbs for form in conjugations(*x)}
+    for sense, language, phrase in _own_entries():
+        if sense.role in ("best", "aside", "open"):
+            found |= {form: [sense] for form in adjectives(language, phrase)}
+    return found
+
+
+@cache
+def _spellable() -> dict[str, list[str]]:
+    """The keys of things and qualities, by their first letter."""
+    found = defaultdict(list)
+    for key, meanings in _phrases().items():
+        if meanings[0].role in ("thing", "quality") and key.isascii():
+            found[key[:1]].append(key)
+    return dict(found)
 
 
 @cache

@@ -25,6 +25,11 @@ _DOUBTFUL = {
     "*", "yes", "bleachers", "chalet", "firepit", "fitness_station", "garden", "hot_tub",
     "information", "kitchen", "outdoor_seating", "shelter", "shower", "studio", "toilets", "track",
 }  # fmt: skip
+_VERB_ENDINGS = {
+    "de": "en e st t et",
+    "fr": "er e es ons ez ent ais ait erais erait erions eriez",
+    "es": "ar o as a amos an en ando aria arias ariamos arme arnos ame",
+}
 _ALTERNATIVES = re.compile(r"[/\n・、]")
 
 
@@ -81,8 +86,9 @@ def plurals(language: str, phrase: str) -> list[str]:
 def adjectives(language: str, phrase: str) -> list[str]:
     """The phrase in each gender, number and case, as keys."""
     key = key_of(phrase)
-    if language == "de":
-        return [key + x for x in ("e", "em", "en", "er", "es")]
+    if language == "de":  # "günstig", "günstigere" and "günstigsten"
+        endings = "e", "em", "en", "er", "es"
+        return [key + degree + x for degree in ("", "er", "st", "est") for x in endings]
     if language == "fr":
         stems = (
             key,
@@ -92,8 +98,13 @@ def adjectives(language: str, phrase: str) -> list[str]:
         return [x + end for x in stems for end in ("", "s")]
     if language == "es" and key.endswith(("a", "o")):
         bare = ("", "es") if key.endswith(("esa", "ana", "ola")) else ()
-        return [key[:-1] + x for x in ("a", "as", "o", "os", *bare)]
+        return [key[:-1] + x for x in ("a", "as", "o", "os", "ito", "ita", *bare)]
     return []
+
+
+def conjugations(language: str, infinitive: str) -> list[str]:
+    """The forms of a regular verb that a request may have, as keys."""
+    return [key_of(infinitive)[:-2] + x for x in _VERB_ENDINGS[language].split()]
 
 
 def foreign_meanings(label: str) -> set[str]:

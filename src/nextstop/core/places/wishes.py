@@ -1,9 +1,10 @@
 """From a request in plain words to the wishes in it."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any
 
 from nextstop.core.places import lexicon
@@ -22,6 +23,10 @@ _JOINING = "filler", "at", "with", "and", "or", "comma"
 _TIMES = "day", "hour", "clock"
 _LISTED = "thing", "unknown"
 _NO_AREA, _NO_OPPOSITE = Sense("unknown", "near"), Sense("unknown", "not")
+_IN_A_TOWN, _ASIDE = Sense("unknown", "in"), Sense("aside")
+_IN = re.compile(r"(?:^| )(?:in|à|en|sur) $", re.IGNORECASE)
+_INSIDE_A_NAME = "", "-", "of", "of the", "de", "du", "des", "de la", "del"
+NOT_USED = "not used"
 EARLIEST_HOUR = 7  # "at 5" is in the afternoon
 END_OF_NIGHT_HOUR = 5
 
@@ -38,6 +43,8 @@ class _Item:
     names: list[str] = field(default_factory=list)
     qualities: list[str] = field(default_factory=list)
     is_negated: bool = False
+    is_optional: bool = False
+    landmark: str | None = None
 
     @property
     def role(self) -> str:
@@ -56,6 +63,10 @@ def understand(text: str, areas: Callable[[], Collection[str]] = tuple) -> list[
     return _Reading(text, phrases).wishes()
 
 
+def unused(words: str, why: str) -> Wish:
+    return Wish(words, f"{NOT_USED}: {words}", note=why)
+
+
 def _is_a_title(text: str, phrases: Sequence[Phrase]) -> bool:
     """Such as "The Local" or "Best Buy". In German, "Suche Restaurant" is an ordinary request."""
     if len(phrases) < 2 or not (text.istitle() and text.isascii()):
@@ -68,6 +79,7 @@ def _is_a_title(text: str, phrases: Sequence[Phrase]) -> bool:
 class _Reading:
     def __init__(self, text: str, phrases: Sequence[Phrase]) -> None:
         self._text, self._items = text, list[_Item]()
+        self._is_sentence = any(x.role in ("filler", "with") for x in phrases)
         before: set[str] = set()
         for phrase in phrases:
             words = text[phrase.start : phrase.end].lower()
@@ -84,14 +96,17 @@ class _Reading:
 
     def wishes(self) -> list[Wish]:
         for step in (
+            self._settle_asides,
             self._join_compounds,
             self._place_near,
+            self._place_in,
             self._look_up_terms,
             self._negate,
             self._join_alternatives,
             self._settle_outdoors,
             self._settle_rivals,
             self._join_names,
+            self._loosen_names,
         ):
             step()
         times = self._times()
@@ -128,6 +143,14 @@ class _Reading:
         item.take_in(other)
         self._items.remove(other)
 
+    def _settle_asides(self) -> None:
+        """Such a word may be part of a name, as in "Cosy Corner"."""
+        for item in [x for x in self._items if x.role == "aside"]:
+            words, after = self._words(item), self._text[item.end :].split()[:1]
+            if words == self._text or (words.istitle() and after and after[0].istitle()):
+                self._as_name(item)
+                item.is_optional = True
+
     def _join_compounds(self) -> None:
         for first, second in self._pairs():
             is_head_first = self._text[first.end : second.start] in (" de ", " à ")
@@ -139,7 +162,7 @@ class _Reading:
             elif is_head_first and self._is_head_of(first, second):
                 second.before = first.before
                 self._absorb(second, first)  # "bar de tapas"
-            elif first.qualities and first.sense == second.sense:
+            elif (first.qualities or first.role == "aside") and first.sense == second.sense:
                 self._absorb(first, second)  # "accessible en fauteuil roulant"
             elif self._are_one_name(first, second):
                 self._as_name(first, second)
@@ -165,7 +188,7 @@ class _Reading:
         return roles == {"unknown"} or (roles == {"unknown", "not_after"} and one.endswith("く"))
 
     def _place_near(self) -> None:
-        """Only an area can be the centre, and "near the station" must not ask for stations."""
+        """No station is wanted by "near the station". The engine may know the landmark."""
         for first, second in self._pairs():
             is_japanese_order = is_japanese(self._text[second.start]) and second.role == "nearby"
             if is_japanese_order and self._text[first.end : second.start] in ("", "の"):
@@ -175,7 +198,27 @@ class _Reading:
             else:
                 continue
             if landmark.role == "unknown" or (landmark.things and not is_alone):
-                self._as_name(first, second, sense=_NO_AREA)
+                rest = [] if landmark is first or is_alone else self._rest_of_name(second)
+                name = self._text[landmark.start : (rest or [landmark])[-1].end].strip(".")
+                first.landmark = name if rest or not landmark.things else None
+                self._as_name(first, second, *rest, sense=_NO_AREA)
+
+    def _rest_of_name(self, item: _Item) -> list[_Item]:
+        """As "park" is in "pizza near central park"."""
+        at = self._items.index(item)
+        if not any(x.things for x in self._items[:at]):
+            return []
+
+        def goes_on(pair: tuple[_Item, _Item]) -> bool:
+            between = self._text[pair[0].end : pair[1].start].strip()
+            return pair[1].role in _LISTED and between in _INSIDE_A_NAME
+
+        return [x for _, x in takewhile(goes_on, pairwise(self._items[at:]))]
+
+    def _place_in(self) -> None:
+        for item in self._items:
+            if item.sense == UNKNOWN and _IN.search(self._text, 0, item.start):
+                item.sense, item.landmark = _IN_A_TOWN, item.names[0]
 
     def _look_up_terms(self) -> None:
         """Terms are only associated with a thing, so they give way to one that was named."""
@@ -199,6 +242,9 @@ class _Reading:
             if word not in self._items:
                 continue
             scope = self._scope_of(word)
+            if scope and scope[0].role == "aside":
+                self._absorb(scope[0], word)
+                continue
             if not scope or not self._can_negate(scope):
                 self._as_name(word, *scope[:1], sense=_NO_OPPOSITE)  # such as "not tonight"
                 continue
@@ -264,7 +310,10 @@ class _Reading:
             if rival is None:
                 continue
             broad = [x for x in (rival, item) if x.things[0].key == KINDS_KEY]
-            if broad and {x.kind for x in rival.things + item.things} <= _FOOD_AND_DRINK:
+            if {rival.things[0].value, item.things[0].value} == {"park", "walk"}:
+                loser = rival if rival.things[0].value == "walk" else item
+                loser.sense, loser.things = _ASIDE, []  # "a walk in the park"
+            elif broad and {x.kind for x in rival.things + item.things} <= _FOOD_AND_DRINK:
                 loser = broad[0]  # "pub lunch", "drink coffee"
                 wider = {KINDS_KEY: sorted(_FOOD_AND_DRINK)}
                 loser.things[0] = loser.things[0]._replace(label="food or drink", tags=wider)
@@ -283,6 +332,14 @@ class _Reading:
             ):
                 first.names = [f"{first.names[0]} {second.names[0]}"]
                 self._absorb(first, second)
+
+    def _loosen_names(self) -> None:
+        """A sentence has many words that are no names, and no list can hold them all."""
+        for item in self._items if self._is_sentence and self._wanted() else ():
+            words = self._words(item)
+            is_name = words[item.start == 0 :] != words[item.start == 0 :].lower()
+            if item.sense in (UNKNOWN, _IN_A_TOWN) and not (is_name or words.endswith("free")):
+                item.is_optional = True
 
     def _times(self) -> list[_Item]:
         """A list is for one moment, so a second day or time cannot be met."""
@@ -329,9 +386,14 @@ class _Reading:
             return Wish(words, "now", day="today")
         if role == "best":
             return Wish(words, "the best first")
+        if role == "aside":
+            return unused(words, "No tag stands for this.")
         if role == "unknown" and not item.is_negated:
             why = ", which is none of the areas" if item.sense == _NO_AREA else ""
-            return Wish(words, f"named {item.names[0]}{why}", name=item.names[0])
+            name, near = item.names[0], item.landmark
+            return Wish(
+                words, f"named {name}{why}", name=name, near=near, optional=item.is_optional
+            )
         return _tag_wish(words, item)
 
 
@@ -376,7 +438,9 @@ def _tag_wish(words: str, item: _Item) -> Wish:
     if is_negated and qualities and (opposite := known[qualities[0]].get("opposite")):
         qualities, is_negated = [opposite], False
     any_of: dict[str, Any] = {}
-    for tags in *(x.tags for x in item.things), {NAME_KEY: item.names} if item.names else {}:
+    in_english = [x.label for x in item.things if x.parent]  # as a famous place's other name is
+    names = [*item.names, *in_english]
+    for tags in *(x.tags for x in item.things), {NAME_KEY: names} if names else {}:
         for key, values in tags.items():
             any_of[key] = list(dict.fromkeys([*any_of.get(key, ()), *values]))
     for key, asked in (x for name in qualities for x in known[name]["where"].items()):
@@ -388,6 +452,7 @@ def _tag_wish(words: str, item: _Item) -> Wish:
             any_of[key] = {"min": 0} if any_of.get(key, asked) != asked else dict(asked)
     if is_negated:
         any_of = {key: {"not": x} if isinstance(x, list) else x for key, x in any_of.items()}
-    meanings = [*(x.label for x in item.things), *qualities, *(f"named {x}" for x in item.names)]
+    shown = [] if len(in_english) == len(item.names) == len(item.things) else item.names
+    meanings = [*(x.label for x in item.things), *qualities, *(f"named {x}" for x in shown)]
     meaning = (" nor " if is_negated else " or ").join(dict.fromkeys(meanings))
     return Wish(words, "not " * is_negated + meaning, any_of)

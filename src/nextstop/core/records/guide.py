@@ -114,6 +114,8 @@ class Wish:
         open_only: Whether the place must be known to be open.
         day: The day of the visit: `today`, `tomorrow`, or a weekday from `mo` to `su`.
         clock: The local time of the visit, such as `19:00`.
+        optional: Whether it is a loose word of a sentence, which is not used if it leaves nothing.
+        note: Why it was not used or found nothing, such as "No place has the tag price."
     """
 
     words: str
@@ -125,6 +127,8 @@ class Wish:
     open_only: bool = False
     day: str | None = None
     clock: str | None = None
+    optional: bool = False
+    note: str | None = None
 
 
 class Answer(list[Recommendation]):

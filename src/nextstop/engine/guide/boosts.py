@@ -12,10 +12,12 @@ from nextstop.core.limits import MAX_BOOST, MAX_BOOSTS, MAX_PLACE_IDS
 from nextstop.core.places.selection import Selection, Selector
 from nextstop.core.records.guide import Recommendation
 from nextstop.core.world import World
-from nextstop.engine.places.selecting import conditions_in, refuse_unknown_keys, rows_of
+from nextstop.engine.places.selecting import conditions_in, names_for, refuse_unknown_keys, rows_of
 from nextstop.models.serving.boosts import Boost, factors_of
+from nextstop.operations.table import Request
 
 _KEYS = frozenset(("where", "kinds", "categories", "among", "times"))
+NAMESAKE_TIMES = 30.0
 
 
 def checked_boosts(world: World, user: str | None, given: Any) -> Sequence[Mapping[str, Any]]:
@@ -56,13 +58,27 @@ def boosts_of(
     return found
 
 
+def namesakes_first(world: World, request: Request, within: Selection | None) -> list[Boost]:
+    """A place that is called just what was asked for comes before those that only mention it."""
+    asking = [x for x, _ in request.wishes if x.name or x.any_of]
+    if within is None or not any(x.name for x in asking):
+        return []
+    names = names_for(world, request.user)
+    phrases = {" ".join(x.words for x in asking), vars(request).get("text") or ""} - {""}
+    rows = np.unique(np.concatenate([names.called(x, True) for x in phrases]))
+    if not len(rows := rows[within.passes(rows)]):
+        return []
+    return [Boost(Selector.of(world.places).select([], rows), NAMESAKE_TIMES, is_shown=False)]
+
+
 def mark_boosted(
     items: Sequence[Recommendation], boosts: Sequence[Boost], places: np.ndarray
 ) -> None:
     """A boost changes a place's score, and not its chance."""
-    for item, times in zip(
-        items, factors_of(boosts, places).tolist() if boosts else (), strict=False
-    ):
+    if not boosts:
+        return
+    factors, shown = (factors_of(x, places) for x in (boosts, [y for y in boosts if y.is_shown]))
+    for item, times, is_raised in zip(items, factors.tolist(), (shown > 1).tolist(), strict=False):
         vars(item).update(
-            boosted=times > 1, probability=item.probability and item.probability / times
+            boosted=is_raised, probability=item.probability and item.probability / times
         )

@@ -33,7 +33,7 @@ def recommend_many(context: Context, requests: Sequence[Request]) -> list[Answer
             trained = context.untrained(model) if model else in_use
             return recommend.answer_from(trained, world, request, views)
 
-        return [_listed(context, "recommend", request, answer) for request in requests]
+        return [_listed(context, world, "recommend", request, answer) for request in requests]
 
 
 @performs(GuideOperations.discover)
@@ -50,7 +50,7 @@ def discoveries(context: Context, caller: Caller, request: Request) -> Answer:
         return found
 
     with world_for(context, [request.user]) as world:
-        return _listed(context, "discover", request, answer)
+        return _listed(context, world, "discover", request, answer)
 
 
 @performs(GuideOperations.similar)
@@ -58,23 +58,29 @@ def similar(context: Context, caller: Caller, request: Request) -> Answer:
     place = context.places.get(request.place_id, request.user)
     with context.world() as world:
         return _listed(
-            context, "similar", request, lambda x, _: discover.similar(world, place.id, x)
+            context, world, "similar", request, lambda x, _: discover.similar(world, place.id, x)
         )
 
 
 @performs(RowOperations.trending)
 def trending(context: Context, caller: Caller, request: Request) -> Answer:
     with world_for(context, [request.user]) as world:
-        return _listed(context, "trending", request, lambda x, _: discover.trending(world, x))
+        return _listed(
+            context, world, "trending", request, lambda x, _: discover.trending(world, x)
+        )
 
 
 def _listed(
-    context: Context, row: str, request: Request, answer: Callable[[Request, str | None], Answer]
+    context: Context,
+    world: World,
+    row: str,
+    request: Request,
+    answer: Callable[[Request, str | None], Answer],
 ) -> Answer:
     """Under its scenario, and with its id. `answer` is given the model of the user's variant."""
     setting = setting_for(context.scenarios, request.scenario, request.user)
     request.rules = setting.rules
-    found = answered(request, lambda x: answer(x, setting.model))
+    found = answered(world, request, lambda x: answer(x, setting.model))
     origin = request_ids.Origin(row, setting.scenario, setting.variant, found.model)
     place_ids = [item.place_id for item in found]
     found.request_id = request_ids.make(

@@ -12,7 +12,7 @@ from nextstop.core.errors import InputError
 from nextstop.core.geo import Position
 from nextstop.core.local_time import zone_at
 from nextstop.core.world import NOTHING_SAID, World
-from nextstop.engine.guide.boosts import boosts_of, checked_boosts
+from nextstop.engine.guide.boosts import boosts_of, checked_boosts, namesakes_first
 from nextstop.engine.places.selecting import rows_of, selection_for
 from nextstop.models.query import Query, query_at
 from nextstop.models.serving.filters import Filters
@@ -73,7 +73,10 @@ def filters_for(world: World, query: Query, request: Request) -> Filters:
             _narrowed(world, query, filters, rules),
             [*boosts, *rules.get("boost", ())],
         )
-    return replace(filters, boosts=boosts_of(world, user, boosts, selection)) if boosts else filters
+    if not (boosts or request.wishes):
+        return filters
+    named = namesakes_first(world, request, selection)
+    return replace(filters, boosts=[*boosts_of(world, user, boosts, selection), *named])
 
 
 def _narrowed(world: World, query: Query, filters: Filters, rules: Mapping[str, Any]) -> Filters:

@@ -77,12 +77,17 @@ def own_private(world: World, user: str | None) -> np.ndarray:
     return np.asarray(rows[world.places.table["private"][rows]])
 
 
+def known_keys(world: World, user: str | None) -> set[str]:
+    selector = Selector.of(world.places)
+    return {*selector.public_keys, *selector.keys_of(own_private(world, user))}
+
+
 def refuse_unknown_keys(world: World, user: str | None, conditions: Sequence[Condition]) -> None:
     """A misspelt key would otherwise empty the list, or with `not` do nothing, without a word."""
     asked = {test.key for condition in conditions for test in condition.any_of} - set(ADDITIVE)
-    if not asked or asked <= (selector := Selector.of(world.places)).public_keys:
+    if not asked or asked <= Selector.of(world.places).public_keys:
         return
-    known = sorted(selector.public_keys | selector.keys_of(own_private(world, user)))
+    known = sorted(known_keys(world, user))
     for key in sorted(asked.difference(known)):
         if close := get_close_matches(key, known):
             advice = f"Did you mean {' or '.join(map(repr, close))}?"

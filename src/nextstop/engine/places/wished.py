@@ -1,5 +1,6 @@
 """From the wishes of a request in plain words to the conditions that places must meet."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import groupby
@@ -53,8 +54,15 @@ def _with_names(
     if isinstance(asked, dict):
         unwanted = np.setdiff1d(_union([names().named(x) for x in asked["not"]]), namesakes)
         conditions, asked = [*conditions, Condition((), True, failing=unwanted.tobytes())], []
-    passing = _union([namesakes, *(names().named(x) for x in asked)]).tobytes()
+    passing = _union([namesakes, *(names().named(_singular(x)) for x in asked)]).tobytes()
     return [x._replace(passing=passing) for x in conditions or [Condition(())]]
+
+
+def _singular(name: str) -> str:
+    """A long word matches the start of another, so this finds the plural too."""
+    return (
+        re.sub(r"(?<=[a-z]{5})(?<!s)s$", "", name) if name.islower() and " " not in name else name
+    )
 
 
 def _union(rows: Sequence[np.ndarray]) -> np.ndarray:

@@ -52,6 +52,8 @@ def categories_of(osm: Mapping[str, str]) -> tuple[list[str], bool]:
         found.append(care[0] if kind_of(care[0]) == "health" else "healthcare")
     if "place_of_worship" in found:
         found += [_BY_RELIGION[x] for x in _values(osm, "religion") if x in _BY_RELIGION]
+    if "museum" in found and "art" in _values(osm, "museum"):
+        found.append("art_museum")
     if _is_landmark(osm, found):
         found += ["cathedral", "landmark"] if osm.get("building") == "cathedral" else ["landmark"]
     return main_first(found), False

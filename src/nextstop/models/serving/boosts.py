@@ -17,11 +17,12 @@ OF_EACH = 50  # places that a boost adds to the candidates
 class Boost(NamedTuple):
     selection: Selection
     times: float
+    is_shown: bool = True  # as the caller's own are
 
 
 def factors_of(boosts: Sequence[Boost], places: np.ndarray) -> np.ndarray:
     factors = np.ones(len(places))
-    for selection, times in boosts:
+    for selection, times, _ in boosts:
         factors[selection.passes(places)] *= times
     return factors.clip(1 / MAX_BOOST, MAX_BOOST)
 
@@ -42,7 +43,7 @@ def raised_near(
     """Without these among the candidates, a boost could not lift a place that nobody goes to."""
     found = [
         selection.nearest(around, OF_EACH, radius_m) if around else selection.rows[:OF_EACH]
-        for selection, times in boosts
+        for selection, times, _ in boosts
         if times > 1
     ]
     return np.unique(np.concatenate([NO_PLACES, *found])).astype(np.int32)
