@@ -20,9 +20,10 @@ from nextstop.engine.context import EngineContext
 from nextstop.engine.guide.fallback import COUNTING, or_built_in_guide, or_counting
 from nextstop.engine.guide.questions import FAST_CLOCK_S, filters_of
 from nextstop.engine.history.claims import claims_of, find_visit
-from nextstop.evaluation.first_visits import best_destinations, is_destination
+from nextstop.evaluation.first_visits import best_destinations
 from nextstop.models.base import Model
 from nextstop.models.discovery.guide import Guide
+from nextstop.models.discovery.targets import is_destination
 from nextstop.models.query import Query, queries_before
 from nextstop.models.registry import BUILT_IN
 from nextstop.models.serving.ranking import FilteredQuery, best
