@@ -7,7 +7,7 @@ import numpy as np
 from nextstop.core.local_time import country_of, is_day_off, national_holiday
 from nextstop.mining.forecast.history import History
 
-# Check-ins at workplaces hardly fall on the first two, and only by half on the others.
+# Many people work on these. Check-ins at workplaces do not fall at all on the first two.
 WORKED = {"US": ("Columbus", "Veterans", "Martin Luther King", "Washington", "Juneteenth")}
 RECENT_DAYS_OFF, RECENT_HOLIDAYS = 16, 6
 UNUSUAL = 0.1  # the chance of a first visit on a holiday
