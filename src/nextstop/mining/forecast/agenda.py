@@ -59,7 +59,7 @@ def _placed(history: History, day: list[Expected]) -> list[Expected]:
 def _excludes(history: History, one: Expected, other: Expected) -> bool:
     a, b = one.label, other.label
     way_s = journey_s(distance_m(history.lat[a], history.lon[a], history.lat[b], history.lon[b]))
-    if not one.is_timed or abs(one.time_s - other.time_s) >= max(way_s, APART_S):
+    if not one.is_timed or abs(one.time_s - other.time_s) >= max(float(way_s), APART_S):
         return False
     # A station and the office are reached minutes apart, on the same days.
     together = len(one.kept_on & other.kept_on)
