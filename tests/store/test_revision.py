@@ -1,6 +1,7 @@
 import pytest
 from sqlalchemy import event
 
+from nextstop.models.discovery.place_index import PlaceIndex
 from tests.support.stores import database_of
 
 
@@ -33,3 +34,18 @@ def test_an_answer_reads_it_once(engine, monkeypatch):
     monkeypatch.setattr(database, "revision", lambda: reads.append(1) or revision())
     engine.recommend("ada")
     assert reads == [1]
+
+
+def test_a_new_name_shows_without_indexing_the_places_again(engine):
+    def indexed():
+        names = [x.name for x in engine.discover("ada", near=(40.73, -73.99))]
+        with engine._context.world() as world:
+            return names, PlaceIndex.of(world).public
+
+    engine.add_place("cafe", 40.73, -73.99, "Heron", "cafe")
+    _, grids = indexed()
+    engine.correct_place("cafe", name="Crane")
+    names, same = indexed()
+    assert names == ["Crane"] and same is grids
+    engine.correct_place("cafe", closed=True)
+    assert indexed()[0] == []

@@ -19,7 +19,6 @@ from nextstop.models.registry import BUILT_IN, create
 from nextstop.models.storage.model_files import Trained
 from nextstop.models.storage.model_store import ModelStore
 from nextstop.store.guide import scenarios
-from nextstop.store.history import pending
 from nextstop.store.world_sync import WorldSync
 
 if TYPE_CHECKING:
@@ -48,7 +47,6 @@ class EngineContext:
         self._world_sync = WorldSync(self.database, self.snapshot_file.load)
         self._lock = threading.RLock()
         self._untrained: dict[str, Trained] = {}
-        self._regrouping: tuple[int, frozenset[str]] = -1, frozenset()
 
     def close(self) -> None:
         self.database.close()
@@ -71,19 +69,15 @@ class EngineContext:
             with self._lock:
                 self._world_sync = newer
 
-    def due_for_regrouping(self, revision: int) -> frozenset[str]:
-        """The users whose visits may be at other places since the catalogue changed.
-
-        `revision` is one that the caller has just read.
-        """
-        if revision != self._regrouping[0]:
-            with self.database.single_read() as connection:
-                self._regrouping = revision, pending.due_for_regrouping(connection)
-        return self._regrouping[1]
+    @property
+    def due_for_regrouping(self) -> frozenset[str]:
+        """As of the latest `world`, the users whose visits may be at other places by now."""
+        return self._world_sync.regrouping
 
     def users_due(self) -> frozenset[str]:
         """Those whose next answer has to wait for mining."""
-        return self.due_for_regrouping(self.database.revision())
+        with self.world():
+            return self.due_for_regrouping
 
     @property
     def scenarios(self) -> scenarios.Scenarios:

@@ -3,33 +3,44 @@
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, exists, func, select
 
 from nextstop.core.events import EVENT
 from nextstop.core.indexes.arrays import State, with_room, with_spare
 from nextstop.core.world import Personal, World
+from nextstop.store import schema
 from nextstop.store.friends import friendships
 from nextstop.store.guide import feedback, scenarios
 from nextstop.store.guide.feedback import StoredFeedback
-from nextstop.store.history import delayed_visits
+from nextstop.store.history import delayed_visits, pending
 from nextstop.store.places import copies, listings
 from nextstop.store.places.places import FIELDS, KEY_AND_PLACE
 from nextstop.store.schema import edits, events, place_labels, places, state, users, visits
 from nextstop.store.sql.bulk import as_array, integers_after, where_in
 from nextstop.store.sql.database import Database
 
-_FRIENDS_CHANGED = select(func.coalesce(func.max(users.c.friends_changed), 0)).scalar_subquery()
+_LATEST = {
+    "last_user": users.c.key,
+    "last_visit": visits.c.key,
+    "last_event": events.c.key,
+    "places_changed": places.c.revision,
+    "delays_changed": schema.delayed_visits.c.revision,
+    "pruned": users.c.pruned,
+    "friends_changed": users.c.friends_changed,
+}
+# One query, all from indexes, says which of the others are needed.
 _STATE = select(
-    state.c.revision,
-    state.c.erased,
-    state.c.places_removed,
-    state.c.scenarios_changed,
-    _FRIENDS_CHANGED.label("friends_changed"),
-    select(func.coalesce(func.max(events.c.key), -1)).scalar_subquery().label("last_event"),
+    *state.c["revision", "erased", "places_removed", "scenarios_changed"],
+    *(
+        select(func.coalesce(func.max(column), -1)).scalar_subquery().label(name)
+        for name, column in _LATEST.items()
+    ),
+    exists().where(schema.pending_changes.c.from_ms.is_(None)).label("has_regrouping"),
 )
 _VISITS = [*visits.c["key", "user_key", "place_key", "time_s", "offset_s"]]
 _EVENTS = [*events.c["key", "user_key", "place_key", "kind", "time_s", "expires_s"]]
 _OWNED = select(places.c.key).where(places.c.user_key > 0)
+_NOBODY = frozenset[str]()
 _GROWING = "user_rows", "place_rows", "visit_keys", "place_keys"
 
 
@@ -89,6 +100,7 @@ class WorldSync:
         self._world = World()
         self.snapshot_id = None
         self.scenarios, self._scenarios_changed = scenarios.Scenarios(), 0
+        self.regrouping = _NOBODY  # whose visits may be elsewhere since the catalogue changed
         self._revision = self._last_user = self._last_visit = self._last_event = -1
         self._user_rows = np.zeros(0, np.int32)  # indexed by key
         self._place_rows = np.zeros(0, np.int32)
@@ -110,18 +122,16 @@ class WorldSync:
         return True
 
     def _read_changes(self, connection: Connection, now: Row) -> None:
-        self._read_users(connection)
-        self._read_places(connection)
-        for key, until_s, delayed in delayed_visits.since(connection, self._revision):
-            # A place may have left the catalogue since.
-            delayed = delayed[delayed[:, 0] < len(self._place_rows)]
-            delayed = delayed[self._place_keys[self._place_rows[delayed[:, 0]]] == delayed[:, 0]]
-            rows = self._place_rows[delayed[:, 0]]
-            self._world.delay(
-                int(self._user_rows[key]), until_s, rows, delayed[:, 1], delayed[:, 2]
-            )
-        self._follow_removals(connection)
-        self._read_visits(connection)
+        if now.last_user > self._last_user:
+            self._read_users(connection)
+        if now.places_changed > self._revision:
+            self._read_places(connection)
+        if now.delays_changed > self._revision:
+            self._read_delays(connection)
+        if now.pruned > max(self._revision, 0):
+            self._follow_removals(connection)
+        if now.last_visit > self._last_visit:
+            self._read_visits(connection)
         if now.last_event > self._last_event:
             self._add_events(integers_after(connection, _EVENTS, self._last_event))
             self._last_event = now.last_event
@@ -130,7 +140,18 @@ class WorldSync:
             self._scenarios_changed = now.scenarios_changed
         if now.friends_changed > max(self._revision, 0):
             self._read_friends(connection)
+        self.regrouping = pending.due_for_regrouping(connection) if now.has_regrouping else _NOBODY
         self._revision = self._world.revision = now.revision
+
+    def _read_delays(self, connection: Connection) -> None:
+        for key, until_s, delayed in delayed_visits.since(connection, self._revision):
+            # A place may have left the catalogue since.
+            delayed = delayed[delayed[:, 0] < len(self._place_rows)]
+            delayed = delayed[self._place_keys[self._place_rows[delayed[:, 0]]] == delayed[:, 0]]
+            rows = self._place_rows[delayed[:, 0]]
+            self._world.delay(
+                int(self._user_rows[key]), until_s, rows, delayed[:, 1], delayed[:, 2]
+            )
 
     def _follow_erasures(self, connection: Connection) -> None:
         """Drop from memory the users and private places that the database no longer has."""

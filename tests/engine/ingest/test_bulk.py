@@ -12,6 +12,7 @@ from nextstop.engine.history import evidence
 from nextstop.engine.ingest import importer
 from nextstop.store import schema
 from nextstop.store.places import catalogue
+from tests.support.catalogues import bring, exported, place
 
 pytestmark = pytest.mark.both_databases
 START_S, FAR_AHEAD_S = 1_700_000_000, 4_000_000_000
@@ -107,3 +108,16 @@ def test_a_place_that_is_erased_during_an_import_is_not_remembered(engine, monke
     report = engine.import_frame(rows, progress=erase)
     assert (report.added, report.skipped) == (3, 1)
     assert [[x.place_id for x in engine.visits(user)] for user in "bcd"] == [["bar"], [], ["bar"]]
+
+
+def test_an_exports_places_are_stored_in_several_transactions(engine, tmp_path, monkeypatch):
+    own = [place(f"p{k}", f"Stall {k}", 300 * k) for k in range(5)]
+    with nextstop.open(tmp_path / "old") as old:
+        bring(old, *own, user="ann")
+        export = exported(old, "ann", tmp_path / "ann.geojson")
+    sizes, store = [], importer.own_places
+    monkeypatch.setattr(importer, "ROWS_PER_TRANSACTION", 2)
+    monkeypatch.setattr(importer, "own_places", lambda *x: sizes.append(len(x[2])) or store(*x))
+    engine.import_file(export, user="ann")
+    assert sizes == [2, 2, 1]
+    assert len(engine.search_places("stall", user="ann")) == 5

@@ -71,6 +71,7 @@ class Catalogue:
         self.zones = IdIndex()
         self.table = self._buffer = np.zeros(0, PLACE)
         self.changes = 0  # rises whenever a public place is added or changed
+        self.table_changes = 0  # likewise, unless only its name or another text has changed
         # For each block of rows with a public place, `changes` as of its last change.
         self.block_versions: dict[int, int] = {}
         self._translations: Texts = []  # as JSON, which is smaller than a dict each
@@ -135,7 +136,8 @@ class Catalogue:
         before = self.table[rows]
         self.table[rows] = fresh
         is_old = rows < old_size
-        self._note_changes(rows[~fresh["private"] | (is_old & ~before["private"])])
+        is_public = ~fresh["private"] | (is_old & ~before["private"])
+        self._note_changes(rows[is_public], bool((before != fresh)[is_public].any()))
         was_indexed = is_old & ~before["private"]
         if np.any(was_indexed & (before[_INDEXED] != fresh[_INDEXED])):
             self._public = None
@@ -296,10 +298,11 @@ class Catalogue:
         if changed := {row: x for row, x in pairs if x != (old[row] if row < size else None)}:
             self._outlined.put(np.array(list(changed)), list(changed.values()))
 
-    def _note_changes(self, public_rows: np.ndarray) -> None:
+    def _note_changes(self, public_rows: np.ndarray, in_table: bool = True) -> None:
         if len(public_rows):
             self._near.clear()
             self.changes += 1
+            self.table_changes += in_table
             blocks = np.flatnonzero(np.bincount(public_rows // BLOCK_ROWS)).tolist()
             self.block_versions |= dict.fromkeys(blocks, self.changes)
 

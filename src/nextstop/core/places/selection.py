@@ -198,7 +198,7 @@ class Selector:
 
     def _catch_up(self) -> None:
         places = self.catalogue
-        version = places.changes, len(places.categories), len(places.tags.pairs)
+        version = places.table_changes, len(places.categories), len(places.tags.pairs)
         if version == self._version:
             return
         self._selections.clear()

@@ -93,7 +93,7 @@ def _listed(
 def world_for(context: Context, users: Iterable[str]) -> Iterator[World]:
     """Once these users' timelines have caught up with the catalogue."""
     with context.world() as world:
-        if due := context.due_for_regrouping(world.revision):
+        if due := context.due_for_regrouping:
             due = due.intersection(users)
         if not due:
             yield world

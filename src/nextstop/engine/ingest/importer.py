@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import chain, groupby, product
 from operator import itemgetter
 from pathlib import PurePath
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -51,6 +53,7 @@ from nextstop.store.ingest import imports
 from nextstop.store.places import catalogue, copies, duplicates, places
 from nextstop.store.sql.database import Connection
 
+T = TypeVar("T")
 # Other writers get their turn between transactions, and an interrupted import keeps whole ones.
 ROWS_PER_TRANSACTION = 25_000
 ROWS_WHEN_GIVING_WAY = 500
@@ -210,7 +213,8 @@ class Importer:
         for start in range(0, own.places.height if batch.is_catalogue else 0, self._rows):
             offered = own.place_records(start, self._rows)
             with self._write() as connection:
-                added = self._list_as_own(connection, self._user or "", offered)
+                ((user, key),) = self._user_keys(connection, [self._user or ""]).items()
+                added = self._list_as_own(user, connection, key, offered)
                 self._counts.include(Counts(added, len(offered) - added))
             self._report.places_added += added
             self._progress("Storing places", start + len(offered), own.places.height)
@@ -264,8 +268,9 @@ class Importer:
             same_as = duplicates.same_places(connection, named, batch.origin)
         return batch.places.sort(pl.col("id").is_in(list(same_as)), maintain_order=True), same_as
 
-    def _list_as_own(self, connection: Connection, user: str, offered: list[Place]) -> int:
-        key = self._user_keys(connection, [user])[user]
+    def _list_as_own(
+        self, user: str, connection: Connection, key: int, offered: list[Place]
+    ) -> int:
         if self._is_fetched:
             update_fetched(connection, user, offered)
         found, added = own_places(connection, user, offered, self._by_operator)
@@ -408,12 +413,12 @@ class Importer:
     def _store_edits(self, batch: Batch) -> None:
         for user in dict.fromkeys(edit.user for edit in batch.edits):
             own = [edit for edit in batch.edits if edit.user == user]
+            listed = [x.place for x in own if isinstance(x, ListedPlace)]
+            self._in_steps(user, listed, partial(self._list_as_own, user))
             with self._write() as connection:
                 if self._guard.erased(connection, [user]):
                     continue
                 key = self._user_keys(connection, [user])[user]
-                if listed := [x.place for x in own if isinstance(x, ListedPlace)]:
-                    self._list_as_own(connection, user, listed)
                 restore_edits(connection, user, own, str(self._key), self._by_operator)
                 self._restore_friends(connection, user, own)
                 if said := [x for x in own if isinstance(x, ExportedFeedback)]:
@@ -422,8 +427,18 @@ class Importer:
                     refused = saved_plans.restore(connection, user, key, outings, str(self._key))
                     self._counts.include(Counts(skipped=+Counter({saved_plans.NO_ROOM: refused})))
                     self._report.notes.append(f"Saved plans: {len(outings) - refused:,}.")
-                if done := [x for x in own if isinstance(x, ExportedEvent)]:
-                    events.restore(connection, key, done, str(self._key))
+            done = [x for x in own if isinstance(x, ExportedEvent)]
+            self._in_steps(user, done, partial(events.restore, source=str(self._key)))
+
+    def _in_steps(
+        self, user: str, items: list[T], store: Callable[[Connection, int, list[T]], object]
+    ) -> None:
+        """A transaction for each part, so that a large export holds up no other writer."""
+        for start in range(0, len(items), self._rows):
+            with self._write() as connection:
+                if not self._guard.erased(connection, [user]):
+                    key = self._user_keys(connection, [user])[user]
+                    store(connection, key, items[start : start + self._rows])
 
     def _restore_friends(self, connection: Connection, user: str, own: list[Exported]) -> None:
         """Only the user's own side. The other's must come from them."""

@@ -168,10 +168,10 @@ class PlaceIndex:
         ]:
             known = self.kinds, self.topics, self.appeal
             self.kinds, self.topics, self.appeal = np.hstack([known, np.transpose(fresh)])
-        if self._changes == places.changes:
+        if self._changes == places.table_changes:
             return
         rows = np.flatnonzero(~places.table["private"] & ~places.table["closed"])
-        self.public, self._changes = self.grids_of(world, rows), places.changes
+        self.public, self._changes = self.grids_of(world, rows), places.table_changes
         _, cell, counts = np.unique(
             cells_of(places.table, rows), return_inverse=True, return_counts=True
         )
