@@ -66,7 +66,8 @@ def explained_stop(search: PlanSearch, leg: Leg, last: Leg | None, model: Model)
     if away_m is not None:
         first = "the middle of your group" if search.company.group else "your last visit"
         where = "the stop before" if last else first if search.query.near is None else None
-        reasons.append(f"{format_distance(away_m)} {f'from {where}' if where else 'away'}")
+        said = f"{format_distance(away_m)} {f'from {where}' if where else 'away'}"
+        reasons.append("Next door to the stop before" if last and said.startswith("0 m") else said)
     meal, hour = leg.stop.meal, hour_at(search.zone, leg.arrival_s)
     if meal and not leg.stop.at_s and hour > mealtime(meal, search.zone).latest + 1:
         reasons.append(f"This is past the usual time for {meal}")

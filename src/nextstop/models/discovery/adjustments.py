@@ -9,9 +9,11 @@ from nextstop.core.compiled import compiled
 from nextstop.core.events import Events
 from nextstop.core.geo import are_within
 from nextstop.core.places.catalogue import NO_CATEGORY
+from nextstop.core.places.kinds import KINDS
 from nextstop.core.world import Personal
 from nextstop.models.discovery.candidates import Search
 from nextstop.models.discovery.place_topics import PlaceTopics
+from nextstop.models.discovery.stop_times import Meal, hour_at, mealtime
 from nextstop.models.discovery.topics import ADULT
 from nextstop.models.kernels import apart_km2
 from nextstop.models.serving.ranking import is_tied_to_position
@@ -23,6 +25,9 @@ REGULAR_STOPS, SAME_SPOT_M = 3, 40
 UNASKED_FOR = -4.0
 SAME_TOWN_M = 30_000
 TRAVELLING_TOPICS = 2
+MAIN_MEALS: tuple[Meal, ...] = "lunch", "dinner"
+FOOD, MEAL_NEARBY_M = KINDS.index("food"), 1500
+MEAL_MISSED_RANK, MEAL_RANK = 8, 6  # the best place to eat is raised from below one to the other
 
 
 def for_saves(personal: Personal, places: np.ndarray) -> np.ndarray:
@@ -79,6 +84,28 @@ def for_tact(search: Search, places: np.ndarray) -> np.ndarray:
         topics = index.topics[categories[is_adult], None]
         is_adult[is_adult] = (topics != search.profile.places["topic"]).all(axis=1)
     return np.asarray(UNASKED_FOR * is_adult)
+
+
+def for_mealtime(
+    search: Search, places: np.ndarray, values: np.ndarray, is_fit: np.ndarray, at_s: int
+) -> tuple[Meal | None, np.ndarray]:
+    """Fame fills a visitor's list with sights, but they too must eat. The meal, if it adds any."""
+    added, catalogue, here = np.zeros(len(places)), search.world.places, search.profile.here
+    if len(places) <= MEAL_MISSED_RANK or not len(here) or search.query.near is None:
+        return None, added
+    spots, top = catalogue.table.take(places), np.sort(values)[::-1]
+    is_food = is_fit & (search.place_index.kinds[spots["guide_category"]] == FOOD)
+    if not is_food.any() or values[is_food].max() >= top[MEAL_MISSED_RANK - 1]:
+        return None, added
+    is_near = are_within(spots, [here[axis][0] for axis in "xyz"], MEAL_NEARBY_M)
+    if len(rows := np.flatnonzero(is_food & is_near)):
+        best = rows[values[rows].argmax()]
+        zone = catalogue.zones[spots["zone"][best]]
+        for meal in MAIN_MEALS:
+            if mealtime(meal, zone).holds(hour_at(zone, at_s)):
+                added[best] = top[MEAL_RANK - 1] - values[best]
+                return meal, added
+    return None, added
 
 
 def for_travelling(search: Search, places: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -200,6 +200,7 @@ class Guide:
     def _ordered(self, scored: Scored, length: int, at_s: int | None, for_s: int) -> Scores:
         world, query, search = self.world, self.query, self.search
         is_timed = at_s is not None or query.at_s is not None or query.near is not None
+        is_open_question = at_s is None and not self._filters.selection and scored.judgement
         at_s, places = at_s or query.at_s or query.now_s, scored.evidence["place"]
         state = world.places.open_at(places, at_s, for_s)
         keep = state >= self._filters.open_only
@@ -208,13 +209,20 @@ class Guide:
         values, unusual = np.where(keep, scored.values, -np.inf), np.zeros(len(places))
         lifts = self._lifts[id(scored)] = {}
         if is_timed and len(places):  # otherwise the user is looking for somewhere to go some day
-            unusual = usual_hours.penalty_at(world, places, kinds, at_s) * (state == 0)
+            sorts = usual_hours.sorts_of(world, places, kinds)
+            state = state * ~usual_hours.are_shows(sorts)  # a box office's hours promise no show
+            unusual = usual_hours.penalty_at(world, places, sorts, at_s) * (state == 0)
             values = values + KNOWN_OPEN * state - unusual
             if (state > 0).any():
-                peers = np.bincount(kinds, unusual - KNOWN_OPEN * (state > 0)) / np.maximum(
-                    np.bincount(kinds), 1
+                peers = np.bincount(sorts, unusual - KNOWN_OPEN * (state > 0)) / np.maximum(
+                    np.bincount(sorts), 1
                 )
-                lifts["open"] = (KNOWN_OPEN + peers[kinds]) * (state > 0)
+                lifts["open"] = (KNOWN_OPEN + peers[sorts]) * (state > 0)
+            if is_open_question:
+                is_fit = keep & (unusual == 0) & (scored.liking.by_feedback >= 0)
+                meal, added = adjustments.for_mealtime(search, places, values, is_fit, at_s)
+                if meal:
+                    lifts[meal], values = added, values + added
         lifts["travel"] = np.zeros(len(places))
         lifts["travel"][keep] = adjustments.for_travelling(search, places[keep], values[keep])
         values += lifts["travel"]

@@ -11,9 +11,10 @@ from nextstop.core.events import BOOKING
 from nextstop.core.history.timeline import HOME, WORK
 from nextstop.core.places.kinds import label_of
 from nextstop.core.places.tags import Tags
+from nextstop.models.discovery.adjustments import MAIN_MEALS
 from nextstop.models.discovery.guide import KNOWN_OPEN, Causes, Guide
-from nextstop.models.discovery.place_topics import BRAND, CATEGORY, PlaceTopics
-from nextstop.models.discovery.topics import NO_TOPIC
+from nextstop.models.discovery.place_topics import BRAND, CATEGORY, FIRST_TAG, PlaceTopics
+from nextstop.models.discovery.topics import NO_TOPIC, narrower_category, says_little
 from nextstop.models.kernels import apart_km2
 from nextstop.models.serving.counts import VISITORS
 from nextstop.models.serving.filters import Filters, allowed
@@ -64,6 +65,8 @@ class GuideReasons(Reasons):
             return (
                 self._liked(place, causes.liked_topic) if is_liked else self._visited(place, causes)
             )
+        if cause in MAIN_MEALS:
+            return f"Somewhere for {cause}"
         if cause == "open":
             return f"Open {'then' if self._query.at_s else 'now'}, by its stated hours"
         found = self._catalogue[place]
@@ -83,7 +86,26 @@ class GuideReasons(Reasons):
             name, verb = self._name_if_shown(row), self._verb(row)
             said = f"Like {name}, which you {verb}" if name else f"You {verb} one like it"
             self._likenesses[row] = said
-        return self._likenesses[row]
+        said = self._likenesses[row]
+        if said.startswith("Like ") and (what := self._all_that_is_shared(place, row, topic)):
+            return f"{what}, like{said.removeprefix('Like')}"
+        return said
+
+    def _all_that_is_shared(self, place: int, liked: int, topic: int) -> str | None:
+        """A ramen bar is like a sushi bar only in being Japanese, so the reason must say so."""
+        index = PlaceTopics.of(self._catalogue)
+        own, theirs = index.of_places(self._catalogue, np.array([place, liked]))[:, :BRAND].tolist()
+        is_partly_alike = set(theirs[FIRST_TAG:]) - {NO_TOPIC, *own}
+        return self._label(place, topic) if is_partly_alike and topic in own else None
+
+    def _label(self, place: int, topic: int) -> str | None:
+        """Of the place's category or tag that gives it the topic."""
+        catalogue, index = self._catalogue, PlaceTopics.of(self._catalogue)
+        if topic == index.by_category[category := catalogue.table["guide_category"][place]]:
+            return label_of(catalogue.categories[category])
+        at, count = catalogue.table[["tags_at", "tag_count"]][place].item()
+        codes = catalogue.tags.pool[at : at + count]
+        return label_of(str(catalogue.tags.pair(int(codes[index.by_pair[codes] == topic][0]))[1]))
 
     def _verb(self, row: int) -> str:
         personal, interest = self._personal, self._taste.interest
@@ -103,16 +125,12 @@ class GuideReasons(Reasons):
         alike = np.flatnonzero(self._has(topic) & (taste.visits > 0) & (taste.rows != place))
         if (visits := int(taste.visits[alike].sum())) < 2:
             return None
-        what = catalogue.categories[catalogue.table["guide_category"][place]]
-        if topic != topics[CATEGORY]:
-            at, count = catalogue.table[["tags_at", "tag_count"]][place].item()
-            codes = catalogue.tags.pool[at : at + count]
-            what = str(catalogue.tags.pair(int(codes[index.by_pair[codes] == topic][0]))[1])
+        what = self._label(place, topic)
         if len(alike) > 1:
-            return f"{label_of(what)}, like {len(alike)} places that you have been to"
+            return f"{what}, like {len(alike)} places that you have been to"
         name = self._name_if_shown(int(taste.rows[alike[0]]))
         which = f"{name}, where" if name else "a place where"
-        return f"{label_of(what)}, like {which} you have been {visits} times"
+        return f"{what}, like {which} you have been {'twice' if visits == 2 else f'{visits} times'}"
 
     def _has(self, topic: int) -> np.ndarray:
         """Which of the user's places have it."""
@@ -149,6 +167,8 @@ def renown(cause: str, tags: Tags, label: str | None) -> str | None:
     if cause == "rating" and isinstance(raters, int) and raters >= 10:
         return f"Popular, with {raters:,} ratings"
     if cause == "fame" and isinstance(fame, int | float) and fame >= WELL_KNOWN:
+        if label and says_little(label) and (narrower := narrower_category(tags)):
+            label = label_of(narrower)
         return f"A well-known {(label or 'place').lower()}"
     return None
 
@@ -161,7 +181,7 @@ def _gains(causes: Causes) -> Iterator[tuple[float, str]]:
         yield gain("crowd", 0) + gain("peers", 0) + gain("trend", 0), "crowd"
     yield DISTANCE_COUNTS * gain("nearness", 0), "nearness"
     yield gain("open", 0) - KNOWN_OPEN, "open"  # it is news only where the like of it is shut
-    yield from ((gain(x, 0), x) for x in ("rating", "fame"))
+    yield from ((gain(x, 0), x) for x in ("rating", "fame", *MAIN_MEALS))
 
 
 @compiled

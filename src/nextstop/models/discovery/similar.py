@@ -14,11 +14,11 @@ from nextstop.core.places.tag_index import hash_of
 from nextstop.core.places.tags import KINDS_KEY
 from nextstop.core.world import World
 from nextstop.models.discovery.candidates import candidates
-from nextstop.models.discovery.guide import ANYWHERE_M, WIDENINGS, search_for
+from nextstop.models.discovery.guide import ANYWHERE_M, DAY_TRIP_M, WIDENINGS, search_for
 from nextstop.models.discovery.place_index import PlaceIndex
 from nextstop.models.discovery.place_topics import BRAND, CATEGORY, FIRST_TAG, PlaceTopics
 from nextstop.models.discovery.profile import profile_of_place
-from nextstop.models.discovery.topics import NO_TOPIC, family_of
+from nextstop.models.discovery.topics import NO_TOPIC, codes_of, family_of, narrower_category
 from nextstop.models.query import Query, Scores
 from nextstop.models.serving.boosts import factors_of
 from nextstop.models.serving.filters import Filters, allowed
@@ -37,7 +37,9 @@ def similar(
     catalogue, table, at = world.places, world.places.table, world.places.position(place)
     index, topics = PlaceIndex.of(world), PlaceTopics.of(catalogue)
     own = topics.of_places(catalogue, np.array([place]))[0]
-    alike = None if across_kinds else _alike(world, place, own, filters.selection)
+    sorts = _sorts_of(catalogue, place)
+    alike = None if across_kinds else _alike(world, sorts, own, filters.selection)
+    is_free = filters.radius_m is None and filters.among is None
     filters = replace(
         filters, unwanted=[*filters.unwanted, place], selection=alike or filters.selection
     )
@@ -64,20 +66,29 @@ def similar(
             either = len(tags) + np.count_nonzero(theirs[:, FIRST_TAG:], axis=1) - common
             prices, fames = catalogue.tags.numbers(table, np.append(rows, place), _NUMBERS)
             values += SAME_TAGS * np.minimum((common + 0.25) / (either + 0.25), 1)
-            values += SAME_CATEGORY * (
-                index.topics[spots["guide_category"]]
-                == index.topics[table["guide_category"][place]]
-            )
+            topic = codes_of(sorts[0])[1]
+            is_same = index.topics[spots["guide_category"]] == topic
+            if len(sorts) > 1:  # a park that is listed as an attraction is still a park
+                is_same |= (theirs == topic).any(axis=1)
+            values += SAME_CATEGORY * is_same
             values += POPULARITY * np.log1p(found["visitors"]) + FAME * np.nan_to_num(fames[:-1])
             values -= PRICE * np.nan_to_num(np.abs(prices[:-1] - prices[-1]))
         values += np.log(factors_of(filters.boosts, rows))
-        return Scores(rows, values).take(np.lexsort((rows, -values)))
+        order, is_near = np.lexsort((rows, -values)), away_km <= DAY_TRIP_M / 1000
+        # A short list is better than one that is filled from another country.
+        return Scores(rows, values).take(
+            order[is_near[order]] if is_free and is_near.any() else order
+        )
 
     def reasons(row: int) -> list[str]:
         said = [f"At least {in_both[row]:.0f} people have been to both"] * bool(
             is_crowd(in_both[row])
         )
-        said[:0] = [f"The same sort of place: {_in_common(catalogue, row, own)}"] if alike else []
+        said[:0] = (
+            [f"The same sort of place: {_in_common(catalogue, row, own, sorts[-1])}"]
+            if alike
+            else []
+        )
         away = format_distance(float(distance_m(*at, *catalogue.position(row))))
         return [*said, f"{away} from {catalogue.names[place] or 'it'}"]
 
@@ -85,11 +96,20 @@ def similar(
     return scores, list(map(reasons, scores.places.tolist()))
 
 
-def _alike(world: World, place: int, own: np.ndarray, asked: Selection | None) -> Selection | None:
+def _sorts_of(catalogue: Catalogue, place: int) -> list[str]:
+    """Its category. One as vague as "attraction" comes after another that says what it is."""
+    category = catalogue.categories[catalogue.table["guide_category"][place]]
+    is_vague = category and codes_of(category)[1] == NO_TOPIC
+    narrower = narrower_category(catalogue[place].tags) if is_vague else None
+    return [narrower, category] if narrower else [category]
+
+
+def _alike(
+    world: World, sorts: list[str], own: np.ndarray, asked: Selection | None
+) -> Selection | None:
     """Those that share a tag's topic or, unless that says less, a category's. None with neither."""
     catalogue, index, topics = world.places, PlaceIndex.of(world), PlaceTopics.of(world.places)
-    number = catalogue.table["guide_category"][place]
-    category, names = catalogue.categories[number], catalogue.categories.names
+    category, names = sorts[-1], catalogue.categories.names
     if not category:
         return None
     tags = [x for x in own[FIRST_TAG:BRAND].tolist() if x != NO_TOPIC]
@@ -97,25 +117,28 @@ def _alike(world: World, place: int, own: np.ndarray, asked: Selection | None) -
     by_category = not tags or kind_of(category) not in ("food", "sport")
     wanted = [*tags, *([own[CATEGORY]] if by_category and own[CATEGORY] else [])]
     named = {names[x] for x in np.flatnonzero(np.isin(index.topics, wanted))}
-    if by_category:
-        family = family_of(category)
-        for other in np.flatnonzero(index.kinds == index.kinds[number]).tolist():
-            is_same = index.topics[other] == index.topics[number] != NO_TOPIC or other == number
+    for sort in sorts if by_category else ():
+        family, (kind, topic) = family_of(sort), codes_of(sort)
+        for other in np.flatnonzero(index.kinds == kind).tolist():
+            is_same = index.topics[other] == topic != NO_TOPIC or names[other] == sort
             if is_same or (family and family_of(names[other]) == family):
                 named.add(names[other])
     tests = [test for topic in wanted for test in topics.tests_for(catalogue, topic)]
     conditions = [Condition((*tests, TagTest("categories", tuple(sorted(named)))))]
     if not (asked and asked.says_what):
-        conditions.append(Condition((TagTest(KINDS_KEY, (kind_of(category) or "",)),)))
+        kinds = tuple(sorted({kind_of(x) or "" for x in sorts}))
+        conditions.append(Condition((TagTest(KINDS_KEY, kinds),)))
     if asked is None:
         return Selector.of(catalogue).select(conditions)
     return Selector.of(catalogue).select([*conditions, *asked.conditions], asked.among)
 
 
-def _in_common(catalogue: Catalogue, row: int, own: np.ndarray) -> str | None:
-    """A tag that the place shares, or else its category."""
+def _in_common(catalogue: Catalogue, row: int, own: np.ndarray, sort: str) -> str | None:
+    """A tag or a further category that the place shares, or else its own category."""
     at, count = catalogue.table[["tags_at", "tag_count"]][row].item()
     codes, tags = catalogue.tags.pool[at : at + count], own[FIRST_TAG:BRAND]
     shared = codes[np.isin(PlaceTopics.of(catalogue).by_pair[codes], tags[tags != NO_TOPIC])]
     category = catalogue.categories[catalogue.table["guide_category"][row]]
+    if isinstance(listed := catalogue[row].tags.get("categories"), list) and sort in listed:
+        category = sort
     return label_of(str(catalogue.tags.pair(int(shared[0]))[1]) if len(shared) else category)

@@ -11,8 +11,9 @@ from nextstop.core.places.catalogue import Catalogue
 from nextstop.core.places.kinds import kind_of
 from nextstop.core.places.tag_index import hash_of
 from nextstop.core.places.timetable import Site, daylight
-from nextstop.models.discovery.guide import KNOWN_OPEN, Guide
+from nextstop.models.discovery.guide import Guide
 from nextstop.models.discovery.stop_times import (
+    NIGHTCLUB,
     SHORTEST_STAY_MINUTES,
     Custom,
     Meal,
@@ -21,11 +22,10 @@ from nextstop.models.discovery.stop_times import (
     hour_at,
 )
 from nextstop.models.discovery.topics import appeal_of, codes_of
-from nextstop.models.discovery.usual_hours import penalty_of
 
 # Costs are in logits, as the scores are.
 COST_OF_SAME_TOPIC, COST_OF_DOUBT, COST_OF_HURRY, COST_OF_DARKNESS = 0.7, 0.7, 1.0, 2.0
-COST_OF_A_MINOR_PLACE, COST_OF_A_PARK_AS_CULTURE = 1.0, 4.0
+COST_OF_A_MINOR_PLACE, COST_OF_A_PARK_AS_CULTURE, COST_OF_A_CLUB_FOR_DRINKS = 1.0, 4.0, 3.0
 SNACK_MINUTES = 30
 _FAME = np.array([hash_of("fame")])
 
@@ -100,8 +100,6 @@ class Fit(NamedTuple):
             codes_of(category) in map(codes_of, map(self.category, earlier))
         )
         cost += COST_OF_DOUBT * (custom.is_show or not state)
-        if custom.is_show and state:  # its hours promise no show, though the ranking counted them
-            cost += KNOWN_OPEN + penalty_of(kind, hour_at(self.zone, arrival_s))
         cost += COST_OF_DARKNESS * (not state and self._is_in_the_dark(place, arrival_s))
         cost += COST_OF_HURRY * (self.open_minutes(place, arrival_s) < custom.stay_minutes)
         if stop.is_broad:
@@ -109,6 +107,7 @@ class Fit(NamedTuple):
             is_a_park = kind == stop.words == "culture" and self._is_outdoors(place)
             cost += COST_OF_A_MINOR_PLACE * (is_a_snack or appeal_of(category) < 0)
             cost += COST_OF_A_PARK_AS_CULTURE * is_a_park
+            cost += COST_OF_A_CLUB_FOR_DRINKS * (custom == NIGHTCLUB and stop.words != "nightlife")
         return cost
 
     def _categories(self, place: int) -> tuple[str, str]:

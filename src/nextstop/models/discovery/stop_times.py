@@ -40,12 +40,12 @@ STAY_MINUTES = {"food": 75, "cafe": 40, "nightlife": 90, "culture": 90, "sport":
 OTHER_STAY_MINUTES, SHORTEST_STAY_MINUTES = 30, 15
 END_OF_NIGHT, MORNING = 5, 10  # local hours
 _DAYTIME, _EVENING = Window(9.5, 10, 16.5), Window(18, 19, 21)
+CINEMA, THEATRE = Custom(130, Window(14, 18, 22), True), Custom(150, _EVENING, True)
+NIGHTCLUB = Custom(120, Window(21, 22, 27))
 # By the words of a category's label. The first that matches counts.
 _CUSTOMS = {
-    "cinema|movie|multiplex": Custom(130, Window(14, 18, 22), True),
-    "theat(er|re)|opera|concert|music venue|comedy|performing arts?|cabaret": Custom(
-        150, _EVENING, True
-    ),
+    "cinema|movie|multiplex": CINEMA,
+    "theat(er|re)|opera|concert|music venue|comedy|performing arts?|cabaret": THEATRE,
     "zoo|theme park|water park": Custom(150, Window(9.5, 10, 15)),
     "museum|aquarium|planetarium|castle|palace": Custom(90, _DAYTIME),
     "gallery|library|arts? cent(er|re)|exhibition": Custom(45, _DAYTIME),
@@ -55,7 +55,7 @@ _CUSTOMS = {
     ),
     "attraction|landmark": Custom(45),
     "fast food|food truck|ice cream": Custom(30),
-    "night ?club": Custom(120, Window(21, 22, 27)),
+    "night ?club": NIGHTCLUB,
 }
 _MEALS: dict[Meal, Window] = {
     "breakfast": Window(7, 8, 10.5),

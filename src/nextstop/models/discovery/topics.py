@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from nextstop.core.places.kind_rules import flag_patterns, plain
 from nextstop.core.places.kinds import KINDS, kind_of, label_of
+from nextstop.core.places.tags import Tags
 
 NO_TOPIC = 0
 ADULT = -2
@@ -61,6 +62,18 @@ def codes_of(category: str) -> tuple[int, int]:
 def narrow_topic_of(category: str) -> int:
     """Its topic, unless that is as broad as its kind."""
     return NO_TOPIC if _topic(category) in _BROAD else codes_of(category)[1]
+
+
+def says_little(category: str) -> bool:
+    return _topic(category) in ("", "landmark", "of worship")
+
+
+def narrower_category(tags: Tags) -> str | None:
+    """The first of a place's categories that says what it is, as "park" beside "attraction"."""
+    listed = tags.get("categories")
+    return (
+        next((x for x in listed if not says_little(x)), None) if isinstance(listed, list) else None
+    )
 
 
 def topic_of_tag(key: str, value: str) -> int:

@@ -250,7 +250,8 @@ class Occasions:
         kinds = np.array([KINDS.index(x.kind) for x in places], int)
         with self._context.world() as world:
             rows = np.array([world.places.ids.find(x.place_id) for x in places], int)
-            penalties = usual_hours.penalty_at(world, rows, kinds, at_s)
+            sorts = usual_hours.sorts_of(world, rows, kinds)
+            penalties = usual_hours.penalty_at(world, rows, sorts, at_s)
         return np.asarray(penalties / usual_hours.SHUT_PENALTY)
 
     @cached_property

@@ -24,7 +24,9 @@ LABELS: dict[PushAnswer, str] = {
     "fewer_like_this": "Fewer like this",
 }
 # The reasons of `discover` that hold for almost any place nearby.
-_COMMONPLACE = re.compile(r"[0-9.,]+ k?m (away|from .*)|Open (then|now)\b.*|You have no visits.*")
+_COMMONPLACE = re.compile(
+    r"[0-9.,]+ k?m (away|from .*)|Open (then|now)\b.*|You have no visits.*|Somewhere for .*"
+)
 
 
 class Origin(NamedTuple):
