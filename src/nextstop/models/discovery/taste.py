@@ -24,7 +24,7 @@ from nextstop.models.kernels import numbered
 USUAL_SHARE, DOUBT = 0.1, 3.0  # of one topic among a kind's visits, and visits that hide a taste
 SAVE_AS_LIKE, STAR_AS_LIKE = 0.5, 0.6  # each star above or below three
 BESIDE_TAGS = 0.3  # what a category counts for where tags say more
-LIKED, DISLIKED, MOST_DISLIKED, DISLIKED_BRAND = 1.0, 0.7, 4.0, 1.5
+LIKED, DISLIKED, MOST_DISLIKED, DISLIKED_BRAND = 1.0, 1.0, 4.0, 1.5
 KIND_LIKED, KIND_DISLIKED = 0.5, 0.35
 LIKES_FOR_A_KIND, DISLIKES_FOR_A_KIND = 1, 3  # that count for nothing yet
 FAVOURITES, OF_EACH = 3, 8
