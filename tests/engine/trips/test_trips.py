@@ -240,3 +240,21 @@ def test_a_live_trip_grows_with_each_fix(engine):
         seen.append(sum(x.distance_m for x in engine.trips("ann")))
     assert seen[0] == 0 and len(set(seen)) >= 10
     assert seen[-1] == pytest.approx(COMMUTE_M, rel=0.01)
+
+
+def test_a_trip_is_corrected_by_its_start_to_the_minute(engine, bring):
+    bring([(time + MINUTE / 2, *at) for time, *at in commuter(1)])
+    start = engine.trips("ann")[1].start
+    assert start.second == 30
+    engine.correct_mode("ann", start.replace(second=0), "tram")
+    assert ways(engine) == [["bike"], ["tram"]]
+
+
+def test_the_minute_in_which_one_trip_follows_another_names_the_later(engine, bring):
+    lost = when(0, 11) + MINUTE / 2
+    there = track([(CAFE, lost, lost), (OFFICE, lost + 20 * MINUTE, when(0, 14))])
+    bring(track([(HOME, when(0, 6), when(0, 9))]) + there)
+    before, after = engine.trips("ann")
+    assert before.end == after.start == lost
+    engine.correct_mode("ann", when(0, 11), "tram")
+    assert ways(engine) == [["unknown"], ["tram"]]

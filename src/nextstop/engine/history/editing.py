@@ -132,7 +132,7 @@ def correct_mode(context: Context, caller: Caller, request: Request) -> ModeCorr
     if request.scope not in ("leg", "trip"):
         raise InputError('scope must be "leg" or "trip".', "scope")
     own = context.travels.of(user)
-    if own is None or (trip := own.under_way(time_s)) is None:
+    if own is None or (trip := own.meant_by(time_s)) is None:
         raise NotFoundError("The user was on no trip at that time.", "time")
     leg = next(x for x in trip.legs if time_s < x.end_s)
     span = leg[:2] if request.scope == "leg" else trip.span

@@ -81,8 +81,12 @@ class UserTrips:
         """Those that began from `start_s` and before `end_s`, in order."""
         return [trip for trip in self.during(start_s, end_s) if start_s <= trip.span[0]]
 
-    def under_way(self, time_s: int) -> FoundTrip | None:
-        return next(iter(self.during(time_s, time_s + 1)), None)
+    def meant_by(self, time_s: int) -> FoundTrip | None:
+        """The one under way. Lists omit seconds, so a whole minute names one begun in it."""
+        found = self.during(time_s, time_s + 1)
+        if time_s % 60 == 0 and all(leg.start_s != time_s for x in found for leg in x.legs):
+            found = self.between(time_s, time_s + 60) or found
+        return next(iter(found), None)
 
     def ways_after(self, trip: FoundTrip) -> dict[int, list[tuple]]:
         """By their starts, the legs of this trip and of the later ones on its route."""
