@@ -6,7 +6,18 @@ import pytest
 
 import nextstop
 from nextstop import InputError, NotFoundError
-from tests.support.lives import HOME, MINUTE, OFFICE, commuter, moved, track, when, write_csv
+from tests.support.lives import (
+    HOME,
+    MINUTE,
+    OFFICE,
+    commuter,
+    diary,
+    moved,
+    track,
+    when,
+    workdays,
+    write_csv,
+)
 
 CORNER = moved(HOME, 5000, 0)
 FAR_OFFICE = moved(CORNER, 0, 4000)
@@ -157,3 +168,18 @@ def test_a_plan_goes_at_the_users_own_pace_in_their_own_town(engine, tmp_path):
 
     assert way("ann", HOME) == ("bike", 10)
     assert way("ann", away) == way("a stranger", HOME) == ("vehicle", 25)
+
+
+def test_a_sparse_tracker_does_not_make_a_short_way_long(engine, tmp_path):
+    days = diary(workdays(21, office=moved(HOME, 300)), 0, 21)
+    fixes = track(days, every=20 * MINUTE, pace=20 * MINUTE)
+    engine.import_file(write_csv(tmp_path / "a.csv", fixes), user="ann")
+    assert {x.duration_s for x in engine.trips("ann")} == {20 * 60}
+    work = engine.forecast("ann", 1, n=1, now=NOW)[0]
+    assert 6 * MINUTE <= work.time - work.leave_at <= 7 * MINUTE
+
+
+def test_an_area_is_also_named_by_its_id(town):
+    ids = {x.name: x.id for x in town.areas("ann")}
+    assert town.journey("ann", ids["Home"], ids["Work"]).trips == 15
+    assert along(town, ends=(ids["Work"], ids["Home"])) == along(town) != {}

@@ -132,7 +132,7 @@ class Habits:
         return sorted(result, key=lambda area: (-area.visits, area.first_visit))
 
     def area_positions(self, user: str) -> dict[str, Position]:
-        """By folded name. Home and Work answer to those words under any name."""
+        """By folded name, and by id. Home and Work answer to those words under any name."""
         return self._area_positions(user, self._context.database.revision())
 
     def _fresh_area_positions(self, user: str, revision: int) -> dict[str, Position]:
@@ -140,7 +140,9 @@ class Habits:
         found = {
             fold(x.role): (x.lat, x.lon) for x in (timeline.areas if timeline else ()) if x.role
         }
-        return found | {fold(x.name): (x.lat, x.lon) for x in reversed(self.areas(user))}
+        listed = self.areas(user)
+        found |= {x.id: (x.lat, x.lon) for x in listed}
+        return found | {fold(x.name): (x.lat, x.lon) for x in reversed(listed)}
 
     def areas_of(self, user: str, found: Sequence[Visit]) -> dict[str, VisitArea]:
         """The area that each visit lies in, by the visit's id."""

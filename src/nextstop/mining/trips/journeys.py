@@ -21,6 +21,7 @@ NEAREST_TRIPS = 7  # of those on other routes, by length
 ALIKE_LENGTH = 4  # times as long. Trips that differ more say nothing of the mode
 SPREAD = 0.25  # of the time, to either side, where too few trips show a range
 WALKED_M, WALK_M_S, WINDING = 1500.0, 1.3, 1.3
+SLOWEST_M_S = 1.0
 TOWN_M = 50_000.0
 
 
@@ -28,6 +29,14 @@ class Sample(NamedTuple):
     trip: FoundTrip
     straight_m: float
     mode: Mode
+
+    @property
+    def time_s(self) -> float:
+        """Sparse fixes add part of the stay at each end, so a slow walk bounds an unseen way."""
+        trip = self.trip
+        if all(x.basis in ("speed", "source") and not x.is_straight for x in trip.legs):
+            return trip.duration_s
+        return min(trip.duration_s, max(trip.distance_m, 1) * WINDING / SLOWEST_M_S)
 
 
 def samples_of(trips: Sequence[FoundTrip]) -> list[Sample]:
@@ -89,7 +98,7 @@ def usual(samples: Sequence[Sample], origin: int, zone: str, time_s: int) -> Jou
     if drawn := [x for x in samples if len(x.trip.points)]:
         typical = drawn[_most_central([x.trip.points for x in drawn])]
         path = typical.trip.path[:: 1 if is_outward(typical) else -1]
-    return _journey(mode, [x.trip.duration_s for x in samples], distance_m, len(samples), path)
+    return _journey(mode, [x.time_s for x in samples], distance_m, len(samples), path)
 
 
 class Pace:
@@ -125,12 +134,12 @@ class Pace:
         alike = [x for x in alike if x.mode == mode][:NEAREST_TRIPS]
         scales = np.array([straight_m / max(x.straight_m, 1) for x in alike])
         distance_m = float(np.median(scales * [x.trip.distance_m for x in alike]))
-        times_s = (scales * [x.trip.duration_s for x in alike]).tolist()
+        times_s = (scales * [x.time_s for x in alike]).tolist()
         return _journey(mode, times_s, distance_m, 0, [])
 
     def _walked(self, straight_m: float) -> Journey:
-        walks = [x.trip for x in self._samples if x.mode == "walk"]
-        speeds = [x.distance_m / x.duration_s for x in walks] or [WALK_M_S]
+        walks = [x for x in self._samples if x.mode == "walk"]
+        speeds = [x.trip.distance_m / x.time_s for x in walks] or [WALK_M_S]
         distance_m = straight_m * WINDING
         return _journey("walk", [distance_m / float(np.median(speeds))], distance_m, 0, [])
 
