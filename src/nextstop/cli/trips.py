@@ -74,6 +74,7 @@ def summary(
         return
     say(f"Visits: {found.visits:,}. Trips: {found.trips:,}, of {found.distance_m / 1000:,.1f} km.")
     is_all_new = found.new_places[:SHOWN_PLACES] == found.top_places  # as in a whole history
+    has_past = since is not None  # else every town is new, even the user's own
     tables: dict[tuple[str, ...], Sequence[tuple[str, ...]]] = {
         ("Mode", ">km", ">Hours", ">Trips"): [
             (x.mode, f"{x.distance_m / 1000:,.1f}", f"{x.duration_s / 3600:,.1f}", f"{x.trips:,}")
@@ -84,7 +85,10 @@ def summary(
             _spent(x) for x in found.new_places[:SHOWN_PLACES] if not is_all_new
         ],
         ("Towns", ">Days"): [
-            ((x.name or f"around {x.lat}, {x.lon}") + " (new)" * x.is_new, f"{x.days:,}")
+            (
+                (x.name or f"around {x.lat}, {x.lon}") + " (new)" * (x.is_new and has_past),
+                f"{x.days:,}",
+            )
             for x in found.towns
         ],
         ("Routines that began", "On"): [
@@ -112,5 +116,5 @@ def _row(trip: Trip) -> tuple[str, ...]:
         f"{trip.distance_m / 1000:,.1f}",
         trip.origin or "",
         trip.destination or "",
-        ways + (" (straight line)" if trip.inferred else ""),
+        ways + " (straight line)" * trip.inferred + " (hidden)" * trip.hidden,
     )
