@@ -227,3 +227,23 @@ def test_a_phone_that_has_driven_on_from_a_stop_gets_none_there(engine, travelle
         so_far = [x for x in fixes if x[0] <= when(TODAY, hour)]
         engine.import_file(write_csv(tmp_path / f"{hour}.csv", so_far), user="ann")
         assert [x.split()[0] for x in names(traveller[0].at(TODAY, hour))] == expected
+
+
+@pytest.mark.parametrize(
+    ("usually", "today", "sent"),
+    [(OFFICE, OFFICE, ["New"]), (OFFICE, HOME, []), (HOME, HOME, ["New"])],
+)
+def test_no_lunch_is_offered_near_work_on_a_day_at_home(engine, tmp_path, usually, today, sent):
+    add_near(engine, "new", moved(OFFICE, 0, 200), 0, "restaurant", rating=4.6, ratings=200)
+    for number in range(4):
+        add_near(engine, f"usual {number}", OFFICE, 300 * number - 450, "restaurant")
+    days = []
+    for day in range(TODAY):
+        lunch = moved(OFFICE, 300 * (day % 4) - 450, 150)
+        days += [(HOME, when(day), when(day, 8.5)), (usually, when(day, 9), when(day, 11.7))]
+        days += [(lunch, when(day, 12), when(day, 12.6)), (OFFICE, when(day, 13), when(day, 17))]
+        days += [(HOME, when(day, 17.5), when(day, 23.9))]
+    days += [(HOME, when(TODAY), when(TODAY, 8.5)), (today, when(TODAY, 9), when(TODAY, 11.5))]
+    engine.import_file(write_csv(tmp_path / "a.csv", track(days)), user="ann")
+    engine.change_notifications("ann", enabled=True)
+    assert names(Pushed(engine).at(TODAY, 11.5)) == sent

@@ -25,6 +25,7 @@ from nextstop.mining.timeline.building import TimelineArea
 from nextstop.models.discovery import usual_hours
 from nextstop.models.discovery.stop_times import custom_of
 from nextstop.server.push import travel, wording
+from nextstop.server.push.absence import is_absent
 from nextstop.server.push.pacing import SAME_ARRIVAL_S, Pacing
 from nextstop.server.push.wording import Origin, Push
 from nextstop.server.service import Service
@@ -101,7 +102,10 @@ class Occasions:
         kind = self._outing(arrival)
         if any(pacing.is_announced("arrival", x, arrival_s) for x in (subject, kind) if x):
             return None
-        fresh = partial(self._fresh, pacing, (arrival.lat, arrival.lon), arrival.time)
+        spot = arrival.lat, arrival.lon
+        if kind and self._timeline and is_absent(self._timeline, spot, arrival_s, self._now_s):
+            return None
+        fresh = partial(self._fresh, pacing, spot, arrival.time)
         origin = self._origin(arrival)
 
         def push(occasion: Occasion, words: tuple[str, str], place: Recommendation | None) -> Push:
