@@ -62,7 +62,7 @@ class Event(NamedTuple):
     time_s: int  # 0 for the clock
     value: float | None = None  # of a rating
     client_id: str | None = None
-    cited: str | None = None  # what made the list that it cites
+    cited: str | None = None  # what made its list. In `Batch.events`, the unchecked `request_id`
 
 
 class ExportedEvent(NamedTuple):

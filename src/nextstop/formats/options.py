@@ -36,7 +36,7 @@ ROLES = (
     *("user", "place", "time", "date", "lat", "lon", "geometry"),
     *PLACE_DETAILS,
     *("closed", "private", "offset", "split", "target", "end", "device", "accuracy"),
-    *("event", "value", "event_id"),
+    *("event", "value", "event_id", "request_id"),
     *STANDARD,
 )
 

@@ -164,6 +164,44 @@ def test_an_unknown_event_is_refused_with_the_way_to_map_it(town, tmp_path):
     assert (report.added, report.skipped, counts(town, "view")) == (2, 1, {"Pub 1": 1})
 
 
+@pytest.mark.parametrize("header", ["type", "kind", "Activity"])
+def test_one_view_among_unknown_words_marks_a_column_of_events(town, tmp_path, header):
+    rows = "ann,pub0,share", "ann,pub1,call", "ann,pub2,view_item"
+    with pytest.raises(nextstop.InputError, match=f"'share' under '{header}' is no event"):
+        town.import_file(table(tmp_path / "e.csv", f"user,place,{header}", *rows))
+    rows = "ann,pub0,reserve", "ann,pub1,pub", "ann,pub2,tap", "ann,pub3,bar", "ann,pub4,inn"
+    town.import_file(table(tmp_path / "v.csv", f"user,place,{header}", *rows))
+    assert len(town.visits("ann")) == 5
+
+
+def test_a_client_id_is_the_user_only_where_no_other_column_is(town, tmp_path):
+    rows = "ann,pub0,click,tap-1", "ann,pub1,click,tap-2"
+    path = table(tmp_path / "e.csv", "user,place_id,kind,client_id", *rows)
+    town.import_file(path, columns={"event_id": "client_id"})
+    assert town.add_events("ann", [event("pub0", client_id="tap-1")]).duplicate == 1
+    town.import_file(table(tmp_path / "f.csv", "user,place,kind,client_id", "bob,pub0,view,x"))
+    town.import_file(table(tmp_path / "g.csv", "client_id,place,kind", "cat,pub1,view"))
+    assert (counts(town, "view", "bob"), counts(town, "view", "cat")) == (
+        {"Pub 0": 1},
+        {"Pub 1": 1},
+    )
+
+
+def test_a_table_cites_only_the_lists_that_its_users_were_given(town, tmp_path):
+    given = {x: town.discover(x, near=CAFE).request_id for x in ("ann", "bob", "cat")}
+    rows = [f"{user},pub{i},shown,{its_id}" for user, its_id in given.items() for i in (0, 1)]
+    rows += [f"{user},pub0,click,{its_id}" for user, its_id in given.items()]
+    rows += [
+        f"ann,pub1,click,{given['bob']}",
+        "dan,pub1,shown,discover~default~~guide",
+        "bob,pub1,click,",
+    ]
+    report = town.import_file(table(tmp_path / "e.csv", "user,place,event,request_id", *rows))
+    (found,) = town.click_rates()
+    assert (report.added, found.users, found.shown, found.click_rate.value) == (12, 3, 6, 0.5)
+    assert any("was given (2) are kept" in note for note in report.notes)
+
+
 def test_ratings_in_a_log_count_unless_they_may_be_the_places_own(town, tmp_path):
     town.import_file(table(tmp_path / "a.csv", "user,place,stars", "ann,pub0,1", "bob,pub0,0"))
     assert [x.value for x in town.feedback("ann")] == [1] and not town.feedback("bob")

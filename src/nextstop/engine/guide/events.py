@@ -74,6 +74,20 @@ def add_events(context: Context, caller: Caller, request: Request) -> Stored:
     return Stored(counts.added, counts.duplicate, len(checked) - counts.added - counts.duplicate)
 
 
+def with_origins(context: Context, offered: Sequence[Event]) -> list[Event]:
+    """A log's `request_id` may be another system's, so one that is not ours is only dropped."""
+
+    def checked(event: Event) -> Event:
+        try:
+            return event._replace(
+                cited=request_ids.cited(context.list_key, event.user, event.cited)
+            )
+        except InputError:
+            return event._replace(cited=None)
+
+    return [x if x.cited is None else checked(x) for x in offered]
+
+
 def place_keys(connection: Connection, offered: Sequence[Event]) -> list[int]:
     """It is 0 where the user may not see the place, as where there is none."""
     public = places.public_keys(connection, list({x.place_id for x in offered}))

@@ -359,9 +359,14 @@ class Importer:
         return keyed.select("user_key", "place_key", *recorded.FIELDS)
 
     def _store_events(self, batch: Batch) -> None:
-        size = self._rows
-        for start in range(0, len(batch.events), size):
-            part = batch.events[start : start + size]
+        size, checked = self._rows, events.with_origins(self._context, batch.events)
+        if lost := sum(bool(x.cited) for x in batch.events) - sum(bool(x.cited) for x in checked):
+            self._report.notes.append(
+                f"Events whose request_id is not that of a list that their user was given "
+                f"({lost:,}) are kept, and count in no click rate."
+            )
+        for start in range(0, len(checked), size):
+            part = checked[start : start + size]
             with self._write() as connection:
                 erased = self._guard.erased(connection, list({x.user for x in part}))
                 kept, source = [x for x in part if x.user not in erased], str(self._key)

@@ -13,7 +13,7 @@ from nextstop.formats.tables.headers import EVENT_WORDS, header_key
 from nextstop.formats.tables.layout import TableLayout
 from nextstop.formats.values import each
 
-COLUMNS = "event", "value", "event_id"
+COLUMNS = "event", "value", "event_id", "request_id"
 IS_VISIT = pl.col("event") == "visit"
 _STARS = pl.col("value").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
@@ -45,7 +45,7 @@ def events_in(rows: pl.DataFrame) -> Iterator[Event]:
     rows = rows.filter(~IS_VISIT | pl.col("value").is_not_null())
     kind = pl.col("event").replace("visit", "rating")
     told = rows.sort("time_s", maintain_order=True).select(
-        "user", "place", kind, "time_s", "value", "event_id"
+        "user", "place", kind, "time_s", "value", "event_id", "request_id"
     )
     return (Event(*row) for row in told.iter_rows())
 

@@ -25,7 +25,7 @@ def _each(prefixes: str, suffixes: str) -> list[str]:
 
 
 _PLACE = "place,venue,poi,location,loc,spot,business,store,shop,restaurant,merchant,item"
-_PERSON = "user,customer,person,member,visitor,client,account"
+_PERSON = "user,customer,person,member,visitor,account"
 _DEGREES = "deg,degrees,e7"
 _EVENT = ",checkin,visit,event,arrival,start,local,utc,gmt"
 
@@ -46,7 +46,8 @@ LOOSE_PLACES = [key for key in _PLACE.split(",") if key not in BARE_PLACES]
 
 # For each role, the header keys that fill it, best first.
 SPELLINGS: dict[str, list[str]] = {
-    "user": [*_each(_PERSON, "id"), "uid", *_each(_PERSON, ""), "username"],
+    # Beside any other user column, a `client_id` names an event or a device.
+    "user": [*_each(_PERSON, "id"), "uid", *_each(_PERSON, ""), "username", "clientid", "client"],
     "place": _each(_PLACE, "id"),
     "time": [
         *_each(_EVENT, "time,timestamp,datetime"),
@@ -95,6 +96,13 @@ EVENT_SPELLINGS = {
     "event": _each("event,action,interaction,feedback,behavior,behaviour", "type,kind,,name"),
     "value": ["userrating", "myrating", "rating", "stars", "ratingvalue"],
     "event_id": _each("event,interaction", "id,uuid"),
+    "request_id": ["requestid"],
+}
+# These may as well hold a place's category, so they hold events only if a cell shows it.
+LOOSE_EVENTS = ["type", "kind", "activity", "activitytype", "verb"]
+SURE_EVENT_WORDS = {
+    *("view", "viewed", "pageview", "detailview", "viewitem"),
+    *("click", "clicked", "tapped", "shown", "impression"),
 }
 EVENT_WORDS = {
     word: meaning

@@ -17,11 +17,13 @@ from nextstop.formats.tables.headers import (
     EVENT_WORDS,
     GEOMETRIES,
     KNOWN_KEYS,
+    LOOSE_EVENTS,
     LOOSE_PLACES,
     LOOSE_TIMES,
     RECORD_TIMES,
     SPELLINGS,
     SUFFIXES,
+    SURE_EVENT_WORDS,
     header_key,
 )
 from nextstop.formats.tag_reader import chosen_fields, listed
@@ -158,13 +160,14 @@ def _from_header(head: list[Row], options: ImportOptions) -> TableLayout | None:
         fill("event", EVENT_SPELLINGS["event"])
         if "event" not in roles:  # under any header, such as `type`
             data = [x.cells for x in head if x.line > header.line]
-            fill("event", [x for i, x in enumerate(keys) if _holds_events(data, i)])
+            fill("event", [x for i, x in enumerate(keys) if _holds_events(data, i, x)])
         # In a log that describes its places, a bare `rating` may be their average.
         is_own = "event" in roles or "lat" not in roles
         fill("value", EVENT_SPELLINGS["value"][: None if is_own else 2])
         if "event" in roles:
             fill("value", ["value", "eventvalue", "score"])
             fill("event_id", EVENT_SPELLINGS["event_id"])
+            fill("request_id", EVENT_SPELLINGS["request_id"])
     if "category" not in roles:
         fill("category", [key for key in SPELLINGS["category"] if key != "subcategory"])
         fill("subcategory", ["subcategory"])
@@ -182,9 +185,11 @@ def _from_header(head: list[Row], options: ImportOptions) -> TableLayout | None:
     return TableLayout(name, header.line, header.cells, roles, times, free(SPELLINGS["category"]))
 
 
-def _holds_events(rows: list[list[str]], column: int) -> bool:
-    """Whether most of its cells name events, and not all of them visits."""
+def _holds_events(rows: list[list[str]], column: int, key: str) -> bool:
+    """Whether most of its cells name events, and not all of them visits, or one surely does."""
     cells = [header_key(x[column][:100]) for x in rows if column < len(x) and x[column].strip()]
+    if key in LOOSE_EVENTS and not SURE_EVENT_WORDS.isdisjoint(cells):
+        return True
     meanings = [EVENT_WORDS[x] for x in cells if x in EVENT_WORDS]
     return 2 * len(meanings) > len(cells) and set(meanings) != {"visit"}
 
