@@ -13,6 +13,7 @@ from nextstop.core.events import EVENT_KINDS, KINDS
 from nextstop.core.limits import MAX_FEEDBACK
 from nextstop.core.records.guide import FeedbackKind
 from nextstop.core.records.history import Stored
+from nextstop.engine.context import EngineContext
 from nextstop.engine.dispatch import performs
 from nextstop.engine.guide import feedback, request_ids
 from nextstop.engine.history.evidence import IN_A_DELETED_SPAN, Counts
@@ -74,7 +75,7 @@ def add_events(context: Context, caller: Caller, request: Request) -> Stored:
     return Stored(counts.added, counts.duplicate, len(checked) - counts.added - counts.duplicate)
 
 
-def with_origins(context: Context, offered: Sequence[Event]) -> list[Event]:
+def with_origins(context: EngineContext, offered: Sequence[Event]) -> list[Event]:
     """A log's `request_id` may be another system's, so one that is not ours is only dropped."""
 
     def checked(event: Event) -> Event:
