@@ -1,3 +1,7 @@
+from nextstop.cli import scenarios
+from nextstop.core.records.scenarios import Estimate
+
+
 def test_the_guides_commands(run, town_file):
     run("import", town_file)
     user = town_file.read_text().splitlines()[1].split(",")[0]
@@ -20,3 +24,7 @@ def test_the_guides_commands(run, town_file):
     assert stored["discover"]["destinations"] == 1 > stored["discover"]["recall@10"] > 0
     assert f"{stored['discover']['recall@10']:.3f}" in run("evaluate", town_file, "--discover").out
     assert "goes only with" in run("evaluate", "--discover", "--time-given").code
+
+
+def test_a_gain_is_given_in_points():
+    assert scenarios._points(Estimate(0.23, -0.014, 0.312)) == ["+23.0 points", "-1.4 to +31.2"]

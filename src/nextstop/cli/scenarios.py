@@ -123,7 +123,7 @@ def _print_experiment(found: Experiment) -> None:
         ("b", _as_text(found.rules_b), *_cells(found.b)),
     ]
     if found.click_gain:
-        rows.append(("b - a", "", "", "", _rate(found.click_gain, "+"), _rate(found.hit_gain, "+")))
+        rows.append(("b - a", "", "", "", *map(_points, (found.click_gain, found.hit_gain))))
     print_table(["Variant", "Rules", *_RESPONSES], rows)
     say(found.verdict)
 
@@ -132,10 +132,15 @@ def _cells(found: Responses) -> tuple[Any, ...]:
     return f"{found.users:,}", f"{found.shown:,}", _rate(found.click_rate), _rate(found.hit_rate)
 
 
-def _rate(rate: Estimate | None, sign: str = "") -> list[str]:
-    if rate is None:
+def _rate(rate: Estimate | None) -> list[str]:
+    return [f"{rate.value:.1%}", f"{rate.low:.1%} to {rate.high:.1%}"] if rate else ["too few"]
+
+
+def _points(gain: Estimate | None) -> list[str]:
+    """With a percent sign, a difference of rates would read as a relative gain."""
+    if gain is None:
         return ["too few"]
-    return [f"{rate.value:{sign}.1%}", f"{rate.low:{sign}.1%} to {rate.high:{sign}.1%}"]
+    return [f"{100 * gain.value:+.1f} points", f"{100 * gain.low:+.1f} to {100 * gain.high:+.1f}"]
 
 
 def _as_text(rules: dict[str, Any]) -> str:
