@@ -61,6 +61,12 @@ class Metrics:
         self._answer_series: dict[tuple[str, str], Counter] = {}
         self.fixes = self._counter("fixes", "Points sent by trackers and apps.", "outcome")
         self._visits = self._counter("visits", "Check-ins sent to the API.", "outcome")
+        self._events = self._counter("events", "Events sent to the API in batches.", "outcome")
+        self._stored = {
+            "add_fixes": self.fixes,
+            **dict.fromkeys(("add_visits", "add_visits_of_many"), self._visits),
+            **dict.fromkeys(("add_events", "add_events_of_many"), self._events),
+        }
         self.unreadable_reports = self._counter(
             "bad_reports", "Trackers' reports that were refused, or lost points."
         )
@@ -91,7 +97,8 @@ class Metrics:
             multiprocess_mode="livesum",
         )
         # From zero, since Prometheus sees no increase in a series that is born above it.
-        self.note_stored("add_visits", Stored(0, 0, 0))
+        for operation in "add_visits", "add_events":
+            self.note_stored(operation, Stored(0, 0, 0))
         self.add_scores({f"sampled_visits/{x}": 0 for x in live_scoring.OUTCOMES})
         for name in live_scoring.LISTS:
             self.add_scores({f"live_hits/{name}/{k}": 0 for k in live_scoring.CUTOFFS})
@@ -133,11 +140,10 @@ class Metrics:
         self.latest_pushes = self.latest_pushes | {PUSHES_BY + channel: latest}
 
     def note_stored(self, operation: str, result: object) -> None:
-        """Count what became of check-ins or fixes. Any other result is passed over."""
+        """Count what became of check-ins, events or fixes. Any other result is passed over."""
         if isinstance(result, Stored):
-            series = self.fixes if operation == "add_fixes" else self._visits
             for outcome, count in vars(result).items():
-                series.labels(outcome).inc(count)
+                self._stored[operation].labels(outcome).inc(count)
 
     def add_scores(self, counts: Mapping[str, int]) -> None:
         """As `LiveScoring` names them. It has stored them itself."""
@@ -149,7 +155,7 @@ class Metrics:
         """This process's, for the history. Each name is a metric's, and then its labels' values."""
         found = collections.Counter[str]()
         kept = self._answers, self._empty, self._fallbacks, self._visits, self.fixes, self.pushes
-        for counter in (*kept, self.unreadable_reports, self.faults, self._requests):
+        for counter in (*kept, self._events, self.unreadable_reports, self.faults, self._requests):
             for metric in counter.collect():
                 for sample in (x for x in metric.samples if x.name.endswith("_total")):
                     if counter is not self._requests:

@@ -66,6 +66,16 @@ def test_counts_add_up_across_servers_restarts_and_hours(api, monkeypatch):
     assert rows_in(api.engine.home, api.engine.database_url)["hourly_counts"] == []
 
 
+def test_events_are_not_counted_as_check_ins(api):
+    api.engine.add_place("luna", 40.73, -73.99, "Luna", "Restaurant")
+    clicks = [{"place_id": x, "kind": "click"} for x in ("luna", "unknown")]
+    ok(api.ada.post("/v1/users/ada/events", json=clicks))
+    ok(api.operator.post("/v1/events", json=[{"user": "bob", **clicks[0]}]))
+    MetricsHistory(api.engine, api.service.metrics).store()
+    total = report(api)["total"]
+    assert (total["visits"], total["events"], total["skipped_events"]) == (0, 2, 1)
+
+
 @pytest.mark.only_on("sqlite")
 def test_it_tells_of_all_that_went_wrong_and_of_no_user(api, quick_workers):
     def age_s():

@@ -11,6 +11,10 @@ const UNSCORED: Record<string, string> = {
 };
 const PLOTS: Record<string, Counted[]> = {
   "Visits received": [{ name: "New check-ins", tone: "main", of: (x) => x.visits }],
+  "Batches of events": [
+    { name: "New events", tone: "main", of: (x) => x.events },
+    { name: "Skipped", tone: "bad", of: (x) => x.skipped_events },
+  ],
   "GPS received": [{ name: "New fixes", tone: "main", of: (x) => x.fixes }],
   Answers: [
     { name: "With places", tone: "main", of: (x) => x.answers - x.empty_answers },

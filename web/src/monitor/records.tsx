@@ -19,6 +19,7 @@ const IMPORT = {
 };
 const TASKS: Record<string, string> = {
   erasure: "Finishing erasures",
+  events: "Deleting old events",
   expiry: "Deleting old fixes",
   jobs: "Watching imports",
   metrics: "Storing these figures",

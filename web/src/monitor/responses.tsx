@@ -49,7 +49,7 @@ function Table(props: { of: string; rows: [string, string, Reply<"Responses">][]
             </th>
             <td>
               {count(users)}
-              <span class="soft">{`${count(shown)} places`}</span>
+              <span class="soft">{`${count(shown)} ${shown === 1 ? "place" : "places"}`}</span>
             </td>
             <Rate of={click_rate} />
             <Rate of={hit_rate} />

@@ -136,6 +136,8 @@ class Figures:
     guide_hit_rates: list[GuideHitRate]
     guide_scored: int
     visits: int
+    events: int  # new ones that came in batches
+    skipped_events: int  # mostly at unknown places
     fixes: int
     answers: int
     empty_answers: int

@@ -42,6 +42,8 @@ def figures_of(hour: int, stored: Counter[str], in_use: Rankers) -> Figures:
         ],
         guide_scored=first_visits,
         visits=total("visits", "added"),
+        events=total("events", "added"),
+        skipped_events=total("events", "skipped"),
         fixes=total("fixes", "added"),
         answers=total("answers"),
         empty_answers=total("empty_answers"),

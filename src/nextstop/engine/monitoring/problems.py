@@ -81,11 +81,11 @@ def of_tasks(tasks: Sequence[TaskRound], now: datetime, is_server: bool) -> Iter
         )
     for task in tasks:
         if task.is_overdue:
-            message = f"The background {task.task} has not reported since {_shown(task.ended)}."
+            message = f"The job {task.task!r} has not reported since {_shown(task.ended)}."
             advice = "Unless it has very much to do, it is stuck. Restart the server that runs it."
             yield Problem("task_stalled", message, advice)
         elif task.error:
-            message = f"The latest round of the background {task.task} failed with {task.error}."
+            message = f"The latest round of the job {task.task!r} failed with {task.error}."
             yield Problem("task_failed", message, READ_THE_LOG)
 
 
