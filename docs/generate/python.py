@@ -42,7 +42,7 @@ INTERNAL = {
         "remove_visits",
         "set_personal",
     },
-    "Crowd": {"state", "restored", "reserve", "rows_before", "arrays", "without"},
+    "Crowd": {"state", "restored", "reserve", "rows_before", "arrays", "without", "lately"},
 }
 
 

@@ -62,6 +62,7 @@ from .core.records.ingest import (
 )
 from .core.records.places import (
     LabelledCategory as LabelledCategory,
+    OpeningDay as OpeningDay,
     Place as Place,
     PlaceChange as PlaceChange,
     PlaceCorrection as PlaceCorrection,

@@ -55,6 +55,7 @@ def steps(engine, seen):
     yield "set_place_language", {"language": "en"}, None
     yield "get_place_language", {}, None
     yield "place", {"place_id": "gym"}, "places show gym"
+    yield "opening_days", {"place_id": "gym", "at": NOW}, None
     yield "search_places", ann | {"text": "cafe", "n": 3}, "places search cafe -n 3 --user ann"
     yield "sample_places", {"near": WORK, "radius_km": 5}, None
     yield "tag_counts", ann | {"near": "work"}, "places tags work --user ann"

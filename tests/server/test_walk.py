@@ -20,6 +20,7 @@ OPEN = {
 }
 FOR_THE_PUBLIC = {
     "GET /v1/places/{place_id}",
+    "GET /v1/places/{place_id}/hours",
     "GET /v1/places/{place_id}/similar",
     "POST /v1/places/{place_id}/similar",
     "POST /v1/place-search",

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from nextstop.core.limits import MAX_COUNTED_KM
 from nextstop.core.records.places import (
     LabelledCategory,
+    OpeningDay,
     Place,
     PlaceChange,
     PlaceCorrection,
@@ -125,6 +126,28 @@ class PlaceOperations(Door):
             'Mo-Sa 08:00-18:00'
         """
         return self._ask(PlaceOperations.place, locals())
+
+    @operation("public", "reads", Route("GET /v1/places/{place_id}/hours", envelope="items"))
+    def opening_days(self, place_id: Id, at: PlacesTime | None = None) -> list[OpeningDay]:
+        """Give a place's opening hours for a week, day by day.
+
+        Args:
+            place_id: The place's id.
+            at: A moment of the first day. The default is now.
+
+        Returns:
+            Seven days, or none if the place's hours are unknown.
+
+        Raises:
+            NotFoundError: There is no such place.
+
+        Example:
+            >>> from datetime import datetime
+            >>> engine.add_place("cafe-18", 48.853, 2.349, opening_hours="Mo-Sa 08:00-18:00")
+            >>> [x.times for x in engine.opening_days("cafe-18", datetime(2024, 3, 16))[:2]]
+            [['08:00-18:00'], []]
+        """
+        return self._ask(PlaceOperations.opening_days, locals())
 
     @operation("public", "reads", "POST /v1/place-search", is_windowed=True)
     def search_places(
@@ -371,6 +394,7 @@ class PlaceOperations(Door):
 class OwnPlace(UserDoor):
     add_own_place = own(PlaceOperations.add_own_place)
     place = shared(PlaceOperations.place)
+    opening_days = shared(PlaceOperations.opening_days)
     search_places = shared(PlaceOperations.search_places)
     tag_counts = shared(PlaceOperations.tag_counts)
     sample_places = shared(PlaceOperations.sample_places)

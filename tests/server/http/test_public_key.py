@@ -52,6 +52,7 @@ def test_it_writes_nothing_and_a_private_place_is_like_an_unknown_one(api):
     def replies(place):
         found = [
             page.get(f"/v1/places/{place}"),
+            page.get(f"/v1/places/{place}/hours"),
             page.get(f"/v1/places/{place}/similar"),
             page.post("/v1/rows", json={"rows": [{"row": "similar", "place_id": place}]}),
             page.post("/v1/tag-counts", json={"near": place}),

@@ -1,7 +1,7 @@
 """Records of places."""
 
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from nextstop.core.fields import DERIVED, OMITTED, names_of, values_of
@@ -188,6 +188,23 @@ class PlaceLanguage:
 
     language: str | None
     renamed: int | None = field(default=None, metadata=OMITTED)
+
+
+@dataclass(frozen=True)
+class OpeningDay:
+    """A place's hours on one local day. With no `times` and no doubt, it is shut all day.
+
+    Attributes:
+        day: The date.
+        times: When it is open, such as `11:00-14:30`. A night belongs to the day that it began.
+        in_doubt: Whether it may be open at other times too.
+        holiday: The name of a public holiday on that day.
+    """
+
+    day: date
+    times: list[str]
+    in_doubt: bool
+    holiday: str | None
 
 
 @dataclass(frozen=True)

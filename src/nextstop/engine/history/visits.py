@@ -168,17 +168,17 @@ def preview_deletion(context: Context, caller: Caller, request: Request) -> Span
     since, until, span = request.since, request.until, span_s(request)
     if until <= since:
         raise InputError("until must be after since.", "until")
-    found = [x for x in _during(context, request.user, *span) if x.time >= since or x.end != since]
+    found = _during(context, request.user, *span)
     count = context.days.count_fixes(request.user, *span)
     return SpanContents(since, until, count, len(found), found[:PREVIEWED_VISITS])
 
 
 def _during(context: Context, user: str, start_s: int, end_s: int) -> list[Visit]:
-    """Those that touch the span, oldest first."""
+    """Oldest first. One that ends just as the span starts is not in it."""
     mining.mine_due(context, user)
     with context.database.read() as connection:
         key = users.key_of(connection, user) or 0
         found = visits.of_user(
             connection, key, visits.start_of_last_before(connection, key, start_s), end_s
         )
-    return [visit.as_record() for visit in found if (visit.end_s or visit.time_s) >= start_s]
+    return [x.as_record() for x in found if x.time_s >= start_s or (x.end_s or 0) > start_s]

@@ -1,5 +1,7 @@
 """Reading places, and what those around a position are."""
 
+from datetime import UTC, datetime
+
 import numpy as np
 
 from nextstop.core import checks
@@ -7,8 +9,9 @@ from nextstop.core.errors import InputError
 from nextstop.core.geo import are_within, unit_vector
 from nextstop.core.limits import MAX_COUNTED_KM, MAX_RECOMMENDATIONS
 from nextstop.core.places.kinds import kind_of, label_of
+from nextstop.core.places.opening_days import week_of
 from nextstop.core.places.tag_counts import count_tags
-from nextstop.core.records.places import LabelledCategory, Place, TagCount
+from nextstop.core.records.places import LabelledCategory, OpeningDay, Place, TagCount
 from nextstop.engine.dispatch import performs
 from nextstop.engine.places.selecting import own_private, selection_for
 from nextstop.engine.services import Context
@@ -20,6 +23,13 @@ from nextstop.operations.table import Request
 @performs(PlaceOperations.place)
 def place(context: Context, caller: Caller, request: Request) -> Place:
     return context.places.get(request.place_id, caller.user)
+
+
+@performs(PlaceOperations.opening_days)
+def opening_days(context: Context, caller: Caller, request: Request) -> list[OpeningDay]:
+    found = context.places.get(request.place_id, caller.user)
+    time_s = checks.moment_s("at", request.at or datetime.now(UTC), found.zone)
+    return week_of(found, time_s)
 
 
 @performs(PlaceOperations.tag_counts)
