@@ -11,8 +11,12 @@ from playwright.sync_api import expect
 from tests.support import daily_life
 
 SCREENS = {
-    "next": "Where next?",
+    "next": "Today",
     "discover": "Discover",
+    "discover/plan": "Discover",
+    "discover/saved": "Discover",
+    "place/cafe": "Corner Cafe",
+    "start/likes": "What do you like?",
     "friends": "Friends",
     "routines": "Routines",
     "routines/week": "Routines",
@@ -107,6 +111,10 @@ class App:
     @property
     def suggested(self):
         return self.page.locator(".suggestion h2")
+
+    def ask(self, label, text):
+        self.page.get_by_role("textbox", name=label).fill(text)
+        self.page.keyboard.press("Enter")
 
     def card(self, name):
         heading = self.page.get_by_role("heading", name=name, exact=True)

@@ -75,7 +75,23 @@ def test_by_keyboard_alone(app):
     keys.type("My table\n")
     expect(app.button("Edit My table")).to_be_focused()
 
-    press(page.get_by_role("link", name="Collect"), "Shift+Tab")
+    press(page.get_by_role("link", name="Settings"), "Shift+Tab")
+    press(page.get_by_role("link", name="Record, connect a tracker or import"))
     with page.expect_file_chooser():
         tab_to(page, page.get_by_label("Choose a file"))
         keys.press("Space")
+
+
+def test_nothing_is_cut_off_on_a_narrow_phone_with_double_size_text(app, tmp_path):
+    app.live(tmp_path, days=14)
+    app.page.set_viewport_size({"width": 360, "height": 740})
+    app.sign_in()
+    app.page.evaluate("document.documentElement.style.fontSize = '200%'")
+    expect(app.page.get_by_role("navigation", name="Screens").get_by_role("link")).to_have_count(5)
+    too_wide = """() => [...document.querySelectorAll(".tabs, .panel, .page, .card")]
+        .filter(x => x.scrollWidth > x.clientWidth + 1).map(x => x.className)"""
+    found = {}
+    for screen in SCREENS:
+        app.open(screen)
+        found[screen] = app.page.evaluate(too_wide)
+    assert {where: what for where, what in found.items() if what} == {}

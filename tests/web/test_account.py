@@ -92,3 +92,13 @@ def test_the_api_reference_needs_nothing_from_outside(app):
     app.button("Try it out").click()
     app.button("Execute").click()
     expect(app.page.locator(".live-responses-table")).to_contain_text('"status": "ok"')
+
+
+def test_an_erasure_whose_reply_is_lost_is_confirmed(app):
+    app.expected.append("status of 401")
+    app.sign_in("settings")
+    app.button("Erase account").click()
+    app.dialog.get_by_role("textbox").fill("erase")
+    app.lose_reply("DELETE", "**/v1/users/*")
+    app.button("Erase everything").click()
+    app.sees("Your account and all its data have been erased.")

@@ -202,3 +202,16 @@ def test_what_a_tracker_is_told_works(app):
     assert sorted(devices) == ["GPSLogger", "OwnTracks"]
     assert told["locatorDisplacement"] == 50
     expect(app.dialog).to_contain_text("Last reported")
+
+
+def test_an_upload_is_cancelled_while_it_is_sent(app):
+    app.sign_in("collect")
+    file = {"name": "a.csv", "mimeType": "text/csv", "buffer": b"time,lat,lon\n1700000000,1,1\n"}
+    with app.stalled("POST", "**/imports?*", then="abort") as waiting:
+        app.page.get_by_label("Choose a file").set_input_files(file)
+        while not waiting:
+            app.page.wait_for_timeout(20)
+        with app.page.expect_event("requestfailed"):
+            app.button("Cancel").click()
+    expect(app.page.locator(".upload")).to_have_count(0)
+    assert app.fixes() == []

@@ -9,7 +9,8 @@ PLACES = {
     "Night Bar": ("Bar", {"opening_hours": "24/7", "website": "https://www.night.example/menu"}),
     "Shut Cafe": ("Café", {"opening_hours": "off"}),
     **{f"Cafe {x}": ("Café", {}) for x in "ABCDEF"},
-    **{f"Diner {x}": ("Restaurant", {}) for x in "ABCD"},
+    **{f"Diner {x}": ("Restaurant", {}) for x in "ABC"},
+    "Diner D": ("Restaurant", {"tags": {"cuisine": "thai", "price": 1, "wheelchair": "yes"}}),
     "<img src=x> Museum": ("Museum", {"address": "1 <b>Quay</b>"}),
 }
 
@@ -38,10 +39,11 @@ def test_filters_details_more_and_similar_places(app):
     app.button("Show more").click()
     expect(app.suggested).to_have_count(12)
     assert set(app.suggested.all_text_contents()) == set(PLACES) - {"Shut Cafe"}
-    link = app.card("Night Bar").get_by_role("link", name="night.example")
-    expect(link).to_have_attribute("href", "https://www.night.example/menu")
-    expect(app.card("Night Bar")).to_contain_text("Hours: 24/7")
-    expect(app.card("<img src=x> Museum")).to_contain_text("1 <b>Quay</b>")
+    expect(app.card("Diner D")).to_contain_text("Hours unknownThai · Cheap · Step-free")
+    app.button("Open", app.card("Night Bar")).click()
+    expect(app.dialog.get_by_role("cell", name="All day")).to_have_count(7)
+    assert violations(app.page) == []
+    app.button("Close").click()
     assert violations(app.page) == []
 
     app.button("Open now").click()
@@ -60,15 +62,51 @@ def test_filters_details_more_and_similar_places(app):
     app.page.go_back()
     expect(app.button("Food")).to_have_attribute("aria-pressed", "true")
 
-    def with_script(route):
-        reply = route.fetch().json()
-        reply["items"][0]["website"] = "javascript:alert(1)"
-        route.fulfill(json=reply)
 
-    app.page.route("**/discoveries", with_script)
-    app.button("Food").click()
+def test_a_place_has_a_page_with_the_users_visits(app):
+    app.visit("d/Night Bar", hours_ago=50)
+    app.page.goto(f"{app.url}/#/place/d%2FNight%20Bar")
+    expect(app.page.get_by_role("list", name="Visits").get_by_role("link")).to_have_count(1)
+    link = app.page.get_by_role("link", name="night.example")
+    expect(link).to_have_attribute("href", "https://www.night.example/menu")
+
+    def with_script(route):
+        route.fulfill(json=route.fetch().json() | {"website": "javascript:alert(1)"})
+
+    app.page.route("**/v1/places/*Museum", with_script)
+    app.page.goto(f"{app.url}/#/place/d%2F%3Cimg%20src%3Dx%3E%20Museum")
+    app.sees("1 <b>Quay</b>")
     app.sees("javascript:alert(1)")
     expect(app.page.locator("a[href^=javascript]")).to_have_count(0)
+    app.expected.append("status of 404")
+    app.page.goto(f"{app.url}/#/place/gone%E0")
+    app.sees("That place is not known")
+
+
+def test_what_was_understood_shows_as_chips_that_can_be_removed(app):
+    app.ask("Ask for a place", "step-free museum")
+    app.sees("Nothing is left with")
+    chips = app.page.get_by_role("group", name="Understood").get_by_role("button")
+    expect(chips).to_have_count(2)
+    chips.filter(has_text="Wheelchair").click()
+    expect(app.suggested).to_have_text(["<img src=x> Museum"])
+    chips.click()
+    app.button("Thai").click()
+    expect(app.suggested).to_have_text(["Diner D"])
+
+
+def test_back_and_a_reload_keep_the_list_and_the_scroll(app):
+    app.button("Show more").click()
+    expect(app.suggested).to_have_count(12)
+    order, last = app.suggested.all_text_contents(), app.suggested.last
+    with app.page.expect_request(lambda x: "/events" in x.url and order[-1] in x.post_data):
+        last.scroll_into_view_if_needed()
+    app.page.get_by_role("link", name=f"Similar to {order[-1]}").click()
+    app.sees("Places like")
+    for come_back in app.page.go_back, app.page.reload:
+        come_back()
+        expect(app.suggested).to_have_text(order)
+        expect(last).to_be_in_viewport()
 
 
 def test_feedback_holds_against_double_taps_slow_and_lost_replies(app):
@@ -106,7 +144,7 @@ def test_feedback_holds_against_double_taps_slow_and_lost_replies(app):
     assert said(app) == [("dislike", third), ("save", second)]
     app.page.reload()
     expect(app.button(f"Save {second}")).to_have_attribute("aria-pressed", "true")
-    expect(app.card(third)).to_have_count(0)
+    expect(app.button(f"Dislike {third}")).to_have_attribute("aria-pressed", "true")
 
 
 def test_a_plan_has_its_stops_in_order_on_the_map(app):
@@ -121,7 +159,43 @@ def test_a_plan_has_its_stops_in_order_on_the_map(app):
     app.page.emulate_media(color_scheme="dark")
     assert violations(app.page) == []
     app.expected.append("status of 404")
-    app.page.get_by_label("Add a stop").select_option("Sport")
+    app.ask("A stop", "sport")
     app.sees("No plan")
     app.button("Remove 3. Sport").click()
     expect(app.suggested).to_have_count(2)
+
+
+def test_a_plan_is_kept_timed_undone_saved_and_shared(app):
+    view(app, "Plan")
+    app.button("Now").click()
+    app.page.get_by_label("Local time").fill("2090-05-05T18:00")
+    app.button("Plan", app.dialog).click()
+    app.sees("5 May 2090, 18:00stay")
+    first = diner, bar = app.suggested.all_text_contents()
+    app.button(f"Keep {bar}").click()
+    app.button("Plan again").click()
+    expect(app.suggested.first).not_to_have_text(diner)
+    expect(app.suggested.last).to_have_text(bar)
+    app.button("Undo").click()
+    expect(app.suggested).to_have_text(first)
+    app.button(f"Time for {bar}").click()
+    app.dialog.get_by_label("Arrival").fill("22:15")
+    app.button("Set").click()
+    app.sees("2090, 22:15")
+    with app.failing("POST", "**/plans"):
+        app.page.reload()
+        expect(app.suggested).to_have_text(first)
+
+    with app.page.expect_download() as download:
+        app.button("Share as a calendar file").click()
+    assert "DTSTART:20900505T191500Z" in download.value.path().read_text()
+    app.button("Save plan").click()
+    app.lose_reply("POST", "**/saved-plans")
+    app.button("Save", app.dialog).click()
+    app.sees("cannot be reached")
+    app.button("Save", app.dialog).click()
+    app.sees("The plan is under Saved.")
+    (saved,) = app.engine.saved_plans(app.user)
+    assert [stop.place.name for stop in saved.stops] == first
+    view(app, "Saved")
+    app.sees("5 May 2090, 2 stops")

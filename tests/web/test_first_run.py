@@ -57,6 +57,12 @@ def test_from_an_export_to_a_named_suggestion(town_app, osm, tmp_path):
     assert re.search(r"\[bbox:(-?\d+(\.\d)?[],]){4}", osm.requests[1].query)  # only tenths
     onward(app)
 
+    app.sees("Bring your saved places")
+    with page.expect_response(lambda reply: reply.url.endswith("/feedback")):
+        page.get_by_role("button", name="such as Old Maps").click()
+    assert [x.place.name for x in app.engine.feedback(app.user, "like")] == ["Old Maps"]
+    onward(app)
+
     app.sees("You are at Work")
     onward(app)
     expect(app.suggested).to_have_text(["Old Maps"])
@@ -64,7 +70,7 @@ def test_from_an_export_to_a_named_suggestion(town_app, osm, tmp_path):
     expect(app.suggested).to_have_text(["Old Maps"])
     app.sees("No street map here")
     page.goto(app.url)
-    expect(page.locator("h1")).to_have_text("Where next?")
+    expect(page.locator("h1")).to_have_text("Today")
 
 
 def test_with_no_history_the_town_comes_from_the_devices_position(town_app, osm):
@@ -79,21 +85,36 @@ def test_with_no_history_the_town_comes_from_the_devices_position(town_app, osm)
     app.sees("Fetched 1 place")
     assert "[bbox:-34,151.1,-33.8,151.3]" in osm.requests[0].query
     onward(app)
+    app.sees("such as Quay Coffee")
+    onward(app)
     app.sees("No routines yet")
     onward(app)
     expect(app.suggested).to_have_text(["Quay Coffee"])
     expect(app.button("Like Quay Coffee").locator("svg")).to_be_visible()
-    app.page.reload()  # which forgets the position
-    app.open("discover")
-    app.sees("does not know where you are")
-    app.button("Use my location").last.click()
-    expect(app.suggested).to_have_text(["Quay Coffee"])
+    app.page.reload()
+    for screen in "discover", "next":
+        app.open(screen)
+        expect(app.card("Quay Coffee")).to_contain_text("m from you")
+
+
+def test_a_fetch_can_be_cancelled(town_app, osm):
+    app = town_app
+    osm.elements = [node(3, 60.171, 24.94, "Late Cafe", amenity="cafe")]
+    osm.may_answer.clear()
+    app.visit("mall", hours_ago=3)
+    app.sign_in()
+    app.page.goto(f"{app.url}/#/start/places")
+    app.button("Fetch places").click()
+    app.button("Cancel").click()
+    expect(app.page.get_by_role("progressbar")).to_have_count(0)
+    osm.may_answer.set()
+    assert [job.state for job in app.engine.uploads(app.user, with_ended=True)] == ["failed"]
 
 
 def test_nothing_can_be_fetched_until_the_operator_allows_it(app):
     app.visit("cafe", hours_ago=3)
     app.page.goto(app.link())
-    expect(app.page.locator("h1")).to_have_text("Where next?")
+    expect(app.page.locator("h1")).to_have_text("Today")
     app.page.goto(f"{app.url}/#/start/places")
     app.sees("Fetching places is off on this server")
     expect(app.button("Fetch places")).to_have_count(0)

@@ -28,7 +28,7 @@ def test_inviting_accepting_confirming_and_leaving(town_app, other):
 
     ben.expected.append("status of 401")
     ben.page.goto(link)  # before he has signed in
-    ben.sees("Sign in")
+    ben.sees("You have an invitation from a friend.")
     assert "friend=" not in ben.page.url
     ben.page.goto(ben.link())
     expect(ben.dialog).to_contain_text(f"Be friends with {ann.user}?")
@@ -78,3 +78,24 @@ def test_shared_routines_and_places_for_a_group(town_app):
     with app.page.expect_request("**/discoveries") as asked:
         app.button("Just me").click()
     assert not asked.value.post_data_json.get("with_users")
+
+    app.open("friends")
+    app.button("Find places").click()
+    app.sees(f"For you and {friend}")
+    app.engine.remove_friend(friend, app.user)
+    app.button("Culture").click()
+    app.sees(f"You are no longer friends with {friend}")
+    expect(app.card("Sea Gallery")).to_be_visible()
+
+
+def test_an_open_screen_drops_what_a_friend_has_withdrawn(town_app):
+    app, friend = town_app, town_app.new_user()
+    app.engine.add_visit(friend, "mall", datetime.now(UTC) - timedelta(days=4))
+    befriend(app.engine, app.user, friend)
+    app.page.clock.install()
+    app.sign_in("friends")
+    app.button(f"Places: {friend}").click()
+    expect(app.dialog).to_contain_text("Harbour Mall")
+    app.engine.hide_from_friends(friend, "mall")
+    app.page.clock.fast_forward(10_000)
+    expect(app.dialog).to_contain_text("No place to show yet.New places show to friends once a day")

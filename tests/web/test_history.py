@@ -1,6 +1,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.accessibility import violations
@@ -80,6 +81,12 @@ def test_a_visit_says_where_it_came_from_and_changes_are_undone(app, tmp_path):
     expect(app.dialog.get_by_role("listitem")).to_have_text(["GPSFrom <b>week.csv"])
     app.button("Delete the visit").click()
     app.button("Delete").click()
+    app.sees("A visit that you deleted")
+    app.button("Restore").click()
+    app.sees("7 h 55 min, until 16:55")
+    app.button("Edit the visit to Work").click()
+    app.button("Delete the visit").click()
+    app.button("Delete").click()
     expect(app.button("Edit the visit to Work")).to_have_count(0)
 
     app.open("history/changes")
@@ -108,9 +115,17 @@ def test_time_spent_over_local_days(app, tmp_path):
     app.sign_in("history/time")
     rows = app.page.get_by_role("list", name="Time spent").get_by_role("listitem")
     expect(rows.nth(1)).to_contain_text("Work5 visits40 h")
+    rows.nth(1).get_by_role("button").click()
+    expect(app.page.get_by_role("list", name="Visits").get_by_role("link")).to_have_count(5)
+    rows.nth(1).get_by_role("button").click()
+    app.button("Year").click()
+    app.button("Earlier year").click()
+    app.sees("There are no visits on these days.")
+    app.button("Later year").click()
+    app.page.get_by_text("Other days").click()
     app.page.get_by_label("First day").fill("2024-02-06")
     app.page.get_by_label("Last day").fill("2024-02-06")
-    expect(rows).to_have_text(["1Home2 visits16 h", "2Work1 visit7 h 55 min"])
+    expect(rows).to_have_text(["1. Home2 visits16 h", "2. Work1 visit7 h 55 min"])
     app.page.get_by_label("Last day").fill("2024-02-05")
     app.sees("The last day must not be before the first.")
 
@@ -179,4 +194,73 @@ def test_a_short_history_says_how_much_there_is(app):
     for days_ago in 0, 2:
         app.engine.add_visit(app.user, "cafe", datetime.now(UTC) - timedelta(days=days_ago))
     app.sign_in("routines")
-    app.sees("Your history covers 3 days, with 2 visits. A daily routine shows after about two")
+    app.sees(
+        "Your history covers 3 days, with 2 visits on 2 days. A daily routine shows after about two"
+    )
+
+
+def test_a_hidden_area_is_given_as_the_cause_of_no_routine(app, tmp_path):
+    app.live(tmp_path, days=28)
+    for area in app.engine.areas(app.user):
+        app.engine.edit_area(app.user, area.id, hidden=True)
+    app.sign_in("routines")
+    app.sees("and no routine is shown there.")
+
+
+def test_a_trip_is_drawn_and_its_mode_corrected(app, tmp_path):
+    start = datetime(2024, 2, 6, 17, tzinfo=UTC)
+    north = [0] * 30 + list(range(20)) + [20] * 30  # 78 m a minute between two stays
+    fixes = [(start + timedelta(minutes=k), 34.0 + x * 0.0007, -118.2) for k, x in enumerate(north)]
+    app.engine.import_file(write_track(tmp_path / "walk.csv", fixes), user=app.user)
+    app.sign_in("history")
+    expect(app.page.locator(".trip")).to_contain_text("Walk · 1.")
+    expect(app.page.locator("path.mode-walk")).to_have_count(1)
+    app.page.get_by_role("button", name="Correct the trip").click()
+    app.dialog.get_by_role("combobox").select_option("Tram")
+    app.lose_reply("POST", "**/mode-corrections")
+    app.button("Save").click()
+    app.sees("cannot be reached")
+    app.button("Save").click()
+    expect(app.page.locator(".trip")).to_contain_text("Tram · 1.")
+    expect(app.page.locator("path.mode-vehicle")).to_have_count(1)
+    assert [edit.kind for edit in app.engine.edits(app.user)] == ["corrected_mode"]
+    app.open("history/time")
+    expect(app.page.get_by_role("list", name="Distance by mode")).to_contain_text("Vehicle1 trip")
+
+
+def test_a_search_leads_to_the_day_and_back(app):
+    for place, day in ("cafe", 3), ("books", 4), ("cafe", 5):
+        app.engine.add_visit(app.user, place, datetime(2024, 3, day, 20, tzinfo=UTC))
+    app.sign_in("history/2024-02-30")
+    app.sees("There is no such day, so this is your latest.")
+    app.ask("Search your visits", "cafe")
+    found = app.page.get_by_role("list", name="Visits").get_by_role("link")
+    expect(found).to_have_text([f"Corner Cafe{day} Mar 2024, 12:00" for day in (5, 3)])
+    assert violations(app.page) == []
+    found.last.click()
+    expect(app.page.get_by_label("Day", exact=True)).to_have_value("2024-03-03")
+    app.page.go_back()
+    app.page.reload()
+    expect(found).to_have_count(2)
+
+
+@pytest.mark.parametrize(("answer", "moved"), [("Just this one", 1), ("All here", 3)])
+def test_a_correction_asks_how_many_visits_it_is_about(app, tmp_path, answer, moved):
+    app.engine.import_file(write_track(tmp_path / "week.csv", life(3)), user=app.user)
+    app.sign_in("history/2024-02-06")
+    app.button("Edit the visit to Work").click()
+    app.button("Correct the place").click()
+    app.page.get_by_label("Name or category").fill("The mill")
+    app.button("Add “The mill” as a new place").click()
+    app.button(answer).click()
+    app.sees(f"Moved {moved} visit")
+    assert [x.name for x in app.engine.visits(app.user)].count("The mill") == moved
+
+
+def test_a_deleted_day_lists_no_visit(app, tmp_path):
+    app.engine.import_file(write_track(tmp_path / "week.csv", life(3)), user=app.user)
+    app.sign_in("history/2024-02-06")
+    app.button("Delete a span of time").click()
+    app.sees("holds 3 visits")
+    app.button("Delete").click()
+    app.sees("Nothing was recorded on this day.")

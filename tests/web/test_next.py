@@ -50,14 +50,17 @@ def test_filters(app):
     app.sees("Nothing matches")
     app.record_at(34.052, -118.297)
     app.button("Use my location").click()
-    expect(app.card("Long Park")).to_contain_text("Park · 90 m")
+    expect(app.card("Long Park")).to_contain_text("Park · 90 m from you")
 
     app.button("Now").click()
+    app.page.get_by_label("Local time").fill("2020-05-05T19:00")
+    app.button("Show places").click()
+    app.sees("That time has passed.")
     app.page.get_by_label("Local time").fill("2090-05-05T19:00")
     with app.page.expect_request("**/recommendations") as asked:
         app.button("Show places").click()
     assert asked.value.post_data_json["at"] == "2090-05-05T19:00"
-    expect(app.button("Fri 19:00")).to_be_visible()
+    expect(app.button("Remove Fri, 5 May 2090, 19:00")).to_be_visible()
 
 
 def test_names_stay_text(app):
@@ -185,3 +188,53 @@ def test_undoing_a_check_in_leaves_the_stay_that_it_joined(app, tmp_path, has_ch
     app.button("Undo").click()
     app.sees("Undone.")
     assert app.engine.visits(app.user) == before
+
+
+def test_a_second_tap_after_the_list_has_moved_is_no_second_check_in(app):
+    app.sign_in()
+    app.button("I'm here", app.card("Long Park")).click()
+    app.sees("Checked in at Long Park.")
+    app.page.clock.set_fixed_time(app.page.evaluate("Date.now()") / 1000 - 0.5)
+    app.button("I'm here", app.card("Paper Books")).click()
+    app.button("Not interested", app.card("Paper Books")).click()
+    app.sees("will not be suggested again")
+    assert app.visited()[5:] == ["park"]
+
+
+def test_a_new_place_lies_where_the_user_is_now_and_a_retry_stores_it_once(app):
+    app.record_at(34.052, -118.297)
+    app.sign_in()
+    app.button("Use my location").click()
+    app.sees("From where you are")
+    app.open("discover")
+    app.page.reload()
+    app.sees("Near where you are")
+    app.open("next")
+    app.button("Check in somewhere else").click()
+    expect(app.dialog.get_by_role("listitem").first).to_contain_text("Park · 90 m from you")
+    app.record_at(34.04, -118.29)
+    app.page.get_by_label("Name or category").fill("Bench")
+    app.lose_reply("POST", "**/visits")
+    app.button("Add “Bench” as a new place").click()
+    expect(app.dialog).to_contain_text("cannot be reached")
+    app.record_at(34.0404, -118.29)
+    app.button("Add “Bench” as a new place").click()
+    app.sees("Checked in at Bench.")
+    assert [(x.name, x.lat) for x in app.engine.visits(app.user)[5:]] == [("Bench", 34.04)]
+
+
+def test_a_distance_filter_with_no_position_is_left_out(app):
+    app.sign_in()
+    app.page.get_by_label("Distance").select_option("25")
+    app.engine.delete_history(app.user, datetime(2020, 1, 1, tzinfo=UTC), datetime.now(UTC))
+    app.page.reload()
+    app.sees("nextstop knows nothing of your habits yet.")
+    expect(app.page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_failing_tile_server_is_named(app):
+    app.expected.append("status of 500")
+    app.context.route("https://tiles.invalid/**", lambda route: route.fulfill(status=500))
+    app.sign_in()
+    app.page.get_by_role("button", name="Show streets").click()
+    app.sees("Streets cannot be loaded from tiles.invalid.")

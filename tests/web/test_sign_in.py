@@ -72,3 +72,15 @@ def test_the_cookie_is_enough_when_storage_is_cleared(app):
     app.page.evaluate("localStorage.clear()")
     app.page.reload()
     app.sees(f"Signed in as {app.user}")
+
+
+def test_another_users_link_asks_first_after_the_session_has_run_out(app):
+    other = app.new_user()
+    app.expected.append("status of 401")
+    app.sign_in("settings")
+    app.context.clear_cookies()
+    app.comes_to_front()
+    app.sees("Your session has expired.")
+    app.page.goto(app.link(other))
+    expect(app.dialog).to_contain_text(f"You were signed in as {app.user}")
+    assert kinds(app, other) == ["link"]

@@ -13,12 +13,13 @@ const PAGE_ITEMS = 1000;
 export class ApiError extends Error {
   override name = "ApiError";
 
-  /** `status` is 0 when no reply came from the server. `code` is the server's own. */
+  /** `status` is 0 when no reply came from the server. `code` and `field` are the server's. */
   constructor(
     readonly status: number,
     message: string,
     readonly code?: string,
     options?: ErrorOptions,
+    readonly field?: string,
   ) {
     super(message, options);
   }
@@ -31,6 +32,7 @@ export interface Options {
 }
 
 type Arguments = Record<string, unknown>;
+type Refusal = { code: string; message: string; field: string | null };
 type Outcome = { response: Response; data?: string; error?: unknown };
 
 /** With no token, a page of the server's own origin is known by its session's cookie. */
@@ -89,11 +91,13 @@ function replyIn({ response: { ok, status, headers }, data, error }: Outcome) {
   const foreign = () => new ApiError(0, `The reply (status ${status}) did not come from nextstop.`);
   if (error && typeof error === "string") throw foreign();
   if (!ok) {
-    const said = (error as { error?: { code: string; message: string } } | undefined)?.error;
+    const said = (error as { error?: Refusal } | undefined)?.error;
     throw new ApiError(
       status,
       said?.message ?? `The server refused (status ${status}).`,
       said?.code,
+      undefined,
+      said?.field ?? undefined,
     );
   }
   if (headers.get("Content-Type")?.startsWith("text/calendar")) return data;

@@ -1,6 +1,7 @@
 /** Starts the app, and ties it to the address bar, the connection and the page's visibility. */
 import { render } from "preact";
 import { App } from "./app";
+import { notePage, noteScroll } from "./lib/page-memory";
 import { mendSubscription } from "./lib/push";
 import { flush } from "./lib/queue";
 import { recordingFor, syncRecorder } from "./lib/recorder";
@@ -19,8 +20,13 @@ function followAddress(): void {
     history.replaceState(null, "", "/");
     openLink(address);
   }
-  route.value = location.hash.split("/").slice(1);
+  notePage();
+  route.value = location.hash.split("/").slice(1).map(unescaped);
 }
+
+/** Unlike `decodeURIComponent`, it does not throw at an address that was cut short. */
+const unescaped = (part: string) =>
+  new URLSearchParams(`part=${part.replace(/[+&]/g, encodeURIComponent)}`).get("part") ?? "";
 
 /** Also how a screen that asks nothing of the server learns that it has been signed out. */
 async function resync(): Promise<void> {
@@ -41,6 +47,7 @@ async function start(): Promise<void> {
 }
 
 addEventListener("hashchange", followAddress);
+addEventListener("scroll", noteScroll, { capture: true, passive: true });
 addEventListener("offline", () => (connected.value = false));
 addEventListener("online", resync);
 // A file dropped beside its target would otherwise replace the app.

@@ -1,11 +1,11 @@
 /** The client as the app uses it: it notes whether the server is reached and the session lives. */
-import { connect, NO_REPLY } from "nextstop-client";
+import { connect, NO_REPLY, type paths } from "nextstop-client";
 import { connected, expired, user } from "../lib/state";
 
 export { ApiError } from "nextstop-client";
+export { messageOf } from "./messages";
 
-export const messageOf = (error: unknown) =>
-  error instanceof Error ? error.message : "Something went wrong.";
+const CANCELLED = 499;
 
 /** Deletions that may have been done. If a retry finds nothing left to delete, that is success. */
 const unanswered = new Set<string>();
@@ -38,17 +38,22 @@ export const server = watching(async (request) => {
 /** The routes of whoever is signed in. */
 export const me = (client = server) => client.user(user.value ?? "");
 
+export const link = (path: keyof paths) =>
+  path.replace("{user}", encodeURIComponent(user.value ?? ""));
+
 /** Sends `file` by XMLHttpRequest, since `fetch` reports no progress. It has no time-out. */
-export const uploading = (file: File, sent: (share: number) => void) =>
+export const uploading = (file: File, sent: (share: number) => void, cancel: AbortSignal) =>
   watching(async ({ method, url, headers }) => {
     const request = new XMLHttpRequest();
     request.open(method, url);
     for (const [name, value] of headers) request.setRequestHeader(name, value);
     request.upload.onprogress = (event) => sent(event.loaded / (event.total || 1));
+    cancel.onabort = () => request.abort();
     await new Promise((resolve) => {
       request.onloadend = resolve;
       request.send(file);
     });
+    if (cancel.aborted) return new Response(null, { status: CANCELLED });
     const { status, responseText } = request;
     return status ? new Response(responseText, { status }) : Response.error();
   });

@@ -1,10 +1,7 @@
 /** The routes that the screens use, for the user who is signed in. */
-import type { paths } from "nextstop-client";
-import { user } from "../lib/state";
-import { me, server, uploading } from "./client";
+import { link, me, server, uploading } from "./client";
+import { withListId } from "./guide";
 import type * as T from "./types";
-
-const link = (path: keyof paths) => path.replace("{user}", encodeURIComponent(user.value ?? ""));
 
 export const api = {
   session: () => server.get("/session"),
@@ -16,7 +13,7 @@ export const api = {
   // `now` is by the clock that times check-ins, so one counts even if that clock runs fast.
   recommend: async (request: T.RecommendRequest) => {
     const body = { ...request, exclude_current: !request.at, now: new Date().toISOString() };
-    return (await me().post("/recommendations", { body })).items;
+    return withListId(await me().post("/recommendations", { body }));
   },
   categories: () => me().all("/category-labels"),
   search: async (body: T.Search) => (await server.post("/place-search", { body })).items,
@@ -32,14 +29,24 @@ export const api = {
   takeBackCheckIn: ({ place_id, time }: T.CheckIn) =>
     me().post("/check-ins/removal", { body: { place_id, time } }),
   sources: (visit_id: string) => me().all("/visits/{visit_id}/sources", { visit_id }),
-  correctVisit: (visit_id: string, place_id: string) =>
-    me().patch("/visits/{visit_id}", { visit_id, body: { place_id } }),
+  correctVisit: (visit_id: string, place_id: string, scope: T.Scope) =>
+    me().patch("/visits/{visit_id}", { visit_id, body: { place_id, scope } }),
+  correctMode: (time: string, mode: T.Way) =>
+    me().post("/mode-corrections", { body: { time, mode } }),
   deleteVisit: (visit_id: string) => me().delete("/visits/{visit_id}", { visit_id }),
   previewSpan: (since: string, until: string) => me().get("/history", { since, until }),
   deleteSpan: (since: string, until: string) => me().delete("/history", { since, until }),
   edits: () => me().all("/edits"),
   undoEdit: (edit_id: string) => me().delete("/edits/{edit_id}", { edit_id }),
-  timeSpent: (since: string, until: string) => me().all("/time-spent", { since, until }),
+  timeSpent: (since: string, until: string) =>
+    me().all("/time-spent", { since, until, by: "place" }),
+  summary: (since: string, until: string) => me().get("/summary", { since, until }),
+  trips: (since: string, until: string) => me().all("/trips", { since, until }),
+  visits: () => me().all("/visits"),
+  visitsAt: (place_id: string, since?: string, until?: string) =>
+    me().all("/visits", { place_id, since, until }),
+  searchVisits: async (text: string, n: number) =>
+    (await me().post("/visit-search", { body: { text, n } })).items,
   day: (day: string) => me().get("/days/{day}", { day }),
 
   areas: () => me().all("/areas"),
@@ -47,6 +54,7 @@ export const api = {
     me().patch("/areas/{area_id}", { area_id, body }),
   routines: () => me().all("/routines"),
   forecast: () => me().all("/forecast"),
+  soon: () => me().all("/forecast", { days: 1, n: 1 }),
 
   tokens: () => me().all("/tokens"),
   issue: (kind: "device" | "link", label = "") => me().post("/tokens", { body: { kind, label } }),
@@ -55,8 +63,13 @@ export const api = {
     me().delete("/tokens/{token_id}", { token_id, with_made }),
   signOutElsewhere: (with_made: boolean) => me().delete("/sessions", { with_made }),
 
-  startImport: (file: File, choices: T.ImportChoices, sent: (share: number) => void) =>
-    me(uploading(file, sent)).post("/imports", { name: file.name, ...choices, body: file }),
+  startImport: (
+    file: File,
+    choices: T.ImportChoices,
+    sent: (share: number) => void,
+    cancel: AbortSignal,
+  ) =>
+    me(uploading(file, sent, cancel)).post("/imports", { name: file.name, ...choices, body: file }),
   uploads: () => me().all("/uploads", { with_ended: true }),
   job: (job_id: string) => server.get("/imports/{job_id}", { job_id }),
   imports: () => me().all("/imports"),

@@ -8,6 +8,7 @@ export type Edit = Reply<"Edit">;
 export type Import = Reply<"Import">;
 export type IssuedToken = Reply<"Issued">;
 export type Job = Reply<"Job">;
+export type Leg = Reply<"Leg">;
 export type Notifications = Reply<"NotificationSettings">;
 export type Overview = Reply<"Overview">;
 export type Place = Reply<"Place">;
@@ -19,8 +20,10 @@ export type Source = Reply<"Source">;
 export type SpanContents = Reply<"SpanContents">;
 export type Stay = Reply<"Stay">;
 export type Subscribed = Reply<"Subscribed">;
+export type Summary = Reply<"Summary">;
 export type TimeSpent = Reply<"TimeSpent">;
 export type Token = Reply<"Token">;
+export type Trip = Reply<"Trip">;
 export type Visit = Reply<"Visit">;
 
 export type CheckIn = Body<"post", "/v1/users/{user}/visits">[number];
@@ -28,6 +31,8 @@ export type Fix = Body<"post", "/v1/users/{user}/fixes">[number] & { accuracy_m:
 export type ImportChoices = { date_order?: "dmy" | "mdy"; timezone?: string };
 export type NotificationChanges = Body<"patch", "/v1/users/{user}/notifications">;
 export type RecommendRequest = Body<"post", "/v1/users/{user}/recommendations">;
+export type Scope = "visit" | "spot";
+export type Way = Leg["mode"] | NonNullable<Leg["detail"]>;
 export type Search = Body<"post", "/v1/place-search">;
 
 export type LatLon = [lat: number, lon: number];

@@ -21,6 +21,21 @@ export const percent = (share: number) => `${Math.min(99, Math.round(share * 100
 export const distance = (m: number) =>
   m < 995 ? `${Math.round(m / 10) * 10} m` : `${(m / 1000).toFixed(m < 9950 ? 1 : 0)} km`;
 
+export const distanceFrom = (m: number, origin: string) =>
+  `${m < 5 ? "A few steps" : distance(m)} from ${origin}`;
+
+export const listOf = (names: string[]) => new Intl.ListFormat("en").format(names);
+
+/** Beside new rows, the duplicates may be the file's own. */
+export const importOutcome = (added: number, duplicate = 0) =>
+  joinWithDots(
+    `${added.toLocaleString()} added`,
+    duplicate > 0 &&
+      (added
+        ? `${count(duplicate, "duplicate")} left out`
+        : `${duplicate.toLocaleString()} already here`),
+  );
+
 export const joinWithDots = (...parts: (string | null | undefined | false)[]) =>
   parts.filter(Boolean).join(" · ");
 

@@ -1,4 +1,4 @@
-/** The icon and colour of each kind of place. The server decides the kind. */
+/** The name, icon and colour of each kind of place. The server decides the kind. */
 import type { Kind, NamedPosition } from "../api/types";
 
 const LOOKS = {
@@ -29,3 +29,17 @@ export const areaKind = (name: string | null): Kind | null =>
   name === "Home" ? "home" : name === "Work" ? "work" : null;
 
 export const placeKind = (place: NamedPosition) => place.kind ?? areaKind(place.name);
+
+export const KIND_NAMES = {
+  food: "Food",
+  cafe: "Cafés",
+  nightlife: "Nightlife",
+  culture: "Culture",
+  outdoors: "Outdoors",
+  sport: "Sport",
+  shopping: "Shopping",
+} satisfies Partial<Record<Kind, string>>;
+export type Destination = keyof typeof KIND_NAMES;
+export const DESTINATIONS = Object.keys(KIND_NAMES) as Destination[];
+
+export const isDestination = (kind: Kind | null) => kind !== null && kind in KIND_NAMES;

@@ -2,7 +2,8 @@
 
 import { signal } from "@preact/signals";
 import { latLng } from "leaflet";
-import type { Fix, LatLon } from "../api/types";
+import type { Fix } from "../api/types";
+import { notePosition, whyNotLocated } from "./position";
 import { enqueue, flush } from "./queue";
 import { expired, user } from "./state";
 import { storedSignal } from "./stored-signal";
@@ -10,8 +11,6 @@ import { storedSignal } from "./stored-signal";
 const MOVED_M = 25;
 const STILL_MS = 30_000;
 const PRECISE = { enableHighAccuracy: true, timeout: 30_000 };
-const INSECURE =
-  "A browser shares your location only over HTTPS. Open the app by an https address.";
 
 /** Whose fixes are being recorded. Remembered, so that recording resumes when the app reopens. */
 export const recordingFor = storedSignal("recording");
@@ -19,23 +18,6 @@ export const lastFix = signal<Fix | null>(null);
 export const recordingError = signal<string | null>(null);
 
 let stopWatching: (() => void) | undefined;
-
-function errorMessage(error: GeolocationPositionError): string {
-  if (!isSecureContext) return INSECURE;
-  return error.code === error.PERMISSION_DENIED
-    ? "Location is blocked for this app. Allow it in your browser's settings, then try again."
-    : "Your location is not available just now.";
-}
-
-export function locate(): Promise<LatLon> {
-  return new Promise((resolve, reject) =>
-    navigator.geolocation.getCurrentPosition(
-      ({ coords }) => resolve([coords.latitude, coords.longitude]),
-      (error) => reject(new Error(errorMessage(error))),
-      { ...PRECISE, maximumAge: STILL_MS },
-    ),
-  );
-}
 
 /** Starts or stops the watch, to match what the user chose. */
 export function syncRecorder(): void {
@@ -60,8 +42,10 @@ export function syncRecorder(): void {
   };
 }
 
-function recordFix(owner: string, { coords, timestamp }: GeolocationPosition): void {
+function recordFix(owner: string, found: GeolocationPosition): void {
   if (recordingFor.value !== owner) return;
+  notePosition(found);
+  const { coords, timestamp } = found;
   recordingError.value = null;
   const [lat, lon, last] = [coords.latitude, coords.longitude, lastFix.value];
   const isNear = last && latLng(lat, lon).distanceTo([last.lat, last.lon]) < MOVED_M;
@@ -77,5 +61,5 @@ function recordFix(owner: string, { coords, timestamp }: GeolocationPosition): v
 
 function fail(error: GeolocationPositionError): void {
   if (error.code === error.PERMISSION_DENIED) recordingFor.value = null;
-  recordingError.value = errorMessage(error);
+  recordingError.value = whyNotLocated(error);
 }

@@ -1,6 +1,6 @@
 /** Who is signed in, and what the browser keeps when that changes. */
 import { api } from "../api";
-import { server } from "../api/client";
+import { ApiError, server } from "../api/client";
 import type { SessionCheck } from "../api/types";
 import { dropSubscription, subscription } from "./push";
 import { clearQueue, flush } from "./queue";
@@ -10,7 +10,11 @@ import { storedSignal } from "./stored-signal";
 
 const SIGN_OUT_NOTICE = "nextstop.sign-out-notice";
 const ENDED = "This device was signed out from elsewhere. It has stopped recording and is cleared.";
+const ERASED = "Your account and all its data have been erased.";
+const LONGEST_ERASURE_MS = 10 * 60_000;
 
+/** When an erasure was asked for whose reply has not come. */
+const erasureAsked = storedSignal("erasure");
 /** The link being used, as JSON. Until that is settled, the cookie may change at any moment. */
 export const pendingLink = storedSignal("sign-in");
 let isLeaving = false;
@@ -25,9 +29,12 @@ export async function confirmSession(): Promise<void> {
 /** `also` is said as well if the page has to be cleared. */
 export async function follow(check: SessionCheck, also = ""): Promise<void> {
   if (isLeaving) return;
-  if (check.user !== null) return setUser(check.user);
+  if (check.user !== null) {
+    if (Date.now() - Number(erasureAsked.value) > LONGEST_ERASURE_MS) erasureAsked.value = null;
+    return setUser(check.user);
+  }
   if (user.value === null) return;
-  if (check.ended) return clearAndReload(`${ENDED} ${also}`.trim());
+  if (check.ended) return clearAndReload(`${erasureAsked.value ? ERASED : ENDED} ${also}`.trim());
   // The cookie has run out, so the same person is likely to sign in again: their fixes stay.
   recordingFor.value = null;
   expired.value = true;
@@ -86,9 +93,17 @@ export const signOut = () =>
     await server.delete("/session");
   }, "You are signed out.");
 
-export function erase(): Promise<void> {
+export async function erase(): Promise<void> {
   recordingFor.value = null;
-  return leave(api.erase, "Your account and all its data have been erased.");
+  const earlier = erasureAsked.value;
+  erasureAsked.value = String(Date.now());
+  try {
+    await leave(api.erase, ERASED);
+  } catch (error) {
+    if (error instanceof ApiError && error.status !== 0) erasureAsked.value = earlier;
+    await confirmSession();
+    throw error;
+  }
 }
 
 /** Clears what the browser holds, and reloads to clear what the page holds. */

@@ -5,6 +5,7 @@ import { randomId } from "./format";
 import { mendSubscription } from "./push";
 import { flush } from "./queue";
 import { confirmSession, follow, pendingLink, setUser } from "./session";
+import { user } from "./state";
 
 const SYSTEMS = ["iPhone", "iPad", "Android", "Windows", "Mac", "Linux"];
 
@@ -63,7 +64,10 @@ export async function continueSignIn(maySwitch = false): Promise<void> {
 async function isFreeToUse({ code }: Link): Promise<boolean> {
   const check = await server.post("/session-check", { body: { code } });
   if (pending()?.code !== code) return false;
-  if (check.link_user !== null && check.user === null) return true;
+  // A session that has run out leaves its user's fixes here, which a switch would cut off.
+  const isVacant =
+    check.user === null && (check.ended || [null, check.link_user].includes(user.value));
+  if (check.link_user !== null && isVacant) return true;
   await follow(check, check.link_problem ?? "");
   if (check.link_user === null) end({ step: "refused", why: check.link_problem ?? "" });
   else if (check.link_user === check.user) end({ step: "not needed" });

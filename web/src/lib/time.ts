@@ -19,7 +19,10 @@ export const addDays = (day: string, days: number) =>
   dayOf(new Date(wallClock(day).getTime() + days * DAY_MS).toISOString());
 
 /** While a year is being typed, a date field passes through dates that the server would refuse. */
-export const isUsableDay = (day: string) => day >= "1980" && day < "2100" && day.length === 10;
+export const isUsableDay = (day: string) =>
+  day >= "1980" && day < "2100" && new Date(`${day}T00:00Z`).toJSON()?.slice(0, 10) === day;
+
+export const monthName = (iso: string) => format(iso, { month: "long", year: "numeric" });
 
 export function shortDate(iso: string): string {
   const thisYear = iso.startsWith(String(new Date().getFullYear()));

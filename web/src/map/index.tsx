@@ -1,8 +1,8 @@
 /** A screen with a map: above the list on a phone, and beside it on a desktop. */
 import { type FitBoundsOptions, latLngBounds, layerGroup, polyline } from "leaflet";
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef } from "preact/hooks";
-import type { LatLon, Overview } from "../api/types";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { LatLon, Leg, Overview } from "../api/types";
 import { Icon } from "../ui/icon";
 import { addBasemap, hasBasemap, useBasemap } from "./basemap";
 import { clustered, type Pin, pinMarker, placeLabel, youMarker } from "./pins";
@@ -11,17 +11,24 @@ import { streetLayer, tileHost, useTiles } from "./tiles";
 import { useMap } from "./use-map";
 
 const FIT: FitBoundsOptions = {
-  paddingTopLeft: [48, 72],
+  paddingTopLeft: [48, 88],
   paddingBottomRight: [48, 44],
   maxZoom: 16,
   animate: false,
 };
 const [CLOSE_ZOOM, WALK_ZOOM] = [15, 17.5];
 
+export interface Line {
+  mode: Leg["mode"];
+  points: LatLon[];
+}
+
 interface Props {
   me: Overview | undefined;
   pins: Pin[];
   track?: LatLon[][];
+  /** The legs of trips, over the track. */
+  lines?: Line[];
   /** Straight lines between the stops of an outing. */
   path?: LatLon[];
   you?: LatLon;
@@ -30,10 +37,12 @@ interface Props {
   children: ComponentChildren;
 }
 
-export function MapScreen({ me, pins, track, path, you, selected, onSelect, children }: Props) {
+export function MapScreen(props: Props) {
+  const { me, pins, track, lines, path, you, selected, onSelect, children } = props;
   const [element, panel] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
   const map = useMap(element);
   const [hasTiles, setTiles] = useTiles();
+  const [areTilesFailing, setTilesFailing] = useState(false);
   const points = [...pins.map((pin): LatLon => [pin.lat, pin.lon]), ...(track?.flat() ?? [])];
   if (you) points.push(you);
   if (!points.length && me?.position) points.push(me.position);
@@ -53,15 +62,24 @@ export function MapScreen({ me, pins, track, path, you, selected, onSelect, chil
     if (!map || !bounds || basemap === undefined) return;
     if (isCovered) return addBasemap(map, basemap);
     if (!hasTiles) return addSketch(map, lastTrackedDay);
-    const streets = streetLayer().addTo(map);
-    return () => void streets.remove();
+    const streets = streetLayer()
+      .on("tileerror", () => setTilesFailing(true))
+      .on("tileload", () => setTilesFailing(false))
+      .addTo(map);
+    return () => {
+      streets.remove();
+      setTilesFailing(false);
+    };
   }, [map, basemap, isCovered, hasTiles, lastTrackedDay, !bounds]);
 
   useEffect(() => {
     if (!map || !track) return;
-    const line = polyline(track, { className: "track", interactive: false }).addTo(map);
-    return () => void line.remove();
-  }, [map, track]);
+    const draw = (points: LatLon[] | LatLon[][], look: string) =>
+      polyline(points, { className: `track ${look}`, interactive: false });
+    const legs = lines?.map(({ points, mode }) => draw(points, `leg mode-${mode}`)) ?? [];
+    const group = layerGroup([draw(track, legs.length ? "faint" : ""), ...legs]).addTo(map);
+    return () => void group.remove();
+  }, [map, track, lines]);
 
   useEffect(() => {
     if (!map || !path) return;
@@ -136,6 +154,12 @@ export function MapScreen({ me, pins, track, path, you, selected, onSelect, chil
               {!hasTiles && <small>{tileHost} will see this area</small>}
             </span>
           </button>
+        )}
+        {areTilesFailing && (
+          <p
+            class="problem map-problem"
+            role="alert"
+          >{`Streets cannot be loaded from ${tileHost}.`}</p>
         )}
         {me && !bounds && <p class="map-note soft">Your places will appear here.</p>}
       </section>

@@ -4,7 +4,7 @@ import type { Kind, Position } from "../api/types";
 import { lookOf } from "../lib/kinds";
 
 /** A label is kept out of this band at the top, where the map's buttons are, and off the sides. */
-const LABEL_ROOM = { top: 110, side: 95 };
+const LABEL_ROOM = { top: 135, side: 95 };
 
 export interface Pin extends Position {
   id: string;
@@ -25,6 +25,7 @@ export function pinMarker(pin: Pin, isSelected: boolean): Marker {
   element.dataset.title = pin.title;
   return marker([pin.lat, pin.lon], {
     icon: divIcon({ html: element, className: "", iconSize: [30, 30] }),
+    interactive: !isSelected, // it is lifted off its spot, where others may lie
     keyboard: false, // the list has every pin, and is the shorter way through them
     riseOnHover: true,
     zIndexOffset: isSelected ? 1000 : -(pin.number ?? 100),

@@ -6,12 +6,20 @@ import { cancelSignIn, continueSignIn, openLink, signingIn } from "../lib/sign-i
 import { expired, user } from "../lib/state";
 import { Dialog } from "../ui/dialog";
 import { Problem, Working } from "../ui/parts";
+import { isLoopback } from "../ui/share";
+import { received } from "./friends/received";
 
 function WhereToGetLinks() {
   return (
     <p class="soft">
-      Get a new link from Settings on a device that is signed in, or on the server with{" "}
-      <code>nextstop users add NAME</code>.
+      Get a new link from Settings on a device that is signed in, or{" "}
+      {isLoopback(location.href) ? (
+        <>
+          with <code>nextstop users add NAME</code>.
+        </>
+      ) : (
+        "from whoever runs this server."
+      )}
     </p>
   );
 }
@@ -63,6 +71,9 @@ export function SignIn() {
                   ` This device is keeping ${count(kept, "fix", "fixes")} for you.`}
               </p>
             )}
+            {received.value && (
+              <p class="note">You have an invitation from a friend. Sign in to answer it.</p>
+            )}
             <Problem text={now?.step === "refused" ? `${now.why} You are not signed in.` : null} />
             <label class="field">
               Sign-in link or code
@@ -91,6 +102,7 @@ export function SignIn() {
           </>
         )}
       </form>
+      {now?.step === "asking" && <LinkDialog />}
     </main>
   );
 }
@@ -119,9 +131,9 @@ export function LinkDialog() {
       {now.step === "asking" && (
         <>
           <p>
-            You are signed in as <strong>{user.value}</strong>, and this link is for{" "}
-            <strong>{now.other}</strong>. Switching signs this device out, and stops its recording
-            and notifications. Check-ins then go to the other history.
+            You {expired.value ? "were" : "are"} signed in as <strong>{user.value}</strong>, and
+            this link is for <strong>{now.other}</strong>. Switching signs this device out, and
+            stops its recording and notifications. Check-ins then go to the other history.
           </p>
           {stay}
           <button type="button" class="button primary wraps" onClick={() => continueSignIn(true)}>

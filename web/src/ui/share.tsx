@@ -1,4 +1,4 @@
-/** Ways to get a secret onto another device. */
+/** Ways to get a secret or a file onto another device. */
 import { useState } from "preact/hooks";
 import { encode } from "uqr";
 
@@ -37,8 +37,23 @@ export function Copyable({ label, text }: { label: string; text: string }) {
   );
 }
 
+/** By the device's own sheet if it has one for such files, and otherwise as a download. */
+export async function shareFile(name: string, type: string, content: string): Promise<void> {
+  const file = new File([content], name, { type });
+  if (navigator.canShare?.({ files: [file] })) {
+    const failure = await navigator.share({ files: [file] }).catch((error: Error) => error);
+    if (!failure || failure.name === "AbortError") return;
+  }
+  const href = URL.createObjectURL(file);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+export const isLoopback = (address: string) =>
+  /^(localhost$|127\.|\[::1\])/.test(new URL(address).hostname);
+
 export function LoopbackWarning({ address }: { address: string }) {
-  return /^(localhost$|127\.|\[::1\])/.test(new URL(address).hostname) ? (
+  return isLoopback(address) ? (
     <p class="note">
       This address works only on this computer. For a phone, serve over HTTPS and pass{" "}
       <code>--url</code>.

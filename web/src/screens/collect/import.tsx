@@ -1,12 +1,20 @@
 import { useEffect, useState } from "preact/hooks";
-import { api } from "../../api";
+import { forPhones } from "../../api/messages";
 import type { ImportChoices } from "../../api/types";
-import { capitalise, joinWithDots } from "../../lib/format";
+import { capitalise, importOutcome, joinWithDots } from "../../lib/format";
 import { revision } from "../../lib/state";
 import { ActionButton } from "../../ui/action-button";
 import { Icon } from "../../ui/icon";
 import { Problem, Section } from "../../ui/parts";
-import { dismiss, importFiles, isOver, type Upload, uploads, watchImports } from "./imports";
+import {
+  cancel,
+  dismiss,
+  importFiles,
+  isOver,
+  type Upload,
+  uploads,
+  watchImports,
+} from "./imports";
 
 function FileInput({ choices }: { choices?: ImportChoices }) {
   return (
@@ -21,12 +29,23 @@ function FileInput({ choices }: { choices?: ImportChoices }) {
   );
 }
 
-export function Import() {
+const OFFERS = {
+  history: {
+    title: "Import your past",
+    files: "Google Timeline, GPX, GeoJSON, CSV or a zip of them",
+  },
+  saved: {
+    title: "Bring your saved places",
+    files: "Your zip from Google Takeout, with “Saved” and “Maps (your places)” ticked",
+  },
+};
+
+export function Import({ of = "history" }: { of?: keyof typeof OFFERS }) {
   const [isDragging, setDragging] = useState(false);
   const started = uploads.value;
   useEffect(() => void watchImports(), [revision.value]);
   return (
-    <Section icon="upload" title="Import your past">
+    <Section icon="upload" title={OFFERS[of].title}>
       <label
         class={`drop ${isDragging ? "over" : ""}`}
         onDragOver={(event) => {
@@ -41,13 +60,15 @@ export function Import() {
         }}
       >
         <strong>Choose a file, or drop it here</strong>
-        <span class="soft">Google Timeline, GPX, GeoJSON, CSV or a zip of them</span>
+        <span class="soft">{OFFERS[of].files}</span>
         <FileInput />
       </label>
       {started.map((upload) => (
         <Progress key={upload.id ?? upload.file} upload={upload} />
       ))}
-      <ExportHelp isNeeded={started[0]?.state === "failed" && !started[0].needs} />
+      {of === "history" && (
+        <ExportHelp isNeeded={started[0]?.state === "failed" && !started[0].needs} />
+      )}
     </Section>
   );
 }
@@ -73,14 +94,15 @@ function ExportHelp({ isNeeded }: { isNeeded: boolean }) {
 }
 
 function Progress({ upload }: { upload: Upload }) {
-  const { id, name, state, step, progress, added = 0, duplicate, skipped, needs, notes } = upload;
+  const { name, state, step, progress, added = 0, duplicate, skipped, needs, notes } = upload;
   const outcome = joinWithDots(
-    `${added.toLocaleString()} added`,
-    duplicate ? `${duplicate.toLocaleString()} already here` : null,
+    importOutcome(added, duplicate),
     skipped ? `${skipped.toLocaleString()} skipped` : null,
   );
   // The server's sentence starts with the file's name, which is shown already.
-  const error = capitalise(upload.error?.replace(/^[^\s:]+: /, "") ?? "It could not be imported.");
+  const error = forPhones(
+    capitalise(upload.error?.replace(/^[^\s:]+: /, "") ?? "It could not be imported."),
+  );
   return (
     <div class="upload lines">
       <div class="row">
@@ -95,11 +117,9 @@ function Progress({ upload }: { upload: Upload }) {
             <Icon name="close" />
           </button>
         ) : (
-          id && (
-            <ActionButton class="button small" act={() => api.undoImport(id)}>
-              Cancel
-            </ActionButton>
-          )
+          <ActionButton class="button small" act={() => cancel(upload)}>
+            Cancel
+          </ActionButton>
         )}
       </div>
       <div role="status">
@@ -120,7 +140,7 @@ function Progress({ upload }: { upload: Upload }) {
       {needs === "timezone" && <Zone upload={upload} why={upload.error ? error : ""} />}
       {notes?.map((note) => (
         <p key={note} class="soft">
-          {note}
+          {forPhones(note)}
         </p>
       ))}
     </div>

@@ -21,6 +21,7 @@ export interface Upload extends Partial<Job> {
 const local = signal<Upload[]>([]);
 const jobs = signal<Job[]>([]);
 const sent = new Map<string, Pick<Upload, "file" | "choices">>();
+const sending = new Map<File, AbortController>();
 const dismissed = storedSignal("dismissed-imports");
 
 export const isOver = ({ state }: Pick<Job, "state">) => state === "done" || state === "failed";
@@ -44,6 +45,12 @@ export function dismiss(upload: Upload): void {
   const ids = jobs.value.map(({ id }) => id);
   const gone = ids.filter((id) => id === upload.id || dismissed.value?.includes(id));
   dismissed.value = gone.join() || null;
+}
+
+export async function cancel({ id, file }: Upload): Promise<void> {
+  if (id) return void (await api.undoImport(id));
+  if (file) sending.get(file)?.abort();
+  local.value = local.value.filter((one) => one.file !== file);
 }
 
 async function loadJobs(): Promise<void> {
@@ -94,10 +101,12 @@ async function importFile(file: File, choices: ImportChoices): Promise<void> {
     local.value = local.value.map((one) => (one.file === file ? changed : one));
   };
   const drop = () => (local.value = local.value.filter((one) => one.file !== file));
+  if (!local.value.some((one) => one.file === file)) return; // cancelled while it waited
+  const stopper = new AbortController();
+  sending.set(file, stopper);
   try {
-    const job = await api.startImport(file, choices, (progress) =>
-      show({ state: "running", step: "Uploading", progress }),
-    );
+    const report = (progress: number) => show({ state: "running", step: "Uploading", progress });
+    const job = await api.startImport(file, choices, report, stopper.signal);
     sent.set(job.id, { file, choices });
     jobs.value = [...jobs.value.filter(({ id }) => id !== job.id), job];
     drop();
@@ -112,6 +121,7 @@ async function importFile(file: File, choices: ImportChoices): Promise<void> {
       refresh();
     } else show({ state: "failed", error: messageOf(error) });
   }
+  sending.delete(file);
   await watchImports();
 }
 

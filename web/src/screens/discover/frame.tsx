@@ -1,14 +1,17 @@
 /** What Discover's views share: the map, the heading, and the links between them. */
 import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
+import type { Entry } from "../../api/guide";
 import type { LatLon, Overview } from "../../api/types";
-import { nameOf } from "../../lib/format";
+import { listOf } from "../../lib/format";
+import { useTick } from "../../lib/hooks";
+import { type Here, whereYouAre } from "../../lib/position";
 import { MapScreen } from "../../map";
+import { pinsOf } from "../../places/card";
 import { Icon } from "../../ui/icon";
+import { LocateButton } from "../../ui/locate";
 import { Heading, Views } from "../../ui/parts";
-import type { Entry } from "./card";
-import { LocateButton } from "./locate";
-import { group, here } from "./state";
+import { group } from "./state";
 
 const VIEWS = { Places: "#/discover", Plan: "#/discover/plan", Saved: "#/discover/saved" };
 
@@ -16,45 +19,37 @@ export type ViewProps = { me: Overview | undefined };
 
 interface Props extends ViewProps {
   view: keyof typeof VIEWS | "Similar";
+  /** What the list is for, unless it is for the device's position. */
+  about: string;
+  from?: Here;
   entries: Entry[] | undefined;
   isLoading: boolean;
   children: (selected: string | undefined) => ComponentChildren;
 }
 
-export function Frame({ me, view, entries = [], isLoading, children }: Props) {
+export function Frame({ me, view, about, from, entries = [], isLoading, children }: Props) {
   const [chosen, setChosen] = useState<string>();
-  const mapped = useRef(entries); // kept while the next list loads, so that the map does not jump
-  if (!isLoading) mapped.current = entries;
-  const pins = mapped.current.map((place, index) => ({
-    id: place.place_id,
-    lat: place.lat,
-    lon: place.lon,
-    title: nameOf(place),
-    kind: place.kind,
-    number: index + 1,
-  }));
+  const mapped = useRef({ entries, from }); // kept while the next list loads, so that the map stays
+  if (!isLoading) mapped.current = { entries, from };
+  const pins = pinsOf(mapped.current.entries);
   const selected = pins.find((pin) => pin.id === chosen)?.id;
-  const isFromUser = view === "Places" || view === "Plan";
-  const from = here.value ? "Near where you are" : me?.position ? "Near where you go" : "";
+  useTick(30_000); // the position ages
   return (
     <MapScreen
       me={me}
       pins={pins}
       path={view === "Plan" ? pins.map((pin): LatLon => [pin.lat, pin.lon]) : undefined}
-      you={isFromUser ? here.value : undefined}
-      selected={selected ?? pins[0]?.id}
+      you={mapped.current.from?.at}
+      selected={selected}
       onSelect={setChosen}
     >
-      <Heading
-        title="Discover"
-        about={isFromUser ? from : view === "Saved" ? "Your own lists" : "Similar places"}
-      >
-        {isFromUser && <LocateButton brief />}
+      <Heading title="Discover" about={isLoading ? "" : from ? `Near ${whereYouAre(from)}` : about}>
+        {view !== "Similar" && <LocateButton brief />}
       </Heading>
       <Views links={VIEWS} current={Object.keys(VIEWS).indexOf(view)} />
-      {isFromUser && group.value.length > 0 && (
+      {(view === "Places" || view === "Plan") && group.value.length > 0 && (
         <p class="note row">
-          <span class="grow">For you and {new Intl.ListFormat("en").format(group.value)}</span>
+          <span class="grow">For you and {listOf(group.value)}</span>
           <button type="button" class="button small" onClick={() => (group.value = [])}>
             <Icon name="close" />
             Just me

@@ -12,6 +12,6 @@ export function Discover() {
   const me = useLoad(api.overview).data;
   if (view === "plan") return <Plan me={me} />;
   if (view === "saved") return <Saved me={me} />;
-  if (view === "similar" && place) return <Similar key={place} me={me} escapedId={place} />;
+  if (view === "similar" && place) return <Similar key={place} me={me} id={place} />;
   return <Places me={me} />;
 }

@@ -1,89 +1,68 @@
-import { useState } from "preact/hooks";
-import { guide } from "../../api/guide";
-import type { Recommendation } from "../../api/types";
+import { guide, type Wish } from "../../api/guide";
+import type { LatLon } from "../../api/types";
+import { useHeld } from "../../lib/held";
 import { useAction } from "../../lib/hooks";
+import { freshHere, here, originName, timesLocated } from "../../lib/position";
+import { PlaceList } from "../../places/card";
+import { withFeedback } from "../../places/feedback";
+import { LocateButton } from "../../ui/locate";
 import { Await, Empty, Problem } from "../../ui/parts";
 import { fetchesDone } from "../start/place-fetch";
-import { TownPlaces, useTowns } from "../start/town-places";
-import { PlaceList } from "./card";
-import { withFeedback } from "./feedback";
+import { TownPlaces } from "../start/town-places";
+import { AskBox, dropWish, FilterChips, Understood } from "./asking";
 import { Frame, type ViewProps } from "./frame";
-import { LocateButton } from "./locate";
-import {
-  DESTINATIONS,
-  type Destination,
-  group,
-  here,
-  KIND_NAMES,
-  kinds,
-  openOnly,
-  useHeld,
-} from "./state";
+import { type Choices, choices, group, NO_CHOICES, stillFriends } from "./state";
 
 const [PAGE, MOST] = [10, 100];
 /** If nothing is nearer, the user's town has no places. */
 const FAR_M = 25_000;
 
+async function page({ text, kinds, tags, openOnly }: Choices, near?: LatLon, exclude?: string[]) {
+  const where: Record<string, (string | number)[]> = {};
+  for (const [key, value] of tags) where[key] = [...(where[key] ?? []), value];
+  const filters = { text, where, kinds: kinds.length ? kinds : undefined, open_only: openOnly };
+  const request = { ...filters, n: PAGE, near, exclude, with_users: await stillFriends() };
+  const found = await withFeedback(() => guide.discover(request));
+  return { ...found, hasMore: found.items.length === PAGE };
+}
+
 export function Places({ me }: ViewProps) {
-  const request = {
-    n: PAGE,
-    near: here.value,
-    kinds: kinds.value.length ? kinds.value : undefined,
-    open_only: openOnly.value,
-    with_users: group.value,
-  };
-  const first = useHeld(
-    () => withFeedback(() => guide.discover(request)),
-    [request, fetchesDone.value],
-  );
-  const [later, setLater] = useState<{ after?: unknown; pages: Recommendation[][] }>({ pages: [] });
-  const pages = first.data ? [first.data, ...(later.after === first.data ? later.pages : [])] : [];
-  const places = pages.flat();
+  const chosen = choices.value;
+  const list = useHeld(async () => {
+    const from = await freshHere();
+    return { ...(await page(chosen, from?.at)), from };
+  }, [chosen, group.value, timesLocated.value, fetchesDone.value]);
+  const { items = [], understood = [], from } = list.data ?? {};
   const more = useAction();
   // By leaving out what is shown, and not by offset, since feedback has changed the order.
-  const showMore = () =>
-    more.run(async () => {
-      const exclude = places.map((place) => place.place_id);
-      const page = await withFeedback(() => guide.discover({ ...request, exclude }));
-      setLater({ after: first.data, pages: [...pages.slice(1), page] });
-    });
-  const isFiltered = Boolean(request.kinds || request.open_only);
-  const isBare = !isFiltered && places.every((place) => (place.distance_m ?? Infinity) > FAR_M);
-  const toggle = (kind: Destination) =>
-    (kinds.value = DESTINATIONS.filter((one) => kinds.value.includes(one) !== (one === kind)));
-  const clear = () => {
-    kinds.value = [];
-    openOnly.value = false;
-  };
+  async function showMore() {
+    const shown = items.map((place) => place.place_id);
+    const next = await page(chosen, from?.at, shown);
+    if (choices.peek() !== chosen) return;
+    list.show({ ...next, items: [...items, ...next.items], from });
+  }
+  const centre = understood.find((wish) => wish.meaning.startsWith("near "));
+  const centreName = centre?.meaning.slice("near ".length);
+  const isFiltered = JSON.stringify(chosen) !== JSON.stringify(NO_CHOICES);
+  const isBare = !isFiltered && items.every((place) => (place.distance_m ?? Infinity) > FAR_M);
   return (
-    <Frame me={me} isLoading={first.busy} view="Places" entries={places}>
+    <Frame
+      me={me}
+      view="Places"
+      about={centre ? `Near ${centreName}` : me?.position ? "Near where you go" : ""}
+      from={centre ? undefined : from}
+      entries={items}
+      isLoading={list.busy}
+    >
       {(selected) => (
         <>
-          <fieldset class="chips" aria-label="Filters">
-            <button
-              type="button"
-              class={`chip ${openOnly.value ? "on" : ""}`}
-              aria-pressed={openOnly.value}
-              onClick={() => (openOnly.value = !openOnly.value)}
-            >
-              Open now
-            </button>
-            {DESTINATIONS.map((kind) => (
-              <button
-                key={kind}
-                type="button"
-                class={`chip ${kinds.value.includes(kind) ? "on" : ""}`}
-                aria-pressed={kinds.value.includes(kind)}
-                onClick={() => toggle(kind)}
-              >
-                {KIND_NAMES[kind]}
-              </button>
-            ))}
-          </fieldset>
-          <Await loaded={first}>
-            {() => (
+          <AskBox isInDiscover />
+          <Understood wishes={understood} />
+          <FilterChips near={centre?.near ?? from?.at ?? me?.position ?? undefined} />
+          <Await loaded={list}>
+            {({ emptied_by, hasMore }) => (
               <>
-                {me && !me.position && !here.value ? (
+                {me && !me.position && !here.value && !centre ? (
                   <>
                     <p class="soft">With no visits yet, nextstop does not know where you are.</p>
                     <LocateButton />
@@ -91,36 +70,65 @@ export function Places({ me }: ViewProps) {
                 ) : (
                   me && isBare && <NoPlacesNear />
                 )}
-                {places.length > 0 && (
-                  <PlaceList label="Suggestions" entries={places} selected={selected} />
+                {items.length > 0 && (
+                  <PlaceList
+                    label="Suggestions"
+                    entries={items}
+                    selected={selected}
+                    origin={centreName ?? originName(from)}
+                  />
                 )}
-                {isFiltered && !places.length && (
-                  <Empty
-                    icon="discover"
-                    title="Nothing matches"
-                    text={
-                      request.open_only
-                        ? "Open now lists only places whose stated hours say so, and many state none."
-                        : "No place of that kind is known that is new to you and not closed now."
-                    }
-                  >
-                    <button type="button" class="button" onClick={clear}>
-                      Clear filters
-                    </button>
-                  </Empty>
+                {isFiltered && !items.length && (
+                  <NothingMatches blamed={emptied_by} understood={understood} />
                 )}
                 <Problem text={more.error} />
-                {pages.at(-1)?.length === PAGE && places.length < MOST && (
-                  <button type="button" class="button" aria-disabled={more.busy} onClick={showMore}>
+                {hasMore && items.length < MOST && (
+                  <button
+                    type="button"
+                    class="button"
+                    aria-disabled={more.busy}
+                    onClick={() => more.run(showMore)}
+                  >
                     Show more
                   </button>
                 )}
               </>
             )}
           </Await>
+          {list.error && isFiltered && <Clear />}
         </>
       )}
     </Frame>
+  );
+}
+
+function Clear() {
+  return (
+    <button type="button" class="button" onClick={() => (choices.value = NO_CHOICES)}>
+      Clear filters
+    </button>
+  );
+}
+
+function NothingMatches({ blamed, understood }: { blamed: Wish | null; understood: Wish[] }) {
+  const why = blamed
+    ? `Nothing is left with “${blamed.words}”.${blamed.note ? " No place here says whether it fits." : ""}`
+    : choices.value.openOnly
+      ? "Open now lists only places whose stated hours say so, and many state none."
+      : "No such place is known that is new to you and not closed now.";
+  return (
+    <Empty icon="discover" title="Nothing matches" text={why}>
+      {blamed && (
+        <button
+          type="button"
+          class="button primary wraps"
+          onClick={() => dropWish(blamed, understood)}
+        >
+          {`Try without “${blamed.words}”`}
+        </button>
+      )}
+      <Clear />
+    </Empty>
   );
 }
 
@@ -128,7 +136,7 @@ function NoPlacesNear() {
   return (
     <>
       <p class="soft">Nothing that is new to you, and not closed now, is known nearby.</p>
-      <TownPlaces near={here.value} towns={useTowns(here.value)} />
+      <TownPlaces />
     </>
   );
 }

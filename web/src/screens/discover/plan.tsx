@@ -1,91 +1,67 @@
-/** An outing: a stop for each kind that the user asks for, in order. */
-import { useState } from "preact/hooks";
-import { ApiError } from "../../api/client";
+/** An outing, whose stops can be kept, swapped and timed. */
+import { useEffect, useState } from "preact/hooks";
 import { guide, type PlannedStop } from "../../api/guide";
-import { joinWithDots, nameOf } from "../../lib/format";
-import { clock, clockIn, duration, weekday } from "../../lib/time";
+import { capitalise, joinWithDots, nameOf } from "../../lib/format";
+import { useLoad } from "../../lib/hooks";
+import { clock, dayName, duration } from "../../lib/time";
+import { Credit, PlaceCard } from "../../places/card";
+import { ActionButton } from "../../ui/action-button";
+import { RemovableChip, TimeChip } from "../../ui/chips";
 import { FormDialog } from "../../ui/dialog";
 import { Icon } from "../../ui/icon";
-import { Await, Empty } from "../../ui/parts";
-import { Credit, PlaceCard } from "./card";
-import { withFeedback } from "./feedback";
+import { Await, Empty, Lines } from "../../ui/parts";
+import { shareFile } from "../../ui/share";
+import { TextBox } from "../../ui/text-box";
+import { toast } from "../../ui/toast";
+import * as drafts from "./drafts";
 import { Frame, type ViewProps } from "./frame";
-import { DESTINATIONS, type Destination, group, here, KIND_NAMES, outing, useHeld } from "./state";
 
-const MOST_STOPS = 6;
+const MOST_STOPS = 12;
+const BY: Record<string, string> = { walk: "on foot", bike: "by bike", vehicle: "by road or rail" };
 
 export function Plan({ me }: ViewProps) {
-  const { kinds, start, exclude = [] } = outing.value;
-  const request = {
-    kinds,
-    start,
-    exclude,
-    near: here.value,
-    with_users: group.value,
-  };
-  const found = useHeld<{ stops: PlannedStop[]; why?: string }>(async () => {
-    if (!kinds.length) return { stops: [], why: "Add a stop for each thing that you want to do." };
-    try {
-      return { stops: await withFeedback(() => guide.plan(request)) };
-    } catch (error) {
-      if (error instanceof ApiError && error.status === 404)
-        return { stops: [], why: error.message };
-      throw error;
-    }
-  }, request);
-  const places = found.data?.stops.map((stop) => stop.place) ?? [];
-  const swap = (id: string) => (outing.value = { kinds, start, exclude: [...exclude, id] });
+  const [draft, setting] = [drafts.current(), drafts.settingNow()];
+  const asking = useLoad(async () => {
+    if (draft.stops || !me) return;
+    const found = await drafts.answer(draft, me.zone);
+    if (drafts.current() === draft) drafts.amend(found);
+  }, [draft, Boolean(me)]);
+  useEffect(() => {
+    if (draft.stops && draft.setting !== setting) drafts.planAgain();
+  }, [setting]);
+  const { stops, town } = draft;
+  const places = stops?.map((stop) => stop.place) ?? [];
   return (
-    <Frame me={me} isLoading={found.busy} view="Plan" entries={places}>
+    <Frame
+      me={me}
+      view="Plan"
+      about={town ? `In ${town}` : me?.position ? "Near your last stop" : ""}
+      from={draft.anchor?.from}
+      entries={places}
+      isLoading={!stops}
+    >
       {(selected) => (
         <>
           <Choices zone={me?.zone} />
-          <Await loaded={found}>
-            {({ stops, why }) =>
-              why ? (
-                <Empty icon="discover" title="No plan" text={why}>
-                  {exclude.length > 0 && (
-                    <button
-                      type="button"
-                      class="button"
-                      onClick={() => (outing.value = { kinds, start })}
-                    >
-                      Bring back the swapped places
-                    </button>
-                  )}
-                </Empty>
+          <Await loaded={{ data: stops, error: asking.error, busy: !stops && !asking.error }}>
+            {(stops) =>
+              draft.why ? (
+                <Empty icon="discover" title="No plan" text={draft.why} />
               ) : (
                 <>
                   <ol class="stack" aria-label="Stops">
-                    {stops.map(({ place, time, stay_minutes, travel_minutes }, index) => (
+                    {stops.map((stop, index) => (
                       <PlaceCard
-                        key={place.place_id}
-                        place={place}
+                        key={stop.place.place_id}
+                        place={stop.place}
                         number={index + 1}
-                        isSelected={place.place_id === selected}
-                      >
-                        <div class="row">
-                          <span class="lines grow">
-                            <strong>{`${weekday(time)} ${clock(time)}`}</strong>
-                            <span class="soft">
-                              {joinWithDots(
-                                index > 0 && `${duration(travel_minutes)} on the way`,
-                                `stay ${duration(stay_minutes)}`,
-                              )}
-                            </span>
-                          </span>
-                          <button
-                            type="button"
-                            class="button small"
-                            aria-label={`Swap ${nameOf(place)}`}
-                            onClick={() => swap(place.place_id)}
-                          >
-                            Swap
-                          </button>
-                        </div>
-                      </PlaceCard>
+                        isSelected={stop.place.place_id === selected}
+                        at={stop.time}
+                        above={<StopControls stop={stop} index={index} />}
+                      />
                     ))}
                   </ol>
+                  <Keeping stops={stops} />
                   <Credit entries={places} />
                 </>
               )
@@ -98,68 +74,174 @@ export function Plan({ me }: ViewProps) {
 }
 
 function Choices({ zone }: { zone: string | null | undefined }) {
-  const { kinds, start } = outing.value;
-  const [isChoosing, setChoosing] = useState(false);
-  const setKinds = (chosen: Destination[]) => (outing.value = { kinds: chosen, start });
+  const { wanted, start, town } = drafts.current();
+  const [isChoosingTown, setChoosingTown] = useState(false);
+  const button = (text: string, onClick: () => void, isOff = false) => (
+    <button type="button" class="button small" disabled={isOff} onClick={onClick}>
+      {text}
+    </button>
+  );
+  function add(words: string) {
+    if (wanted.length >= MOST_STOPS) toast(`A plan can have ${MOST_STOPS} stops.`);
+    else if (words) drafts.revise({ wanted: [...wanted, { words }] });
+  }
   return (
-    <fieldset class="chips wrapped" aria-label="The outing">
-      <button
-        type="button"
-        class={`chip ${start ? "on" : ""}`}
-        title={start ? "Back to now" : "Choose a time"}
-        onClick={() => (start ? (outing.value = { kinds }) : setChoosing(true))}
-      >
-        {!start && <Icon name="history" />}
-        {start ? `${weekday(start)} ${clock(start)}` : "Now"}
-        {start && <Icon name="close" />}
-      </button>
-      {kinds.map((kind, index) => (
-        <button
-          key={`${index} ${kind}`}
-          type="button"
-          class="chip on"
-          aria-label={`Remove ${index + 1}. ${KIND_NAMES[kind]}`}
-          onClick={() => setKinds(kinds.filter((_, at) => at !== index))}
-        >
-          {`${index + 1}. ${KIND_NAMES[kind]}`}
-          <Icon name="close" />
-        </button>
-      ))}
-      <select
-        class="chip"
-        aria-label="Add a stop"
-        disabled={kinds.length >= MOST_STOPS}
-        onChange={({ currentTarget: select }) => {
-          setKinds([...kinds, select.value as Destination]);
-          select.value = "";
-        }}
-      >
-        <option value="">Add a stop</option>
-        {DESTINATIONS.map((kind) => (
-          <option key={kind} value={kind}>
-            {KIND_NAMES[kind]}
-          </option>
-        ))}
-      </select>
-      {isChoosing && (
-        <FormDialog
-          title="When do you start?"
+    <>
+      <fieldset class="chips wrapped" aria-label="The outing">
+        <TimeChip
+          at={start}
+          zone={zone}
+          question="When do you start?"
           verb="Plan"
-          submit={async (field) => (outing.value = { kinds, start: field("start") })}
-          onClose={() => setChoosing(false)}
+          onChange={(at) => drafts.planAgain({ start: at })}
+        />
+        {town ? (
+          <RemovableChip text={town} onRemove={() => drafts.planAgain({ town: undefined })} />
+        ) : (
+          <button type="button" class="chip" onClick={() => setChoosingTown(true)}>
+            <Icon name="pin" />
+            Another town
+          </button>
+        )}
+        {wanted.map(({ words }, index) => (
+          <RemovableChip
+            key={`${index} ${words}`}
+            text={`${index + 1}. ${capitalise(words)}`}
+            onRemove={() => drafts.revise({ wanted: wanted.filter((_, at) => at !== index) })}
+          />
+        ))}
+      </fieldset>
+      <TextBox
+        label="A stop"
+        hint="Add “museum” or “sushi at 19:30”"
+        verb="Add the stop"
+        icon="plus"
+        onSend={add}
+      />
+      <div class="buttons even">
+        {button("Plan my day", () => drafts.planAgain({ wanted: [], exclude: [] }))}
+        {button("Plan again", () => drafts.planAgain({ exclude: notKept() }))}
+        {button("Undo", drafts.undo, !drafts.canUndo())}
+      </div>
+      {isChoosingTown && (
+        <FormDialog
+          title="Where will you be?"
+          verb="Plan"
+          submit={async (field) => drafts.planAgain({ town: field("town").trim() })}
+          onClose={() => setChoosingTown(false)}
         >
           <label class="field">
-            Local time
-            <input
-              type="datetime-local"
-              name="start"
-              required
-              max="2099-12-31T00:00"
-              defaultValue={`${clockIn(zone, Date.now() + 3_600_000).slice(0, 14)}00`}
-            />
+            A town, or one of your areas
+            <input name="town" required maxLength={100} pattern=".*\S.*" />
           </label>
         </FormDialog>
       )}
-    </fieldset>
+    </>
+  );
+}
+
+/** After a plan that failed, nothing is ruled out. */
+function notKept(): string[] {
+  const { wanted, why } = drafts.current();
+  return why ? [] : wanted.flatMap(({ place, isKept }) => (place && !isKept ? place : []));
+}
+
+function StopControls({ stop, index }: { stop: PlannedStop; index: number }) {
+  const { wanted, exclude } = drafts.current();
+  const { place, time, stay_minutes, travel_minutes, travel_mode } = stop;
+  const [isTiming, setTiming] = useState(false);
+  const [name, isKept] = [nameOf(place), Boolean(wanted[index]?.isKept)];
+  const changed = (change: Partial<drafts.Wanted>) =>
+    wanted.map((one, at) => (at === index ? { ...one, ...change } : one));
+  const swap = () =>
+    drafts.revise({
+      wanted: changed({ place: undefined, isKept: false }),
+      exclude: [...exclude, place.place_id],
+    });
+  return (
+    <>
+      <Lines
+        title={`${dayName(time)}, ${clock(time)}`}
+        about={joinWithDots(
+          index > 0 && `${duration(travel_minutes)} ${BY[travel_mode ?? ""] ?? "on the way"}`,
+          `stay ${duration(stay_minutes)}`,
+        )}
+      />
+      <div class="buttons even">
+        <button
+          type="button"
+          class={`button small ${isKept ? "primary" : ""}`}
+          aria-label={`Keep ${name}`}
+          aria-pressed={isKept}
+          onClick={() => drafts.amend({ wanted: changed({ isKept: !isKept }) })}
+        >
+          Keep
+        </button>
+        <button type="button" class="button small" aria-label={`Swap ${name}`} onClick={swap}>
+          Swap
+        </button>
+        <button
+          type="button"
+          class="button small"
+          aria-label={`Time for ${name}`}
+          onClick={() => setTiming(true)}
+        >
+          Time
+        </button>
+      </div>
+      {isTiming && (
+        <FormDialog
+          title={`When at ${name}?`}
+          verb="Set"
+          submit={async (field) =>
+            drafts.revise({ wanted: changed({ time: field("time") || undefined }) })
+          }
+          onClose={() => setTiming(false)}
+        >
+          <label class="field">
+            {`Arrival, ${dayName(time)}`}
+            <input type="time" name="time" defaultValue={clock(time)} />
+          </label>
+        </FormDialog>
+      )}
+    </>
+  );
+}
+
+function Keeping({ stops }: { stops: PlannedStop[] }) {
+  const [isSaving, setSaving] = useState(false);
+  const toKeep = stops.map(({ place: { place_id }, time, stay_minutes, travel_minutes }) => ({
+    place_id,
+    time,
+    stay_minutes,
+    travel_minutes,
+  }));
+  const share = async () => shareFile("plan.ics", "text/calendar", await guide.calendarOf(toKeep));
+  async function save(field: (name: string) => string) {
+    await guide.savePlan(toKeep, field("name").trim());
+    toast("The plan is under Saved.");
+  }
+  return (
+    <div class="buttons even">
+      <button type="button" class="button primary" onClick={() => setSaving(true)}>
+        Save plan
+      </button>
+      <ActionButton class="button wraps" act={share}>
+        Share as a calendar file
+      </ActionButton>
+      {isSaving && (
+        <FormDialog
+          title="Save this plan"
+          verb="Save"
+          submit={save}
+          onClose={() => setSaving(false)}
+        >
+          <label class="field">
+            Name, if you like
+            <input name="name" maxLength={100} />
+          </label>
+        </FormDialog>
+      )}
+    </div>
   );
 }

@@ -1,34 +1,34 @@
 import { guide } from "../../api/guide";
 import { nameOf } from "../../lib/format";
+import { useHeld } from "../../lib/held";
+import { PlaceList } from "../../places/card";
+import { withFeedback } from "../../places/feedback";
 import { Await, Empty } from "../../ui/parts";
-import { PlaceList } from "./card";
-import { withFeedback } from "./feedback";
 import { Frame, type ViewProps } from "./frame";
-import { useHeld } from "./state";
 
-export function Similar({ me, escapedId }: ViewProps & { escapedId: string }) {
-  const load = async () => {
-    const id = decodeURIComponent(escapedId);
-    return Promise.all([guide.place(id), guide.similar(id)]);
-  };
-  const found = useHeld(() => withFeedback(load), escapedId);
+export function Similar({ me, id }: ViewProps & { id: string }) {
+  const load = () => Promise.all([guide.place(id), guide.similar(id)]);
+  const found = useHeld(() => withFeedback(load), id);
+  const [place, list] = found.data ?? [];
+  const name = place && nameOf(place);
   return (
-    <Frame me={me} isLoading={found.busy} view="Similar" entries={found.data?.[1]}>
+    <Frame
+      me={me}
+      view="Similar"
+      about={name ? `Places like ${name}` : ""}
+      entries={list?.items}
+      isLoading={found.busy}
+    >
       {(selected) => (
         <Await loaded={found}>
-          {([place, others]) =>
-            others.length ? (
-              <>
-                <p>
-                  Places like <strong>{nameOf(place)}</strong>, with their distance from it.
-                </p>
-                <PlaceList label="Similar places" entries={others} selected={selected} />
-              </>
+          {([, { items }]) =>
+            items.length ? (
+              <PlaceList label="Similar places" entries={items} selected={selected} origin={name} />
             ) : (
               <Empty
                 icon="discover"
                 title="Nothing similar"
-                text={`No other place like ${nameOf(place)} is known.`}
+                text={`No other place like ${name} is known.`}
               />
             )
           }

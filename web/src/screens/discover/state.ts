@@ -1,59 +1,31 @@
 /** What the user has chosen in Discover, which lasts from one screen to the next. */
-import { signal } from "@preact/signals";
-import { useEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../../api/client";
-import type { Kind, LatLon } from "../../api/types";
-import type { Loaded } from "../../lib/hooks";
-import { revision } from "../../lib/state";
+import { friends } from "../../api/friends";
+import { listOf } from "../../lib/format";
+import type { Destination } from "../../lib/kinds";
 import { tabSignal } from "../../lib/stored-signal";
+import { toast } from "../../ui/toast";
 
-export const KIND_NAMES = {
-  food: "Food",
-  cafe: "Cafés",
-  nightlife: "Nightlife",
-  culture: "Culture",
-  outdoors: "Outdoors",
-  sport: "Sport",
-  shopping: "Shopping",
-} satisfies Partial<Record<Kind, string>>;
-export type Destination = keyof typeof KIND_NAMES;
-export const DESTINATIONS = Object.keys(KIND_NAMES) as Destination[];
+export type Tag = [key: string, value: string | number];
+export interface Choices {
+  text: string;
+  kinds: Destination[];
+  tags: Tag[];
+  openOnly: boolean;
+}
 
-const FRESH_MS = 10 * 60_000;
-const EVENING: Destination[] = ["food", "nightlife"];
-
-/** Where the device was when the user last asked. It is never stored. */
-export const here = signal<LatLon | undefined>();
-export const kinds = tabSignal<Destination[]>("kinds", []);
-export const openOnly = tabSignal("open-only", false);
+export const NO_CHOICES: Choices = { text: "", kinds: [], tags: [], openOnly: false };
+export const choices = tabSignal("choices", NO_CHOICES);
 /** The friends who come along. */
 export const group = tabSignal<string[]>("group", []);
-export const outing = tabSignal<{ kinds: Destination[]; start?: string; exclude?: string[] }>(
-  "outing",
-  {
-    kinds: EVENING,
-  },
-);
 
-/**
- * Like `useLoad`, but a list holds still: feedback would re-rank it under the finger. Only a failed
- * or stale one is loaded again when the data changes, and none is shown under another `key`.
- */
-export function useHeld<T>(load: () => Promise<T>, key: unknown): Loaded<T> {
-  const [last, setLast] = useState<{ asked?: string; data?: T; error?: string; atMs?: number }>({});
-  const attempt = useRef({ seen: revision.value, number: 0 }).current;
-  if (attempt.seen !== revision.value) {
-    attempt.seen = revision.value;
-    if (last.error || Date.now() - (last.atMs ?? Infinity) > FRESH_MS) attempt.number += 1;
+/** The group, without anyone who has ended the friendship since it was chosen. */
+export async function stillFriends(): Promise<string[]> {
+  if (!group.peek().length) return [];
+  const names = (await friends.list()).flatMap((one) => (one.state === "friend" ? one.user : []));
+  const gone = group.peek().filter((name) => !names.includes(name));
+  if (gone.length) {
+    group.value = group.peek().filter((name) => names.includes(name));
+    toast(`You are no longer friends with ${listOf(gone)}, so this is without them.`);
   }
-  const asked = JSON.stringify([key, attempt.number]);
-  useEffect(() => {
-    let isCurrent = true;
-    load().then(
-      (data) => isCurrent && setLast({ asked, data, atMs: Date.now() }),
-      (error) => isCurrent && setLast({ asked, error: messageOf(error) }),
-    );
-    return () => void (isCurrent = false);
-  }, [asked]);
-  return last.asked === asked ? { ...last, busy: false } : { busy: true };
+  return group.peek();
 }

@@ -4,7 +4,7 @@ import { type Loaded, useLoad } from "../../lib/hooks";
 import { Dialog, FormDialog } from "../../ui/dialog";
 import { Await, Lines, Section } from "../../ui/parts";
 import { group } from "../discover/state";
-import { PlaceRows, WhatIsShared } from "./sharing";
+import { DAILY_WAIT, PlaceRows, WhatIsShared } from "./sharing";
 
 const STATES: Record<string, { about: string | null; leave: string }> = {
   friend: { about: null, leave: "Remove" },
@@ -13,10 +13,11 @@ const STATES: Record<string, { about: string | null; leave: string }> = {
 };
 
 /** Each change is asked again by name, since the list can change under the finger. */
-export function People({ people }: { people: Loaded<Friend[]> }) {
+export function People({ people, tick }: { people: Loaded<Friend[]>; tick: number }) {
   const [asked, setAsked] = useState<{ about: "places" | "confirm" | "leave"; friend: Friend }>();
   const close = () => setAsked(undefined);
   const name = asked?.friend.user ?? "";
+  const isFriend = people.data?.some((one) => one.user === name && one.state === "friend");
   const leaving = (friend: Friend) => STATES[friend.state]?.leave ?? "Remove";
   const button = (text: string, about: "places" | "confirm" | "leave", friend: Friend) => (
     <button
@@ -55,7 +56,9 @@ export function People({ people }: { people: Loaded<Friend[]> }) {
           )
         }
       </Await>
-      {asked?.about === "places" && <TheirPlaces name={name} onClose={close} />}
+      {asked?.about === "places" && isFriend && (
+        <TheirPlaces name={name} tick={tick} onClose={close} />
+      )}
       {asked?.about === "confirm" && (
         <FormDialog
           title={`Be friends with ${name}?`}
@@ -85,8 +88,8 @@ export function People({ people }: { people: Loaded<Friend[]> }) {
   );
 }
 
-function TheirPlaces({ name, onClose }: { name: string; onClose: () => void }) {
-  const places = useLoad(() => friends.placesOf(name));
+function TheirPlaces({ name, tick, onClose }: { name: string; tick: number; onClose: () => void }) {
+  const places = useLoad(() => friends.placesOf(name), name, tick);
   return (
     <Dialog title={`Where ${name} goes`} onClose={onClose}>
       <Await loaded={places}>
@@ -94,6 +97,7 @@ function TheirPlaces({ name, onClose }: { name: string; onClose: () => void }) {
           found.length ? <PlaceRows places={found} /> : <p class="soft">No place to show yet.</p>
         }
       </Await>
+      <p class="soft">{DAILY_WAIT}</p>
     </Dialog>
   );
 }

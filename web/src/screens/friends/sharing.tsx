@@ -2,15 +2,18 @@
 import { useState } from "preact/hooks";
 import { friends } from "../../api/friends";
 import type { Place } from "../../api/types";
-import { categoryOf, count, joinWithDots, nameOf } from "../../lib/format";
+import { categoryOf, count, joinWithDots, listOf, nameOf } from "../../lib/format";
 import { useLoad } from "../../lib/hooks";
 import { clock, dayName, shortDate } from "../../lib/time";
+import { pageOf } from "../../places/card";
 import { ActionButton } from "../../ui/action-button";
 import { Badge } from "../../ui/icon";
 import { Await, Lines, Section } from "../../ui/parts";
 import { group } from "../discover/state";
 
 const MOST_IN_GROUP = 20;
+export const DAILY_WAIT =
+  "New places show to friends once a day, after a wait of up to two days, so that nobody can tell where you are now.";
 
 export function WhatIsShared() {
   return (
@@ -18,7 +21,7 @@ export function WhatIsShared() {
       Friends see the places you go to that are listed as cafés, restaurants, parks and such, with
       no times or counts, and the routines that you share with them. They never see where you are,
       your Home or Work, any place that is listed as something else or as nothing, or a place or
-      area that you hide.
+      area that you hide. {DAILY_WAIT}
     </p>
   );
 }
@@ -34,11 +37,7 @@ export function PlaceRows({ places, action }: RowsProps) {
     <ul class="rows">
       {places.map((place) => (
         <li key={place.id}>
-          <a
-            class="row plain"
-            href={`#/discover/similar/${encodeURIComponent(place.id)}`}
-            title="Similar places"
-          >
+          <a class="row plain" href={pageOf(place.id)}>
             <Badge kind={place.kind} />
             <Lines title={nameOf(place)} about={joinWithDots(categoryOf(place), place.address)} />
           </a>
@@ -57,9 +56,16 @@ export function PlaceRows({ places, action }: RowsProps) {
   );
 }
 
-export function Visible({ hasFriends }: { hasFriends: boolean }) {
-  const found = useLoad(() =>
-    Promise.all([friends.sharedPlaces(false), friends.sharedPlaces(true), friends.hiddenPlaces()]),
+export function Visible({ hasFriends, tick }: { hasFriends: boolean; tick: number }) {
+  const found = useLoad(
+    () =>
+      Promise.all([
+        friends.sharedPlaces(false),
+        friends.sharedPlaces(true),
+        friends.hiddenPlaces(),
+      ]),
+    null,
+    tick,
   );
   return (
     <Section icon="eye" title="What friends can see">
@@ -94,8 +100,8 @@ export function Visible({ hasFriends }: { hasFriends: boolean }) {
   );
 }
 
-export function SharedRoutines() {
-  const routines = useLoad(friends.routines);
+export function SharedRoutines({ tick }: { tick: number }) {
+  const routines = useLoad(friends.routines, null, tick);
   return (
     <Section icon="routines" title="Shared routines">
       <Await loaded={routines}>
@@ -107,8 +113,7 @@ export function SharedRoutines() {
                   <Lines
                     title={description}
                     about={joinWithDots(
-                      users.length > 2 &&
-                        `With ${new Intl.ListFormat("en").format(users.slice(1))}`,
+                      users.length > 2 && `With ${listOf(users.slice(1))}`,
                       next
                         ? `Next: ${dayName(next)} at ${clock(next)}`
                         : `Last met ${shortDate(until)}`,

@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import { api } from "../../api";
 import type { Edit, Import } from "../../api/types";
-import { areaName, joinWithDots } from "../../lib/format";
+import { areaName, importOutcome, joinWithDots } from "../../lib/format";
 import { useLoad } from "../../lib/hooks";
 import { clock, clockIn, shortDate, spanText } from "../../lib/time";
 import { ActionButton } from "../../ui/action-button";
@@ -94,11 +94,7 @@ function Imports({ zone }: { zone: string | null }) {
   const [undoing, setUndoing] = useState<Import>();
   const about = ({ time, added, duplicate }: Import) => {
     const local = clockIn(zone, Date.parse(time));
-    return joinWithDots(
-      `${shortDate(local)}, ${clock(local)}`,
-      `${added.toLocaleString()} added`,
-      duplicate > 0 && `${duplicate.toLocaleString()} already here`,
-    );
+    return joinWithDots(`${shortDate(local)}, ${clock(local)}`, importOutcome(added, duplicate));
   };
   return (
     <Section icon="upload" title="Imports">

@@ -1,9 +1,9 @@
 /** Correcting and deleting the past. */
 import { useState } from "preact/hooks";
 import { api } from "../../api";
-import type { Position, SpanContents, Visit } from "../../api/types";
+import type { Place, Position, Scope, SpanContents, Visit } from "../../api/types";
 import { count, nameOf } from "../../lib/format";
-import { useLoad } from "../../lib/hooks";
+import { useAction, useLoad } from "../../lib/hooks";
 import {
   addDays,
   clock,
@@ -25,28 +25,28 @@ interface Props {
   visit: Visit;
   title: string;
   /** Where the fixes put it, which a wrong place may be some way from. */
-  spot: Position;
+  stay?: Position;
   onClose: () => void;
 }
 
-export function EditVisit({ visit, title, spot, onClose }: Props) {
+export function EditVisit({ visit, title, stay, onClose }: Props) {
   const [step, setStep] = useState<"correct" | "delete">();
+  const [chosen, setChosen] = useState<Place>();
+  async function move(place: Place, scope: Scope) {
+    const { visits_changed: changed } = await api.correctVisit(visit.id, place.id, scope);
+    const name = nameOf(place);
+    toast(changed ? `Moved ${count(changed, "visit")} to ${name}.` : `The visit is at ${name}.`);
+    onClose();
+  }
+  if (chosen) return <HowMany place={chosen} move={move} onClose={onClose} />;
   if (step === "correct") {
+    const { lat, lon } = stay ?? visit;
     return (
       <PlacePicker
         title="Where were you?"
-        near={[spot.lat, spot.lon]}
-        position={async () => [spot.lat, spot.lon]}
-        pick={(place) =>
-          api.correctVisit(visit.id, place.id).then(({ visits_changed: changed }) => {
-            toast(
-              changed
-                ? `Moved ${count(changed, "visit")} to ${nameOf(place)}.`
-                : `The visit is at ${nameOf(place)}.`,
-            );
-          })
-        }
-        onClose={onClose}
+        spot={[lat, lon]}
+        pick={async (place) => (stay ? setChosen(place) : move(place, "visit"))}
+        onClose={() => setStep(undefined)}
       />
     );
   }
@@ -72,6 +72,33 @@ export function EditVisit({ visit, title, spot, onClose }: Props) {
       <button type="button" class="button danger-tinted" onClick={() => setStep("delete")}>
         Delete the visit
       </button>
+    </Dialog>
+  );
+}
+
+function HowMany(props: {
+  place: Place;
+  move: (place: Place, scope: Scope) => Promise<void>;
+  onClose: () => void;
+}) {
+  const { place, move, onClose } = props;
+  const { run, busy, error } = useAction();
+  const choice = (text: string, scope: Scope) => (
+    <button
+      type="button"
+      class="button"
+      aria-disabled={busy}
+      onClick={() => run(() => move(place, scope))}
+    >
+      {text}
+    </button>
+  );
+  return (
+    <Dialog title="Just this one, or all here?" onClose={onClose}>
+      <p>{`If ${nameOf(place)} is nearby, your other stays at this spot can move to it too, and later ones will follow.`}</p>
+      <Problem text={error} />
+      {choice("Just this one", "visit")}
+      {choice("All here", "spot")}
     </Dialog>
   );
 }

@@ -1,5 +1,5 @@
 /** A day's visits and stays, merged into one timeline. */
-import type { Day, Kind, Position, Stay, Visit } from "../../api/types";
+import type { Day, Edit, Kind, Position, Stay, Visit } from "../../api/types";
 import { nameOf } from "../../lib/format";
 import { placeKind } from "../../lib/kinds";
 
@@ -11,8 +11,9 @@ export interface Stop extends Position {
   start: string;
   end: string | null;
   ongoing: boolean;
-  /** Missing for a stay whose visit was deleted. */
   visit?: Visit;
+  /** For a stay whose visit the user has deleted. */
+  deletion?: Edit;
   stay?: Stay;
   area?: Day["areas"][string];
 }
@@ -20,11 +21,11 @@ export interface Stop extends Position {
 // People check in as they walk up, a little before the fixes settle.
 const EARLY_MS = 5 * 60_000;
 
-const contains = (stay: Stay, visit: Visit) =>
+const contains = (stay: Stay, visit: Pick<Visit, "time" | "end">) =>
   Date.parse(stay.start) <= Date.parse(visit.end ?? visit.time) + (visit.end ? 0 : EARLY_MS) &&
   Date.parse(visit.time) <= Date.parse(stay.end);
 
-export function stopsOf({ visits, stays, areas }: Day): Stop[] {
+export function stopsOf({ visits, stays, areas }: Day, edits: Edit[]): Stop[] {
   const visited = visits.map((visit) => {
     const stay = stays.findLast((one) => contains(one, visit));
     const { id, lat, lon, time: start } = visit;
@@ -39,7 +40,13 @@ export function stopsOf({ visits, stays, areas }: Day): Stop[] {
   });
   const others = stays
     .filter((stay) => !visits.some((visit) => contains(stay, visit)))
-    .map((stay) => ({ ...stay, id: stay.start, title: "A stay with no visit", kind: null }));
+    .map((stay) => {
+      const deletion = edits.find(
+        ({ kind, time, end }) => kind === "deleted_visit" && time && contains(stay, { time, end }),
+      );
+      const title = deletion ? "A visit that you deleted" : "A stay with no visit";
+      return { ...stay, id: stay.start, title, kind: null, deletion };
+    });
   return [...visited, ...others]
     .sort((a, b) => Date.parse(a.start) - Date.parse(b.start))
     .map((stop, index) => ({ ...stop, number: index + 1 }));

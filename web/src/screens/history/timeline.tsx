@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
-import type { Day } from "../../api/types";
+import { api } from "../../api";
+import type { Day, Trip } from "../../api/types";
 import { categoryOf, joinWithDots } from "../../lib/format";
 import {
   addDays,
@@ -12,10 +13,13 @@ import {
   relativeDayName,
   weekday,
 } from "../../lib/time";
+import { pageOf } from "../../places/card";
+import { ActionButton } from "../../ui/action-button";
 import { Badge, Icon } from "../../ui/icon";
 import { Lines } from "../../ui/parts";
 import { DeleteSpan, EditVisit } from "./edits";
 import type { Stop } from "./stops";
+import { TripRow } from "./trip";
 
 /** A stay whose last fix is older than this is not known to be going on. */
 const LIVE_MINUTES = 180;
@@ -64,34 +68,22 @@ export function DayPicker({ date, day, zone }: { date: string; day?: Day; zone: 
   );
 }
 
-export function Timeline({ day, stops }: { day: Day; stops: Stop[] }) {
+export function Timeline({ day, stops, trips }: { day: Day; stops: Stop[]; trips: Trip[] }) {
   const [editing, setEditing] = useState<Stop>();
   const [isDeleting, setDeleting] = useState(false);
+  // A trip from a check-in starts at that very moment, so the stop must come first in a tie.
+  const rows = [...stops, ...trips].sort((a, b) => Date.parse(a.start) - Date.parse(b.start));
   return (
     <>
-      {stops.length ? (
+      {rows.length ? (
         <ol class="card timeline" aria-label="Timeline">
-          {stops.map((stop) => (
-            <li key={stop.id} class="row" data-pin={stop.id}>
-              <time dateTime={stop.start}>
-                {dayOf(stop.start) !== day.day && <small>{weekday(stop.start)} </small>}
-                {clock(stop.start)}
-              </time>
-              <Badge kind={stop.kind} number={stop.number} />
-              <Lines title={stop.title} about={about(stop)} />
-              {stop.area?.hidden && <span class="tag">Hidden</span>}
-              {stop.visit && (
-                <button
-                  type="button"
-                  class="round quiet"
-                  aria-label={`Edit the visit to ${stop.title}`}
-                  onClick={() => setEditing(stop)}
-                >
-                  <Icon name="edit" />
-                </button>
-              )}
-            </li>
-          ))}
+          {rows.map((row) =>
+            "legs" in row ? (
+              <TripRow key={`trip ${row.start}`} trip={row} />
+            ) : (
+              <StopRow key={row.id} stop={row} day={day.day} onEdit={() => setEditing(row)} />
+            ),
+          )}
         </ol>
       ) : (
         <p class="note">
@@ -107,7 +99,7 @@ export function Timeline({ day, stops }: { day: Day; stops: Stop[] }) {
         <EditVisit
           visit={editing.visit}
           title={editing.title}
-          spot={editing.stay ?? editing.visit}
+          stay={editing.stay}
           onClose={() => setEditing(undefined)}
         />
       )}
@@ -116,11 +108,49 @@ export function Timeline({ day, stops }: { day: Day; stops: Stop[] }) {
   );
 }
 
-function about({ visit, title, area, start, end, ongoing }: Stop): string {
-  const minutes = end ? minutesBetween(start, end) : 0;
-  const isLive = end && minutesBetween(end, new Date().toISOString()) < LIVE_MINUTES;
-  const open = !ongoing ? "" : isLive ? " so far" : ", until the data ends";
-  const length = minutes >= 1 ? `${duration(minutes)}${open}` : "Check-in";
+function StopRow({ stop, day, onEdit }: { stop: Stop; day: string; onEdit: () => void }) {
+  const { visit, deletion } = stop;
+  const lines = <Lines title={stop.title} about={about(stop, day)} />;
+  return (
+    <li class="row" data-pin={stop.id}>
+      <time dateTime={stop.start}>
+        {dayOf(stop.start) !== day && <small>{weekday(stop.start)} </small>}
+        {clock(stop.start)}
+      </time>
+      <Badge kind={stop.kind} number={stop.number} />
+      {visit ? (
+        <a class="plain grow" href={pageOf(visit.place_id)}>
+          {lines}
+        </a>
+      ) : (
+        lines
+      )}
+      {stop.area?.hidden && <span class="tag">Hidden</span>}
+      {visit && (
+        <button
+          type="button"
+          class="round quiet"
+          aria-label={`Edit the visit to ${stop.title}`}
+          onClick={onEdit}
+        >
+          <Icon name="edit" />
+        </button>
+      )}
+      {deletion && (
+        <ActionButton class="button small" act={() => api.undoEdit(deletion.id)}>
+          Restore
+        </ActionButton>
+      )}
+    </li>
+  );
+}
+
+function about({ visit, title, area, start, end, ongoing }: Stop, day: string): string {
   const within = area?.is_named && area.name !== title && `In ${area.name}`;
-  return joinWithDots(length, visit && categoryOf(visit), within);
+  const minutes = end ? minutesBetween(start, end) : 0;
+  if (!end || minutes < 1) return joinWithDots("Check-in", visit && categoryOf(visit), within);
+  const isLive = minutesBetween(end, new Date().toISOString()) < LIVE_MINUTES;
+  const until = `, until ${dayOf(end) === day ? "" : `${weekday(end)} `}${clock(end)}`;
+  const ending = !ongoing ? until : isLive ? " so far" : ", until the data ends";
+  return joinWithDots(`${duration(minutes)}${ending}`, visit && categoryOf(visit), within);
 }

@@ -12,12 +12,12 @@ import { dayOf, todayAt } from "../../lib/time";
 import { MapScreen } from "../../map";
 import type { Pin } from "../../map/pins";
 import { HistoryEnd } from "../../ui/history-end";
-import { Await, Heading, Views } from "../../ui/parts";
+import { Await, Heading } from "../../ui/parts";
+import { TodayViews } from "../today/views";
 import { Legend, RoutineCard } from "./routine";
 import { TooLittle } from "./too-little";
 import { Week } from "./week";
 
-const VIEWS = { "Your routines": "#/routines", "The coming week": "#/routines/week" };
 const chosen = tabSignal<string>("forecast-day");
 
 export function Routines() {
@@ -35,7 +35,7 @@ export function Routines() {
   return (
     <MapScreen me={me} pins={pins} selected={selected ?? pins[0]?.id} onSelect={setSelected}>
       <Heading title="Routines" />
-      <Views links={VIEWS} current={Number(isWeek)} />
+      <TodayViews current={isWeek ? "Week" : "Routines"} />
       <HistoryEnd me={me} />
       {isWeek ? (
         <Await loaded={forecast}>

@@ -10,7 +10,7 @@ import { ActionButton } from "../../ui/action-button";
 import { Dialog, FormDialog } from "../../ui/dialog";
 import { Await, Lines, Section } from "../../ui/parts";
 import { Copyable, LoopbackWarning, QrCode } from "../../ui/share";
-import { EndOthers, EndToken, TokenLines } from "./ending";
+import { codeOf, EndOthers, EndToken, TokenLines } from "./ending";
 
 export function Devices() {
   const [link, setLink] = useState<IssuedToken>();
@@ -48,7 +48,11 @@ export function Devices() {
                     {token.id === own.id ? (
                       <Lines
                         title="This device"
-                        about={joinWithDots(token.label, `Signed in ${ago(token.created)}`)}
+                        about={joinWithDots(
+                          token.label,
+                          codeOf(token),
+                          `Signed in ${ago(token.created)}`,
+                        )}
                       />
                     ) : (
                       <TokenLines token={token} />

@@ -17,6 +17,9 @@ const KINDS: Partial<Record<Token["kind"], string>> = {
 
 const titleOf = (token: Token) => token.label || (KINDS[token.kind] ?? "Key");
 
+/** Tells two phones of one make apart. */
+export const codeOf = ({ id }: Token) => `Code ${id.slice(-4).toUpperCase()}`;
+
 export function TokenLines({ token }: { token: Token }) {
   const { kind, label, created, made_by, maker_label, maker_ended } = token;
   const maker = `${maker_label ?? "another token"}${maker_ended ? ", now signed out" : ""}`;
@@ -24,6 +27,7 @@ export function TokenLines({ token }: { token: Token }) {
     <Lines
       title={titleOf(token)}
       about={joinWithDots(
+        kind === "session" && codeOf(token),
         kind !== "session" && label !== "" && KINDS[kind],
         `${kind === "session" ? "Signed in" : "Made"} ${ago(created)}`,
         made_by !== null && `${kind === "session" ? "With a link from" : "By"} ${maker}`,

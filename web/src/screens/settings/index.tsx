@@ -16,6 +16,11 @@ export function Settings() {
       <Heading title="Settings" about={`Signed in as ${user.value}`} />
       <div class="columns">
         <div class="stack">
+          <Section icon="collect" title="Your locations">
+            <a class="button tinted wraps" href="#/collect">
+              Record, connect a tracker or import
+            </a>
+          </Section>
           <Notifications />
           <Section icon="map" title="Map">
             <Switch label="Show streets" on={hasTiles} onChange={setTiles} />

@@ -2,11 +2,13 @@
 import { useState } from "preact/hooks";
 import { api } from "../../api";
 import type { PushResult, Subscribed, Token } from "../../api/types";
+import { joinWithDots } from "../../lib/format";
 import { type useAction, useLoad, useTick } from "../../lib/hooks";
 import { dropSubscription, subscribe, subscription } from "../../lib/push";
 import { idOf } from "../../lib/subscription";
 import { ActionButton } from "../../ui/action-button";
 import { Await, Lines, Problem } from "../../ui/parts";
+import { codeOf } from "./ending";
 
 interface Device {
   name: string;
@@ -80,7 +82,10 @@ export function PushDevices({ subscribing }: { subscribing: ReturnType<typeof us
               const { name, token, subscribed } = device;
               return (
                 <li key={subscribed?.id ?? token?.id} class="row">
-                  <Lines title={name} about={stateOf(device)} />
+                  <Lines
+                    title={name}
+                    about={joinWithDots(stateOf(device), token && codeOf(token))}
+                  />
                   {subscribed && (
                     <ActionButton
                       class="button small"

@@ -5,24 +5,27 @@ import { api } from "../../api";
 import { guide } from "../../api/guide";
 import type { Overview } from "../../api/types";
 import { count } from "../../lib/format";
+import { useHeld } from "../../lib/held";
 import { useLoad, useTick } from "../../lib/hooks";
+import { freshHere, here, originName, timesLocated } from "../../lib/position";
 import { route } from "../../lib/state";
 import { shortDate } from "../../lib/time";
+import { PlaceList } from "../../places/card";
+import { withFeedback } from "../../places/feedback";
+import { LocateButton } from "../../ui/locate";
 import { Await, Empty, Heading } from "../../ui/parts";
 import { Import } from "../collect/import";
 import { Trackers } from "../collect/trackers";
-import { PlaceList } from "../discover/card";
-import { withFeedback } from "../discover/feedback";
-import { LocateButton } from "../discover/locate";
-import { here, useHeld } from "../discover/state";
 import { received } from "../friends/received";
 import { Legend, RoutineCard } from "../routines/routine";
 import { fetchesDone, placeFetch } from "./place-fetch";
-import { ENOUGH_PLACES, TownPlaces, useTowns } from "./town-places";
+import { Taste } from "./taste";
+import { ENOUGH_PLACES, Towns, useTowns } from "./town-places";
 
 const STEPS = [
   { path: "history", name: "History", title: "Welcome", Step: BringHistory },
   { path: "places", name: "Places", title: "Name your stops", Step: GetPlaces },
+  { path: "likes", name: "Likes", title: "What do you like?", Step: GiveTaste },
   { path: "routines", name: "Routines", title: "Your routines", Step: SeeRoutines },
   { path: "suggestion", name: "Go", title: "Worth a try", Step: FirstSuggestion },
 ] as const;
@@ -41,9 +44,7 @@ export function Opening() {
       )
       .then(
         (path) =>
-          isWanted &&
-          !location.hash.includes("/") &&
-          location.replace(`#/${received.value ? "friends" : path}`),
+          isWanted && !route.value[0] && location.replace(`#/${received.value ? "friends" : path}`),
       );
     return () => void (isWanted = false);
   }, []);
@@ -116,16 +117,29 @@ function BringHistory() {
 }
 
 function GetPlaces() {
-  const towns = useTowns(here.value);
+  const towns = useTowns();
   const isReady =
     placeFetch.value?.state === "done" || (towns.data?.items[0]?.places ?? 0) >= ENOUGH_PLACES;
   return (
     <>
       <p>Places give your stops their names, and are what nextstop suggests.</p>
-      <TownPlaces near={here.value} towns={towns} />
-      <Onward to="start/routines" isReady={isReady}>
+      <Towns towns={towns} />
+      <Onward to="start/likes" isReady={isReady}>
         {isReady ? "Continue" : "Skip for now"}
       </Onward>
+    </>
+  );
+}
+
+function GiveTaste() {
+  return (
+    <>
+      <Taste />
+      <div class="onward">
+        <Onward to="start/routines" isReady>
+          Continue
+        </Onward>
+      </div>
     </>
   );
 }
@@ -165,21 +179,21 @@ function SeeRoutines() {
 }
 
 function FirstSuggestion() {
-  const near = here.value;
-  const found = useHeld(
-    () => withFeedback(() => guide.discover({ n: SHOWN, near })),
-    [near, fetchesDone.value],
-  );
+  const found = useHeld(async () => {
+    const from = await freshHere();
+    const { items } = await withFeedback(() => guide.discover({ n: SHOWN, near: from?.at }));
+    return { places: items, from };
+  }, [timesLocated.value, fetchesDone.value]);
   return (
     <>
       <Await loaded={found}>
-        {(places) =>
+        {({ places, from }) =>
           places.length ? (
             <>
               <p>
                 Places that you have not been to. Like or dislike them, and the next list learns.
               </p>
-              <PlaceList label="Suggestions" entries={places} />
+              <PlaceList label="Suggestions" entries={places} origin={originName(from)} />
             </>
           ) : (
             <Empty
@@ -192,7 +206,9 @@ function FirstSuggestion() {
           )
         }
       </Await>
-      {!near && found.data?.every((place) => place.distance_m === null) && <LocateButton />}
+      {!here.value && found.data?.places.every((place) => place.distance_m === null) && (
+        <LocateButton />
+      )}
       <Onward to="discover" isReady>
         Discover more
       </Onward>

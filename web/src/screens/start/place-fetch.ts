@@ -26,6 +26,9 @@ export async function resumeFetch(): Promise<void> {
   if (latest && latest.state !== "done" && !placeFetch.value) await follow(async () => latest);
 }
 
+/** Its job then ends, which `follow` sees. */
+export const cancelFetch = () => api.undoImport(placeFetch.value?.id ?? "");
+
 async function follow(start: () => Promise<Job>): Promise<void> {
   if (isUnderWay(placeFetch.value)) return;
   placeFetch.value = { state: "waiting" };

@@ -1,12 +1,13 @@
 /** Getting a town's places: what is known, what a fetch would send, and how it is going. */
 import { useEffect } from "preact/hooks";
 import { type Box, guide, type Town } from "../../api/guide";
-import type { LatLon } from "../../api/types";
 import { count } from "../../lib/format";
 import { useLoad } from "../../lib/hooks";
+import { freshHere, here, timesLocated } from "../../lib/position";
+import { ActionButton } from "../../ui/action-button";
+import { LocateButton } from "../../ui/locate";
 import { Await, Problem, Section } from "../../ui/parts";
-import { LocateButton } from "../discover/locate";
-import { fetchPlaces, isUnderWay, placeFetch, resumeFetch } from "./place-fetch";
+import { cancelFetch, fetchPlaces, isUnderWay, placeFetch, resumeFetch } from "./place-fetch";
 
 /** With fewer, a town has only what check-ins have brought, and fetching is the thing to do. */
 export const ENOUGH_PLACES = 50;
@@ -20,9 +21,12 @@ function described({ south, west, north, east }: Box): string {
   return `${wide} by ${high} km, from ${lat} and ${degrees(west, "EW")} to ${degrees(east, "EW")}`;
 }
 
-export const useTowns = (near?: LatLon) => useLoad(() => guide.towns(near), near);
+export const useTowns = () =>
+  useLoad(async () => guide.towns((await freshHere())?.at), timesLocated.value);
 
-export function TownPlaces({ near, towns }: { near?: LatLon; towns: ReturnType<typeof useTowns> }) {
+export const TownPlaces = () => <Towns towns={useTowns()} />;
+
+export function Towns({ towns }: { towns: ReturnType<typeof useTowns> }) {
   useEffect(() => void resumeFetch().catch(() => {}), []); // `towns` reports a lost connection
   return (
     <Section icon="map" title="Places in your town">
@@ -33,14 +37,14 @@ export function TownPlaces({ near, towns }: { near?: LatLon; towns: ReturnType<t
               <TownOffer
                 town={main}
                 host={overpass}
-                where={near ? "around you" : "where you go most"}
+                where={here.value ? "around you" : "where you go most"}
                 isMain
               />
               <FetchProgress />
               {!overpass && main.places < ENOUGH_PLACES && (
                 <p class="note">
-                  Fetching places is off on this server. Whoever runs it can allow it with{" "}
-                  <code>--overpass</code>, or import an OpenStreetMap extract of your town.
+                  Fetching places is off on this server. Whoever runs it can allow it, or import an
+                  OpenStreetMap extract of your town.
                 </p>
               )}
               {overpass && others.length > 0 && (
@@ -124,6 +128,11 @@ function FetchProgress() {
           aria-label="Fetching places"
           value={job?.progress ?? undefined}
         />
+      )}
+      {isUnderWay(job) && job?.id && (
+        <ActionButton class="button small" act={cancelFetch}>
+          Cancel
+        </ActionButton>
       )}
       {job?.state === "failed" && <Problem text={job.error} />}
     </>

@@ -1,9 +1,8 @@
 import { useState } from "preact/hooks";
-import { messageOf } from "../../api/client";
-import { locate } from "../../lib/recorder";
-import { Icon } from "../../ui/icon";
-import { toast } from "../../ui/toast";
-import { here } from "./state";
+import { messageOf } from "../api/client";
+import { locate, timesLocated } from "../lib/position";
+import { Icon } from "./icon";
+import { toast } from "./toast";
 
 export function LocateButton({ brief }: { brief?: boolean }) {
   const [isBusy, setBusy] = useState(false);
@@ -11,7 +10,8 @@ export function LocateButton({ brief }: { brief?: boolean }) {
     if (isBusy) return;
     setBusy(true);
     try {
-      here.value = await locate();
+      await locate();
+      timesLocated.value += 1;
     } catch (error) {
       toast(messageOf(error));
     }
@@ -20,7 +20,7 @@ export function LocateButton({ brief }: { brief?: boolean }) {
   return (
     <button
       type="button"
-      class={brief ? "round" : "button primary"}
+      class={`${brief ? "round" : "button primary"} ${isBusy ? "busy" : ""}`}
       aria-label={brief ? "Use my location" : undefined}
       title={brief ? "Use my location" : undefined}
       aria-disabled={isBusy}

@@ -1,8 +1,8 @@
 /** Likes, dislikes and saves. A tap shows at once, and is sent in its turn. */
 import { signal } from "@preact/signals";
-import { messageOf } from "../../api/client";
-import { type Feedback, guide } from "../../api/guide";
-import { toast } from "../../ui/toast";
+import { messageOf } from "../api/client";
+import { type Feedback, guide } from "../api/guide";
+import { toast } from "../ui/toast";
 
 const VERDICTS = ["like", "dislike", "save"] as const;
 export type Verdict = (typeof VERDICTS)[number];
@@ -12,6 +12,7 @@ type Tap = { place: string; kind: Verdict; isOn: boolean };
 /** What the server last said, by place, and the taps that it has yet to confirm. */
 const stored = signal(new Map<string, Verdict[]>());
 const unsent = signal<Tap[]>([]);
+let isRequested = false;
 let sending: Promise<unknown> = Promise.resolve();
 
 /** A dislike stands in front of a like or a save, and they end it. */
@@ -35,9 +36,14 @@ async function read(): Promise<Feedback[]> {
 
 /** In turn with the taps, so that it can neither miss one nor overwrite a later one. */
 export function loadFeedback(): Promise<Feedback[]> {
+  isRequested = true;
   const said = sending.then(read);
   sending = said.catch(() => {});
   return said;
+}
+
+export function loadFeedbackOnce(): void {
+  if (!isRequested) loadFeedback().catch(() => (isRequested = false));
 }
 
 /** Asks for a list once earlier taps count, and has each place's feedback by when it shows. */

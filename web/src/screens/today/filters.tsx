@@ -1,10 +1,7 @@
-import { useState } from "preact/hooks";
 import { api } from "../../api";
 import type { RecommendRequest } from "../../api/types";
 import { useLoad } from "../../lib/hooks";
-import { clock, clockIn, weekday } from "../../lib/time";
-import { FormDialog } from "../../ui/dialog";
-import { Icon } from "../../ui/icon";
+import { TimeChip } from "../../ui/chips";
 
 const FAMILIARITY = [
   ["All", undefined],
@@ -22,7 +19,6 @@ interface Props {
 
 export function Filters({ request, updateRequest, zone, hasOrigin }: Props) {
   const categories = useLoad(api.categories).data ?? [];
-  const [isChoosing, setChoosing] = useState(false);
   const { at, only, category, radius_km } = request;
   return (
     <div class="filters">
@@ -38,16 +34,13 @@ export function Filters({ request, updateRequest, zone, hasOrigin }: Props) {
           </button>
         ))}
       </fieldset>
-      <button
-        type="button"
-        class={`chip ${at ? "on" : ""}`}
-        title={at ? "Back to now" : "Choose a time"}
-        onClick={() => (at ? updateRequest({ at: undefined }) : setChoosing(true))}
-      >
-        {!at && <Icon name="history" />}
-        {at ? `${weekday(at)} ${clock(at)}` : "Now"}
-        {at && <Icon name="close" />}
-      </button>
+      <TimeChip
+        at={at ?? undefined}
+        zone={zone}
+        question="When are you going?"
+        verb="Show places"
+        onChange={(time) => updateRequest({ at: time })}
+      />
       <select
         class={`chip ${category ? "on" : ""}`}
         aria-label="Category"
@@ -81,25 +74,6 @@ export function Filters({ request, updateRequest, zone, hasOrigin }: Props) {
           <option key={km} value={km}>{`≤ ${km} km`}</option>
         ))}
       </select>
-      {isChoosing && (
-        <FormDialog
-          title="When are you going?"
-          verb="Show places"
-          submit={async (field) => updateRequest({ at: field("at") })}
-          onClose={() => setChoosing(false)}
-        >
-          <label class="field">
-            Local time
-            <input
-              type="datetime-local"
-              name="at"
-              required
-              max="2099-12-31T00:00"
-              defaultValue={`${clockIn(zone, Date.now() + 3_600_000).slice(0, 14)}00`}
-            />
-          </label>
-        </FormDialog>
-      )}
     </div>
   );
 }

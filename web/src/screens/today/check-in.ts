@@ -8,6 +8,9 @@ import { storedSignal } from "../../lib/stored-signal";
 
 /** After this long, a tap at the same place is a new check-in and not a retry. */
 const RETRY_MS = 10 * 60_000;
+/** The same, for a check-in that was confirmed. */
+const REPEAT_MS = 60_000;
+const SECOND_TAP_MS = 1200;
 
 export interface NamedCheckIn extends CheckIn {
   name: string;
@@ -17,6 +20,12 @@ export interface NamedCheckIn extends CheckIn {
 const stored = storedSignal("check-ins");
 /** The ids of first tries that are on their way. */
 const sending = signal<string[]>([]);
+let latest: { checkIn: NamedCheckIn; atMs: number } | undefined;
+
+const ageOfLatest = () => Date.now() - (latest?.atMs ?? 0);
+
+/** A check-in has just reordered the list, so the finger may be on another card. */
+export const isSecondTap = () => ageOfLatest() < SECOND_TAP_MS;
 
 /** The server may have stored these, though no reply said so. */
 const unconfirmed = (): NamedCheckIn[] => JSON.parse(stored.value ?? "[]");
@@ -30,6 +39,8 @@ export function forget({ client_id }: NamedCheckIn): void {
 }
 
 export async function checkInAt(place_id: string, name: string): Promise<NamedCheckIn> {
+  if (latest?.checkIn.place_id === place_id && ageOfLatest() < REPEAT_MS)
+    return send(latest.checkIn);
   const earlier = unconfirmed().find(
     (one) => one.place_id === place_id && Date.now() - Date.parse(one.time) < RETRY_MS,
   );
@@ -54,5 +65,11 @@ export async function send(checkIn: NamedCheckIn): Promise<NamedCheckIn> {
     throw error;
   }
   forget(checkIn);
+  latest = { checkIn, atMs: Date.now() };
   return checkIn;
+}
+
+export function takeBack(checkIn: NamedCheckIn) {
+  latest = undefined;
+  return api.takeBackCheckIn(checkIn);
 }
