@@ -65,7 +65,7 @@ def test_names_stay_text_in_the_terminal(run, engine):
         (["train", "--model", "gpt"], "no model called"),
         (["recommend", "me", "--at", "soon"], "--at takes a time"),
         (["recommend", "me", "--near", "1,2,3"], "--near takes LAT,LON"),
-        (["recommend", "me", "--near", "1"], "nor the id of a place"),
+        (["recommend", "me", "--near", "1"], "a place's id or a town"),
         (["recommend", "me", "--radius-km", "1"], "needs near"),
     ],
 )

@@ -37,6 +37,8 @@ CAFE = {
     "reasons": ["Near you", "Popular"],
     "probability": 0.25,
     "tags": [],
+    "detour_m": None,
+    "boosted": False,
 }
 STAY = Stay(PARIS, at("2024-05-01T10:00+02:00"), 48.85, 2.35, False, 3000)
 

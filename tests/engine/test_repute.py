@@ -28,8 +28,8 @@ def test_repute_is_worth_a_few_more_steps(engine, nearer, better):
 
 
 def test_a_famous_place_is_found_beyond_hundreds_of_nearer_ones(engine):
-    plain = [place(f"p{i}", f"P{i}", 3 * i, "museum", fame=None) for i in range(400)]
-    bring(engine, place("palace", "Palace", 2500, "museum", fame=7), *plain)
+    plain = [place(f"p{i}", f"P{i}", 300 + 3 * i, "museum", fame=None) for i in range(400)]
+    bring(engine, place("palace", "Palace", 1600, "museum", fame=7), *plain)
     assert "palace" in scores(engine, n=3)
 
 

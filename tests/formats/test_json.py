@@ -70,7 +70,7 @@ def test_a_ping_is_dated_when_it_was_made(trigger, created_at, later_s):
     ],
 )
 def test_tracker_files(read, content):
-    assert read(content).fixes.rows() == [("me", *FIX)]
+    assert read(content).fixes.rows() == [("me", *FIX[:5])]
 
 
 def test_lines_with_times(read):
@@ -196,4 +196,4 @@ def test_decoders_never_raise():
     messages = [spoiled(x, chance) for x in [OWNTRACKS, OVERLAND] * 1000]
     for message in ODD + messages:
         for result in (decode_owntracks(message), decode_overland(message)):
-            assert isinstance(result, str) or check_fix(*result) == result
+            assert isinstance(result, str) or check_fix(*result[:5])[:5] == result[:5]

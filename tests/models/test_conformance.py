@@ -141,7 +141,7 @@ def test_no_stranger_sees_a_private_place(model, world):
     for user in ("u1", "nobody"):
         asked = query(world, user, LAST_S, near=world.places.position(0))
         assert len(best(model, world, asked, 100)) == len(PLACES) - 1
-        for filters in ({}, {"only": "new"}, {"category": "kind0"}, {"radius_m": 50}):
+        for filters in ({}, {"only": "new"}, {"among": [0, 1]}, {"radius_m": 50}):
             assert "p0" not in best(model, world, asked, 100, **filters)
 
 

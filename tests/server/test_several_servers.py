@@ -19,7 +19,7 @@ from tests.support.stores import add_pairs
 pytestmark = pytest.mark.only_on("postgresql")
 UNLIMITED = "--rate-limit", 10**6
 QUICKLY = "--mine-every", 0.1, "--retrain-every", 0.1, *UNLIMITED
-TASKS = {"mining", "push", "retraining", "scoring", "snapshot"}
+TASKS = {"events", "mining", "push", "retraining", "scoring", "snapshot"}
 START = datetime(2024, 1, 1, tzinfo=UTC)
 
 

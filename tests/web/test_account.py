@@ -63,7 +63,7 @@ def test_notification_settings(app):
     app.page.get_by_label("Most in a day").fill("5")
     app.button("Save").click()
     app.sees("Saved.")
-    assert app.engine._context.notifications.recipient(app.user).preferences == (
+    assert app.engine._context.notifications.recipient(app.user).preferences[:4] == (
         True,
         "21:30",
         "07:00",
@@ -83,7 +83,7 @@ def test_a_push_is_shown(app):
         })""",
         '{"title": "Near Work", "body": "Office Deli", "tag": "1", "url": "/#/routines"}',
     )
-    assert shown == ["Near Work", "Office Deli", "/#/routines"]
+    assert shown == ["Near Work", "Office Deli", {"url": "/#/routines", "code": None}]
 
 
 def test_the_api_reference_needs_nothing_from_outside(app):

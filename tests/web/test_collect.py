@@ -73,8 +73,9 @@ def test_an_expired_session_stops_recording_and_keeps_fixes_for_their_own_user(a
     app.record_at(34.052, -118.3)
 
     other = app.new_user()
+    app.paste(app.link(other))
     with app.page.expect_event("load"):
-        app.paste(app.link(other))
+        app.button(f"Switch to {other}").click()
     expect(app.button("Start recording")).to_be_visible()
     assert app.held()[1] == 1
 

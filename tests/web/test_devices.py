@@ -144,7 +144,7 @@ def test_settings_show_what_the_server_has_for_each_device(app):
         app.page.get_by_label("Most in a day").fill("5")
         app.button("Save").click()
         app.sees("Saved.")
-    assert notifications.recipient(app.user).preferences == (False, "20:00", "07:00", 5)
+    assert notifications.recipient(app.user).preferences[:4] == (False, "20:00", "07:00", 5)
     expect(app.page.get_by_role("switch", name="Suggest places")).not_to_be_checked()
 
 

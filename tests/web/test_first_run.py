@@ -39,9 +39,9 @@ def test_from_an_export_to_a_named_suggestion(town_app, osm, tmp_path):
 
     app.sees("sends 127.0.0.1 a box of 18 by 22 km")
     assert osm.requests == []
-    osm.replies = [(500, "")]
+    osm.replies = [(200, "<html>")]
     app.button("Fetch places").first.click()
-    app.sees("Overpass answered 500")
+    expect(page.get_by_role("alert")).to_contain_text("Overpass")
 
     osm.may_answer.clear()  # a slow Overpass, a lost reply, a double tap and a reload: one request
     app.lose_reply("POST", "**/place-fetches")

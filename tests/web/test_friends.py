@@ -82,6 +82,7 @@ def test_shared_routines_and_places_for_a_group(town_app):
     app.open("friends")
     app.button("Find places").click()
     app.sees(f"For you and {friend}")
+    expect(app.suggested.first).to_be_visible()
     app.engine.remove_friend(friend, app.user)
     app.button("Culture").click()
     app.sees(f"You are no longer friends with {friend}")

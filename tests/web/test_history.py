@@ -20,7 +20,7 @@ def test_renaming_and_hiding_an_area(app, tmp_path):
     expect(routine).to_contain_text("09:00")
     expect(routine.locator(".cell.hit")).to_have_count(20)
     app.open("routines/week")
-    app.page.locator(".days button", has_text="••").last.click()
+    app.page.locator(".days button", has_text="Tue").last.click()
     app.sees("<i>The mill</i>")
     app.sees("Office Deli")
 
@@ -244,9 +244,9 @@ def test_a_search_leads_to_the_day_and_back(app):
     expect(found).to_have_count(2)
 
 
-@pytest.mark.parametrize(("answer", "moved"), [("Just this one", 1), ("All here", 3)])
+@pytest.mark.parametrize(("answer", "moved"), [("Just this one", 1), ("All here", 5)])
 def test_a_correction_asks_how_many_visits_it_is_about(app, tmp_path, answer, moved):
-    app.engine.import_file(write_track(tmp_path / "week.csv", life(3)), user=app.user)
+    app.engine.import_file(write_track(tmp_path / "week.csv", life(5)), user=app.user)
     app.sign_in("history/2024-02-06")
     app.button("Edit the visit to Work").click()
     app.button("Correct the place").click()

@@ -19,7 +19,7 @@ def test_the_next_arrival_and_two_taps_to_directions_for_lunch(town_app, tmp_pat
     app.live(tmp_path, days=28)
     app.sign_in()
     expect(app.page.get_by_role("region", name="Next arrival")).to_contain_text(
-        re.compile(r"(Home|Work).*% likely")
+        re.compile(r"\d% likely.*\d\d:\d\d")
     )
     app.ask("Ask for a place", "open vegetarian lunch near work")
     expect(app.page.locator("h1")).to_have_text("Discover")

@@ -19,6 +19,11 @@ sqlite_only = pytest.mark.only_on("sqlite")
 
 
 @pytest.fixture
+def empty_postgresql():
+    """No template: the engine below starts from the oldest schema."""
+
+
+@pytest.fixture
 def engine(home, database_url):
     """With rows in every table, and a model."""
     write_old(home, database_url, "0004", ROWS)

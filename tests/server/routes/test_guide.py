@@ -16,14 +16,14 @@ def test_the_guides_routes(api):
     assert discovered(n=1, offset=1) == discovered()[1:2]
     assert discovered(kinds=["nightlife"], exclude=["g/0"]) == ["g/1"]
     assert refusal(api.ada.post(f"{url}/discoveries", json={"kinds": ["pubs"]}))[0] == 422
-    assert items(api.ada.get("/v1/places/g%2F0/similar"), "place_id") == ["g/1", "bar"]
+    assert items(api.ada.get("/v1/places/g%2F0/similar"), "place_id") == ["g/1"]
 
     for place, kind in ("g/1", "dislike"), ("g/2", "save"), ("g/2", "save"):
         ok(api.ada.post(f"{url}/feedback", json={"place_id": place, "kind": kind}))
     assert items(api.ada.get(f"{url}/feedback"), "kind") == ["save", "dislike"]
     assert api.bob.get(f"{url}/feedback").status_code == 403
     assert items(api.ada.get("/v1/places/g%2F0/similar"), "place_id") == ["bar"]
-    assert items(api.bob.get("/v1/places/g%2F0/similar"), "place_id") == ["g/1", "bar"]
+    assert items(api.bob.get("/v1/places/g%2F0/similar"), "place_id") == ["g/1"]
 
     outing = {"kinds": ["culture", "nightlife"], "start": NOON, "near": CAFE}
     stops = items(api.ada.post(f"{url}/plans", json=outing))

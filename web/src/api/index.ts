@@ -54,7 +54,7 @@ export const api = {
     me().patch("/areas/{area_id}", { area_id, body }),
   routines: () => me().all("/routines"),
   forecast: () => me().all("/forecast"),
-  soon: () => me().all("/forecast", { days: 1, n: 1 }),
+  soon: () => me().all("/forecast", { days: 3, n: 1 }),
 
   tokens: () => me().all("/tokens"),
   issue: (kind: "device" | "link", label = "") => me().post("/tokens", { body: { kind, label } }),

@@ -74,7 +74,7 @@ export function reloadWhenUserChanges(): void {
 }
 
 /** Meanwhile a request may be refused, which must not pass for a sign-out from elsewhere. */
-async function leave(end: () => Promise<unknown>, signOutNotice: string): Promise<void> {
+async function leave(end: () => Promise<unknown>, notice: string): Promise<void> {
   await flush();
   isLeaving = true;
   try {
@@ -83,7 +83,7 @@ async function leave(end: () => Promise<unknown>, signOutNotice: string): Promis
     isLeaving = false;
     throw error;
   }
-  await clearAndReload(signOutNotice);
+  await clearAndReload(notice);
 }
 
 export const signOut = () =>
@@ -107,17 +107,15 @@ export async function erase(): Promise<void> {
 }
 
 /** Clears what the browser holds, and reloads to clear what the page holds. */
-export async function clearAndReload(signOutNotice: string): Promise<void> {
+export async function clearAndReload(notice: string): Promise<void> {
   await forgetUser();
   await clearQueue().catch(() => {});
-  sessionStorage.setItem(SIGN_OUT_NOTICE, signOutNotice);
+  sessionStorage.setItem(SIGN_OUT_NOTICE, notice);
   history.replaceState(null, "", "/");
   location.reload();
   await new Promise(() => {}); // nothing more may be asked of the server
 }
 
-export function takeSignOutNotice(): string | null {
-  const signOutNotice = sessionStorage.getItem(SIGN_OUT_NOTICE);
-  sessionStorage.removeItem(SIGN_OUT_NOTICE);
-  return signOutNotice;
-}
+/** Taken as the page loads, since the page that left it may still draw its sign-in screen. */
+export const signOutNotice = sessionStorage.getItem(SIGN_OUT_NOTICE);
+sessionStorage.removeItem(SIGN_OUT_NOTICE);

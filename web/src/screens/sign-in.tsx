@@ -1,7 +1,6 @@
-import { useState } from "preact/hooks";
 import { count } from "../lib/format";
 import { waiting } from "../lib/queue";
-import { clearAndReload, takeSignOutNotice } from "../lib/session";
+import { clearAndReload, signOutNotice } from "../lib/session";
 import { cancelSignIn, continueSignIn, openLink, signingIn } from "../lib/sign-in";
 import { expired, user } from "../lib/state";
 import { Dialog } from "../ui/dialog";
@@ -41,7 +40,6 @@ function Failed({ why }: { why: string }) {
 }
 
 export function SignIn() {
-  const [signOutNotice] = useState(takeSignOutNotice);
   const [isExpired, kept, now] = [expired.value, waiting.value, signingIn.value];
   return (
     <main class="sign-in">
@@ -120,7 +118,7 @@ export function LinkDialog() {
   const now = signingIn.value;
   if (!now) return null;
   const stay = (
-    <button type="button" class="button wraps" onClick={cancelSignIn}>
+    <button type="button" class="button" onClick={cancelSignIn}>
       {`Stay as ${user.value}`}
     </button>
   );
@@ -136,7 +134,7 @@ export function LinkDialog() {
             stops its recording and notifications. Check-ins then go to the other history.
           </p>
           {stay}
-          <button type="button" class="button primary wraps" onClick={() => continueSignIn(true)}>
+          <button type="button" class="button primary" onClick={() => continueSignIn(true)}>
             {`Switch to ${now.other}`}
           </button>
         </>

@@ -63,7 +63,7 @@ export function PlacePicker({ title, spot, lastStop, pick, onClose }: Props) {
       {name ? (
         <button
           type="button"
-          class="button small tinted wraps"
+          class="button small tinted"
           aria-disabled={busy}
           onClick={() => run(add)}
         >

@@ -10,7 +10,7 @@ from nextstop.core.geo import Position
 from nextstop.core.places import lexicon
 from nextstop.core.places.folding import fold
 from nextstop.core.places.vocabulary import key_of
-from nextstop.core.regions import towns_called
+from nextstop.core.towns import towns_called
 from nextstop.engine.places.name_index import NameIndex, nearest_first
 from nextstop.engine.services import Context
 

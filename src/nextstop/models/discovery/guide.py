@@ -208,6 +208,7 @@ class Guide:
         kinds, topics = search.place_index.kinds[categories], search.place_index.topics[categories]
         values, unusual = np.where(keep, scored.values, -np.inf), np.zeros(len(places))
         lifts = self._lifts[id(scored)] = {}
+        may_rise = keep & (factors_of(self._filters.boosts, places) >= 1)
         if is_timed and len(places):  # otherwise the user is looking for somewhere to go some day
             sorts = usual_hours.sorts_of(world, places, kinds)
             state = state * ~usual_hours.are_shows(sorts)  # a box office's hours promise no show
@@ -219,12 +220,14 @@ class Guide:
                 )
                 lifts["open"] = (KNOWN_OPEN + peers[sorts]) * (state > 0)
             if is_open_question:
-                is_fit = keep & (unusual == 0) & (scored.liking.by_feedback >= 0)
+                is_fit = may_rise & (unusual == 0) & (scored.liking.by_feedback >= 0)
                 meal, added = adjustments.for_mealtime(search, places, values, is_fit, at_s)
                 if meal:
                     lifts[meal], values = added, values + added
         lifts["travel"] = np.zeros(len(places))
-        lifts["travel"][keep] = adjustments.for_travelling(search, places[keep], values[keep])
+        lifts["travel"][may_rise] = adjustments.for_travelling(
+            search, places[may_rise], values[may_rise]
+        )
         values += lifts["travel"]
         if self.personal.saved:
             likely_open = np.where(unusual < usual_hours.SHUT_PENALTY / 2, values, -np.inf)

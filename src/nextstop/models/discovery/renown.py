@@ -17,6 +17,7 @@ FEW_RATINGS = (
 # The rest were set by reading lists.
 PER_FAME, PLAIN_FAME, MOST_FAME = 0.75, 1.2, 8.0  # any well-described place has the plain amount
 FAME_OF_MINOR = 0.3  # a statue has an article in many languages, and is still no outing
+POOR_RATING, PER_POOR_STAR = 3.0, 3.0  # people do go to such places, but would not thank us for one
 PER_LOG_CONFIDENCE, SURE, LEAST_CONFIDENCE = 1.5, 0.8, 0.02
 _KEYS = np.array([hash_of(x) for x in ("rating", "ratings", "fame", "confidence")])
 
@@ -24,7 +25,7 @@ _KEYS = np.array([hash_of(x) for x in ("rating", "ratings", "fame", "confidence"
 def renown_of(
     catalogue: Catalogue, rows: np.ndarray, appeal: np.ndarray, weights: tuple = OF_RATINGS
 ) -> np.ndarray:
-    """Three rows: for ratings, for fame, and for doubt that it exists. `appeal` is by category."""
+    """Three rows: for ratings, for fame, and for warning signs. `appeal` is by category."""
     numbers = catalogue.tags.numbers(catalogue.table, rows, _KEYS)
     is_minor = appeal[catalogue.table["guide_category"][rows]] < 0
     return _renown(numbers, is_minor, weights)
@@ -37,12 +38,14 @@ def _renown(numbers: np.ndarray, is_minor: np.ndarray, weights: tuple) -> np.nda
         rating, count, fame, confidence = numbers[0, i], numbers[1, i], numbers[2, i], numbers[3, i]
         if rating > 0:
             count = count if count >= 0 else FEW_RATINGS
-            found[0, i] += per_star * (rating - USUAL_RATING) * count / (count + FEW_RATINGS)
+            belief = count / (count + FEW_RATINGS)
+            found[0, i] += per_star * (rating - USUAL_RATING) * belief
+            found[2, i] += PER_POOR_STAR * min(rating - POOR_RATING, 0) * belief
         if count > 0:
             found[0, i] += per_log_ratings * math.log1p(count / FEW_RATINGS)
         if fame > PLAIN_FAME:
             share = FAME_OF_MINOR if is_minor[i] else 1.0
             found[1, i] = share * PER_FAME * (min(fame, MOST_FAME) - PLAIN_FAME)
         if confidence < SURE:
-            found[2, i] = PER_LOG_CONFIDENCE * math.log(max(confidence, LEAST_CONFIDENCE) / SURE)
+            found[2, i] += PER_LOG_CONFIDENCE * math.log(max(confidence, LEAST_CONFIDENCE) / SURE)
     return found

@@ -42,7 +42,7 @@ def for_listing(search: Search, found: np.ndarray) -> np.ndarray:
 
 
 def for_renown(search: Search, found: np.ndarray) -> np.ndarray:
-    """Three rows: for ratings, for fame, and for doubt that the place exists."""
+    """Three rows: for ratings, for fame, and for warning signs."""
     renown = renown_of(search.world.places, found["place"], search.place_index.appeal)
     if renown.any():
         told = np.count_nonzero(found["visitors"]) / ENOUGH_KNOWN

@@ -1,5 +1,6 @@
 import { guide, type Wish } from "../../api/guide";
 import type { LatLon } from "../../api/types";
+import { capitalise } from "../../lib/format";
 import { useHeld } from "../../lib/held";
 import { useAction } from "../../lib/hooks";
 import { freshHere, here, originName, timesLocated } from "../../lib/position";
@@ -42,7 +43,7 @@ export function Places({ me }: ViewProps) {
     list.show({ ...next, items: [...items, ...next.items], from });
   }
   const centre = understood.find((wish) => wish.meaning.startsWith("near "));
-  const centreName = centre?.meaning.slice("near ".length);
+  const centreName = centre?.meaning.slice("near ".length).replace(/^(home|work)$/, capitalise);
   const isFiltered = JSON.stringify(chosen) !== JSON.stringify(NO_CHOICES);
   const isBare = !isFiltered && items.every((place) => (place.distance_m ?? Infinity) > FAR_M);
   return (
@@ -119,11 +120,7 @@ function NothingMatches({ blamed, understood }: { blamed: Wish | null; understoo
   return (
     <Empty icon="discover" title="Nothing matches" text={why}>
       {blamed && (
-        <button
-          type="button"
-          class="button primary wraps"
-          onClick={() => dropWish(blamed, understood)}
-        >
+        <button type="button" class="button primary" onClick={() => dropWish(blamed, understood)}>
           {`Try without “${blamed.words}”`}
         </button>
       )}

@@ -226,7 +226,7 @@ function Keeping({ stops }: { stops: PlannedStop[] }) {
       <button type="button" class="button primary" onClick={() => setSaving(true)}>
         Save plan
       </button>
-      <ActionButton class="button wraps" act={share}>
+      <ActionButton class="button" act={share}>
         Share as a calendar file
       </ActionButton>
       {isSaving && (

@@ -17,7 +17,7 @@ export function Settings() {
       <div class="columns">
         <div class="stack">
           <Section icon="collect" title="Your locations">
-            <a class="button tinted wraps" href="#/collect">
+            <a class="button tinted" href="#/collect">
               Record, connect a tracker or import
             </a>
           </Section>
