@@ -74,6 +74,8 @@ def main() -> None:
             page.get_by_role("button", name="Fetch places").first.click()
             note(page.get_by_text("Fetched").inner_text())
             onward.click()
+            page.get_by_text("Tap what you like").wait_for()
+            onward.click()
             note(
                 page.get_by_text("nextstop found").or_(page.get_by_text("No routines")).inner_text()
             )

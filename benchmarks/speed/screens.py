@@ -1,4 +1,4 @@
-"""How long each screen of the web app takes to open, for a simulated user with a million fixes.
+"""How long each screen of the web app takes to open, for a simulated user with five years of fixes.
 
     python -m benchmarks.speed.screens        # needs chromium on the PATH
 
@@ -28,13 +28,24 @@ USER = "ada"
 # For each screen, something that is there only once its data is.
 SCREENS = {
     "next": ".suggestion",
+    "discover": ".suggestion",
     "routines": ".routine",
     "routines/week": ".arrival",
     "history": ".timeline",
+    "history/search": ".card .rows",
+    "history/time": ".totals",
     "history/areas": ".card.rows",
     "collect": ".choices",
     "settings": ".switch",
 }
+# What the tab remembers of the user's choices: a search, and all of last year.
+CHOICES = """
+const year = new Date().getFullYear() - 1;
+if (origin != 'null') Object.assign(sessionStorage, {
+    'nextstop.sought': '"cafe"',
+    'nextstop.period': JSON.stringify({first: `${year}-01-01`, last: `${year}-12-31`}),
+});
+"""
 STOPWATCH = """
 window.opened = new Promise(done => (function look() {
     const isReady = document.querySelector("%s") && !document.querySelector("[aria-busy=true]");
@@ -74,7 +85,7 @@ def measure(browser: Browser, home: Path, secret: str, last: dict[str, float]) -
             url = f"http://127.0.0.1:{server.port}"
             context.add_cookies([{"name": "nextstop_session", "value": secret, "url": url}])
             context.add_init_script(f"if (origin != 'null') localStorage['nextstop.user']='{USER}'")
-            context.add_init_script(STOPWATCH % proof)
+            context.add_init_script(CHOICES + STOPWATCH % proof)
             page, address = context.new_page(), f"{url}/#/{screen}"
             page.set_viewport_size({"width": 390, "height": 844})
             time.sleep(1)  # the browser is still starting the page's process
@@ -87,7 +98,7 @@ def measure(browser: Browser, home: Path, secret: str, last: dict[str, float]) -
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--fixes", type=int, default=1_000_000)
+    parser.add_argument("--fixes", type=int, default=4_000_000)
     count = parser.parse_args().fixes
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         user = fill(Path(folder), count)
