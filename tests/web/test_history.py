@@ -125,7 +125,7 @@ def test_time_spent_over_local_days(app, tmp_path):
     app.page.get_by_text("Other days").click()
     app.page.get_by_label("First day").fill("2024-02-06")
     app.page.get_by_label("Last day").fill("2024-02-06")
-    expect(rows).to_have_text(["1. Home2 visits16 h", "2. Work1 visit7 h 55 min"])
+    expect(rows).to_have_text(["1Home2 visits16 h", "2Work1 visit7 h 55 min"])
     app.page.get_by_label("Last day").fill("2024-02-05")
     app.sees("The last day must not be before the first.")
 

@@ -17,7 +17,7 @@ import { Verdicts } from "./verdicts";
 /** A user's fetched places have ids of their own. */
 const FROM_OPENSTREETMAP = /^(node\/|way\/|relation\/|own:)/;
 /** The card gives these in any case. */
-const SAID_ALREADY = /^([\d.,]+ k?m (from|away)|Open until)/;
+const SAID_ALREADY = /^([\d.,]+ k?m (from|away)|Open (until|now|then))/;
 
 export const pageOf = (placeId: string) => `#/place/${encodeURIComponent(placeId)}`;
 

@@ -31,7 +31,7 @@ export interface Draft {
 }
 
 const UNDOABLE = 20;
-const EVENING: Draft = { wanted: [{ words: "food" }, { words: "nightlife" }], exclude: [] };
+const EVENING: Draft = { wanted: [{ words: "dinner" }, { words: "nightlife" }], exclude: [] };
 
 const drafts = tabSignal<Draft[]>("drafts", [EVENING]);
 

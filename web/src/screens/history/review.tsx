@@ -62,7 +62,7 @@ export function Review({ period, summary, places }: Awaited<ReturnType<typeof lo
             <PlaceRow
               key={one.id}
               spent={one}
-              title={`${index + 1}. ${titleOf(one)}`}
+              number={index + 1}
               isNew={fresh.has(one.id) && fresh.size < places.length}
               share={size(one) / largest}
               period={period}
@@ -106,18 +106,23 @@ function Travel({ modes }: { modes: Summary["modes"] }) {
 
 interface RowProps {
   spent: TimeSpent;
-  title: string;
+  /** That of its pin. */
+  number: number;
   isNew: boolean;
   share: number;
   period: Period;
 }
 
-function PlaceRow({ spent, title, isNew, share, period }: RowProps) {
+function PlaceRow({ spent, number, isNew, share, period }: RowProps) {
   const [isOpen, setOpen] = useState(false);
   return (
     <li data-pin={spent.id}>
       <button type="button" class="row" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
-        <Lines title={title} about={joinWithDots(count(spent.visits, "visit"), isNew && "New")} />
+        <span class="rank soft">{number}</span>
+        <Lines
+          title={titleOf(spent)}
+          about={joinWithDots(count(spent.visits, "visit"), isNew && "New")}
+        />
         {spent.hours > 0 && <span class="tag">{length(spent.hours)}</span>}
       </button>
       <Bar share={share} />

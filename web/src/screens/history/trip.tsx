@@ -11,7 +11,8 @@ import { WAYS, wayOf } from "./modes";
 
 export function TripRow({ trip }: { trip: Trip }) {
   const [isCorrecting, setCorrecting] = useState(false);
-  const ways = [...new Set(trip.legs.map((leg) => WAYS[wayOf(leg)]))].join(", ");
+  const known = [...new Set(trip.legs.map(wayOf))].filter((way) => way !== "unknown");
+  const ways = known.map((way) => WAYS[way]).join(", ") || WAYS.unknown;
   const about = trip.inferred
     ? joinWithDots(
         trip.mode !== "unknown" && ways,
