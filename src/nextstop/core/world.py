@@ -156,8 +156,9 @@ class World:
 
     def set_personal(self, user: int, personal: Personal) -> None:
         before, self.personal[user] = self.personal.get(user, Personal()), personal
-        own = self.visits[self.by_user[user]]
-        self._crowd_changed(own[np.isin(own["place"], list({*before.hidden} ^ {*personal.hidden}))])
+        if changed := list({*before.hidden} ^ {*personal.hidden}):
+            own = self.visits[self.by_user[user]]
+            self._crowd_changed(own[np.isin(own["place"], changed)])
 
     def add_events(self, users: np.ndarray, events: np.ndarray) -> None:
         order = np.argsort(users, kind="stable")
@@ -179,7 +180,10 @@ class World:
         )
         delayed["day_off"] = self._days_off(delayed)
         before = self._delayed[user][1] if user in self._delayed else self._shared(user)
-        told = [set(x[["time_s", "place"]].tolist()) for x in (before, delayed)]
+        told = [
+            set(zip(x["time_s"].tolist(), x["place"].tolist(), strict=True))
+            for x in (before, delayed)
+        ]
         self._crowd_holds_until_s = min(
             self._crowd_holds_until_s, *(t for t, _ in told[0] ^ told[1]), NEVER_S
         )
@@ -240,15 +244,17 @@ class World:
         self.visits = self._buffer[:end]
         new = self.visits[start:]
         new["user"], new["place"], new["time_s"], new["offset_s"] = users, places, time_s, offset_s
-        new["day_off"] = self._days_off(new)
         self._crowd_changed(new)
         if self._cheaper_to_reindex(len(new)):
+            new["day_off"] = self._days_off(new)
             self._index_all()
             return
-        for row in range(start, end):
+        for row, (at_s, ahead_s, _, place, *_) in enumerate(new.tolist(), start):
+            zone = self.places.zones[self.places.table["zone"].item(place)]
+            self.visits["day_off"][row] = is_day_off(zone, (at_s + ahead_s) // DAY_S)
             for index, key in self._lists_of(row):
                 index.insert(self.visits, key, row)
-        self._relink(new["user"], new["place"])
+        self._relink(users, places)
 
     def remove_visits(self, rows: np.ndarray) -> None:
         gone = self.visits[rows]
@@ -338,24 +344,18 @@ class World:
 
     def _crowd_changed(self, visits: np.ndarray) -> None:
         """A visit bears on no cutoff before it, so most leave the crowd as it is until tomorrow."""
-        is_public = ~self.places.table["private"][visits["place"]]
-        times_s = (
-            [
-                t
-                for t, user in visits[["time_s", "user"]][is_public].tolist()
-                if user not in self._delayed
-            ]
-            if self._crowd
-            else []
-        )
-        self._crowd_holds_until_s = min([self._crowd_holds_until_s, *times_s])
+        is_private = self.places.table["private"]
+        for time_s, _, user, place, *_ in visits.tolist() if self._crowd else ():
+            counts = time_s < self._crowd_holds_until_s and user not in self._delayed
+            if counts and not is_private[place]:
+                self._crowd_holds_until_s = time_s
 
     def _cheaper_to_reindex(self, changes: int) -> bool:
         return changes > 10 + len(self.visits) // 200
 
     def _lists_of(self, row: int) -> list[tuple[VisitIndex, int]]:
-        user, place = int(self.visits["user"][row]), int(self.visits["place"][row])
-        category = int(self.places.table["category"][place])
+        user, place = self.visits["user"].item(row), self.visits["place"].item(row)
+        category = self.places.table["category"].item(place)
         lists = self.by_user, self.by_place, self.by_category, self.everyone
         return list(zip(lists, (user, place, category, 0), strict=True))
 

@@ -1,7 +1,7 @@
 """The protocol that every model follows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -143,6 +143,18 @@ class Model(ABC):
             `reads_only_crowd`.
         """
         return None
+
+    def best_few_of_each(self, world: World, queries: Sequence[Query]) -> Iterator[Scores | None]:
+        """Do `best_few` for a batch of questions. By default it takes them one by one.
+
+        Args:
+            world: As for `score`.
+            queries: Each as for `best_few`.
+
+        Returns:
+            What `best_few` would give for each, in order.
+        """
+        return (self.best_few(world, query) for query in queries)
 
     def can_answer(self, world: World, query: Query) -> bool:
         """Say whether `score` can answer a query. By default it can answer any.

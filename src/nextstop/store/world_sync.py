@@ -1,9 +1,10 @@
 """Keeps a `World` in step with the database, by reading only what has changed."""
 
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, Row, exists, func, select
+from sqlalchemy import Connection, bindparam, exists, func, select
 
 from nextstop.core.events import EVENT
 from nextstop.core.indexes.arrays import State, with_room, with_spare
@@ -16,8 +17,9 @@ from nextstop.store.history import delayed_visits, pending
 from nextstop.store.places import copies, listings
 from nextstop.store.places.places import FIELDS, KEY_AND_PLACE
 from nextstop.store.schema import edits, events, place_labels, places, state, users, visits
-from nextstop.store.sql.bulk import as_array, integers_after, where_in
+from nextstop.store.sql.bulk import as_array, where_in
 from nextstop.store.sql.database import Database
+from nextstop.store.sql.prepared import NewRows, Prepared
 
 _LATEST = {
     "last_user": users.c.key,
@@ -29,19 +31,54 @@ _LATEST = {
     "friends_changed": users.c.friends_changed,
 }
 # One query, all from indexes, says which of the others are needed.
-_STATE = select(
-    *state.c["revision", "erased", "places_removed", "scenarios_changed"],
-    *(
-        select(func.coalesce(func.max(column), -1)).scalar_subquery().label(name)
-        for name, column in _LATEST.items()
-    ),
-    exists().where(schema.pending_changes.c.from_ms.is_(None)).label("has_regrouping"),
+_STATE = Prepared(
+    select(
+        *state.c["revision", "erased", "places_removed", "scenarios_changed"],
+        *(
+            select(func.coalesce(func.max(column), -1)).scalar_subquery().label(name)
+            for name, column in _LATEST.items()
+        ),
+        exists().where(schema.pending_changes.c.from_ms.is_(None)).label("has_regrouping"),
+    )
 )
-_VISITS = [*visits.c["key", "user_key", "place_key", "time_s", "offset_s"]]
+_NEW_VISITS = NewRows(*visits.c["key", "user_key", "place_key", "time_s", "offset_s"])
 _EVENTS = [*events.c["key", "user_key", "place_key", "kind", "time_s", "expires_s"]]
+_NEW_EVENTS = NewRows(*_EVENTS)
+_AFTER, _USER = bindparam("after"), bindparam("user")
+_NEW_USERS = Prepared(select(*users.c["key", "id"]).where(users.c.key > _AFTER).order_by("key"))
+_WITH_REMOVALS = Prepared(select(users.c.key).where(users.c.pruned > _AFTER))
+_VISITS_LEFT = Prepared(
+    select(func.count()).where(visits.c.user_key == _USER, visits.c.key + 0 <= _AFTER)
+)
+_LABELS = Prepared(
+    select(*place_labels.c["place_key", "name", "hidden", "is_base"]).where(
+        place_labels.c.user_key == _USER
+    )
+)
+_HIDDEN_SPOTS = Prepared(
+    select(*edits.c["lat", "lon"]).where(edits.c.user_key == _USER, edits.c.kind == "hidden_area")
+)
+_LISTED = Prepared(
+    select(places.c.key).where(places.c.user_key == _USER, places.c.sources.is_not(None))
+)
 _OWNED = select(places.c.key).where(places.c.user_key > 0)
 _NOBODY = frozenset[str]()
 _GROWING = "user_rows", "place_rows", "visit_keys", "place_keys"
+
+
+class _State(NamedTuple):
+    revision: int
+    erased: int
+    places_removed: int
+    scenarios_changed: int
+    last_user: int
+    last_visit: int
+    last_event: int
+    places_changed: int
+    delays_changed: int
+    pruned: int
+    friends_changed: int
+    has_regrouping: bool
 
 
 class WorldSync:
@@ -68,7 +105,7 @@ class WorldSync:
         """Loads the whole store, for a snapshot."""
         self._start_over()
         with self._database.read() as connection:
-            self._read_changes(connection, connection.execute(_STATE).one())
+            self._read_changes(connection, _State(*_STATE.rows(connection)[0]))
             owned, language = as_array(connection, _OWNED), listings.language(connection)
         return {
             "world": self._world.state(),
@@ -111,7 +148,7 @@ class WorldSync:
     def _catch_up(self, owned_keys: np.ndarray | None = None) -> bool:
         """False if places have gone, since only starting over follows that."""
         with self._database.read() as connection:
-            now = connection.execute(_STATE).one()
+            now = _State(*_STATE.rows(connection)[0])
             if now.places_removed > self._revision >= 0:
                 return False
             if now.erased > self._revision >= 0:
@@ -121,7 +158,7 @@ class WorldSync:
             self._read_changes(connection, now)
         return True
 
-    def _read_changes(self, connection: Connection, now: Row) -> None:
+    def _read_changes(self, connection: Connection, now: _State) -> None:
         if now.last_user > self._last_user:
             self._read_users(connection)
         if now.places_changed > self._revision:
@@ -133,7 +170,7 @@ class WorldSync:
         if now.last_visit > self._last_visit:
             self._read_visits(connection)
         if now.last_event > self._last_event:
-            self._add_events(integers_after(connection, _EVENTS, self._last_event))
+            self._add_events(_NEW_EVENTS.after(connection, self._last_event))
             self._last_event = now.last_event
         if now.scenarios_changed != self._scenarios_changed:
             self.scenarios = scenarios.current(connection)
@@ -176,8 +213,7 @@ class WorldSync:
             self._world.erase([], rows)
 
     def _read_users(self, connection: Connection) -> None:
-        query = select(users.c.key, users.c.id).where(users.c.key > self._last_user)
-        if found := connection.execute(query.order_by(users.c.key)).all():
+        if found := _NEW_USERS.rows(connection, after=self._last_user):
             keys, ids = zip(*found, strict=True)
             self._user_rows = with_room(self._user_rows, keys[-1] + 1)
             self._user_rows[list(keys)] = self._world.put_users(ids)
@@ -204,13 +240,13 @@ class WorldSync:
             self._world.places.ids.add_alias(alias, int(self._place_rows[key]))
 
     def _follow_removals(self, connection: Connection) -> None:
-        with_removals = select(users.c.key).where(users.c.pruned > max(self._revision, 0))
-        for user_key in connection.scalars(with_removals).all():
+        for user_key in _WITH_REMOVALS.scalars(connection, after=max(self._revision, 0)):
             user = int(self._user_rows[user_key])
             self._world.set_personal(user, self._personal(connection, user_key))
             if user in self._world.events:
                 self._check_events(connection, user_key, user)
-            if len(rows := self._world.by_user[user]):
+            [count] = _VISITS_LEFT.scalars(connection, user=user_key, after=self._last_visit)
+            if len(rows := self._world.by_user[user]) > count:
                 left = as_array(
                     connection, select(visits.c.key).where(visits.c.user_key == user_key)
                 )
@@ -241,7 +277,7 @@ class WorldSync:
             return int(self._place_rows[todays.get(each.place_key, each.place_key)])
 
         def rows_of(keys: Iterable[int]) -> list[int]:
-            return list(self._place_rows[list(keys)].tolist())
+            return [self._place_rows.item(key) for key in keys]
 
         def wanted(kind: str) -> list[int]:
             return [today(x) for x in said if x.kind == kind]
@@ -251,31 +287,27 @@ class WorldSync:
             keys = {todays.get(x.place_key, x.place_key) for x in said if x.acts_as == kind}
             return rows_of([*sorted(keys), *(own for own, key in todays.items() if key in keys)])
 
-        own_labels = select(*place_labels.c["place_key", "name", "hidden", "is_base"])
-        labels = connection.execute(own_labels.where(place_labels.c.user_key == user_key)).all()
-        hiding = edits.c.user_key == user_key, edits.c.kind == "hidden_area"
-        spots = connection.execute(select(edits.c.lat, edits.c.lon).where(*hiding))
-        listed = places.c.user_key == user_key, places.c.sources.is_not(None)
+        labels = _LABELS.rows(connection, user=user_key)
+        listed = _LISTED.scalars(connection, user=user_key)
         return Personal(
             dismissed=[*with_copies("dismiss"), *with_copies("dislike")],
-            hidden=rows_of(x.place_key for x in labels if x.hidden),
-            hidden_spots=[(lat, lon) for lat, lon in spots],
+            hidden=rows_of(key for key, _, hidden, _ in labels if hidden),
+            hidden_spots=[(lat, lon) for lat, lon in _HIDDEN_SPOTS.rows(connection, user=user_key)],
             names={int(self._place_rows[key]): name for key, name, *_ in labels if name},
-            listed=rows_of(
-                x
-                for x in connection.scalars(select(places.c.key).where(*listed)).all()
-                if x not in todays
-            ),
+            listed=rows_of(x for x in listed if x not in todays),
             liked=wanted("like"),
             disliked=wanted("dislike"),
             saved=wanted("save"),
             rated=[(today(x), x.value) for x in said if x.value],
             taken_up=[(today(x), x.made_s) for x in said if x.acts_as in ("like", "save")],
-            unshared=[*with_copies("hide"), *rows_of(x.place_key for x in labels if x.is_base)],
+            unshared=[
+                *with_copies("hide"),
+                *rows_of(key for key, *_, is_base in labels if is_base),
+            ],
         )
 
     def _read_visits(self, connection: Connection) -> None:
-        found = integers_after(connection, _VISITS, self._last_visit)
+        found = _NEW_VISITS.after(connection, self._last_visit)
         keys, user_keys, place_keys, time_s, offset_s = found
         if len(keys):
             rows = self._user_rows[user_keys], self._place_rows[place_keys]

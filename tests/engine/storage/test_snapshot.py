@@ -17,7 +17,7 @@ import pytest
 import nextstop
 from nextstop.core.crowd import cutoff_s
 from nextstop.engine.storage import snapshot, snapshot_format
-from nextstop.store.sql import bulk
+from nextstop.store.sql import prepared
 from nextstop.store.world_sync import WorldSync
 from tests.support.lives import CAFE, moved
 from tests.support.stores import add_pairs
@@ -43,7 +43,7 @@ class Clock:
 def clock(monkeypatch):
     monkeypatch.setattr(time, "time", clock := Clock())
     monkeypatch.setattr(snapshot, "MIN_ROWS", 50)
-    monkeypatch.setattr(bulk, "ROWS_PER_READ", 64)
+    monkeypatch.setattr(prepared, "ROWS_PER_READ", 64)
     return clock
 
 

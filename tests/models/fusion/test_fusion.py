@@ -78,10 +78,8 @@ def test_serving_computes_what_training_does(model, world):
     codes = model.categories.codes(world.places.categories)
     with torch.no_grad():
         expected = training.resumed(model.weights)(found, codes)
-    scores, none = zip(
-        *(inference.Scorer(model.weights).logits(found, i, codes) for i in range(30)), strict=True
-    )
-    for served, trained in zip((np.concatenate(scores), none), expected, strict=True):
+    logits = inference.Scorer(model.weights).logits(found, codes)
+    for served, trained in zip(logits, expected, strict=True):
         np.testing.assert_allclose(served, trained.cpu(), atol=1e-3)
 
 
@@ -184,12 +182,18 @@ def test_the_routine_signal_marks_the_area_that_is_due():
 
 def test_the_best_few_are_the_top_of_the_whole_list_with_the_same_chances(town_file):
     world = load_experiment([town_file]).world
-    model, lengths, missed = BuiltIn(), [], 0
+    model = BuiltIn()
     for asked in queries_before(world, world.in_time_order()[-100:], "later"):
         few, whole = model.best_few(world, asked), model.score(world, [asked])[0]
         chances = dict(zip(whole.places.tolist(), whole.values, strict=True))
         assert few.values == pytest.approx([chances[x] for x in few.places.tolist()], rel=1e-4)
         assert whole.values.sum() < 1
-        missed += not set(whole.places[np.argsort(-whole.values)[:5]]) <= set(few.places)
-        lengths.append(len(few.places) / len(whole.places))
-    assert missed <= 2 and np.mean(lengths) < 0.5
+        best = whole.places[np.lexsort((whole.places, -whole.values))]
+        assert few.places.tolist() == best[: calibration.FIRST_PAGE].tolist()
+
+
+def test_a_batch_that_threads_share_has_the_answers_of_single_questions(town_file):
+    world, model = load_experiment([town_file]).world, BuiltIn()
+    queries = queries_before(world, world.in_time_order()[-100:], "later")
+    together = [np.array(x[:2]).tolist() for x in model.best_few_of_each(world, queries)]
+    assert together == [np.array(model.best_few(world, x)[:2]).tolist() for x in queries]

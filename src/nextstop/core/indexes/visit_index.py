@@ -34,7 +34,8 @@ class VisitIndex:
 
     def of_all(self, keys: np.ndarray) -> np.ndarray:
         """The lists of these keys, one after another."""
-        return np.concatenate([self.pool[:0], *(self[key] for key in sorted(set(keys.tolist())))])
+        lists = [self[key] for key in sorted(set(keys.tolist()))]
+        return lists[0] if len(lists) == 1 else np.concatenate([self.pool[:0], *lists])
 
     def state(self, may_grow: bool = True) -> State:
         """With room after each list and after the last, so that few need to be copied."""
@@ -68,23 +69,32 @@ class VisitIndex:
         return [self.pool[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
 
     def insert(self, visits: np.ndarray, key: int, row: int) -> None:
-        position = len(self.until(visits, key, int(visits["time_s"][row]), row))
-        start, size, room = self.spans[key].item()
-        if size == room:
+        while not _inserted(self.spans, self.pool, visits, key, row):
+            start, size, _ = self.spans[key].item()
             room = size + size // 2 + 4
             self.pool = with_room(self.pool, self._used + room)
             self.pool[self._used : self._used + size] = self.pool[start : start + size]
-            start, self._used = self._used, self._used + room
-        self.spans[key] = start, size + 1, room
-        rows = self[key]
-        rows[position + 1 :] = rows[position:-1]
-        rows[position] = row
+            self.spans[key], self._used = (self._used, size, room), self._used + room
 
     def remove(self, visits: np.ndarray, key: int, row: int) -> None:
         position = len(self.until(visits, key, int(visits["time_s"][row]), row))
         rows = self[key]
         rows[position:-1] = rows[position + 1 :]
         self.spans["count"][key] -= 1
+
+
+@compiled
+def _inserted(spans: np.ndarray, pool: np.ndarray, visits: np.ndarray, key: int, row: int) -> bool:
+    """False if the list has no room."""
+    span = spans[key]
+    if span.count == span.room:
+        return False
+    position = span.start + count_until(spans, pool, visits, key, visits[row].time_s, row)
+    for i in range(span.start + span.count, position, -1):
+        pool[i] = pool[i - 1]
+    pool[position] = row
+    span.count += 1
+    return True
 
 
 @compiled

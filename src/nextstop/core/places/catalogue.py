@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from nextstop.core.indexes.arrays import State, with_room, with_spare
 from nextstop.core.indexes.id_index import IdIndex, PackedIdIndex
 from nextstop.core.indexes.packed_texts import PackedTexts, packed
 from nextstop.core.indexes.rtree import RTree
-from nextstop.core.places.kinds import DESTINATIONS, kind_of
+from nextstop.core.places.kinds import DESTINATIONS, kind_of, label_of
 from nextstop.core.places.opening_hours import HoursIndex
 from nextstop.core.places.outlines import OutlineIndex
 from nextstop.core.places.tag_index import RUN, TagIndex
@@ -47,6 +47,7 @@ NEIGHBOURS = 120
 OUTLINE_MARGIN_M = 250  # as far as an area's stays lie from its centre
 MAX_REMEMBERED_CELLS = 50_000
 MAX_REMEMBERED_SEARCHES = 10_000
+MAX_REMEMBERED_SUMMARIES = 20_000
 
 Texts = list[str | None] | PackedTexts[str | None]
 # A column for each field of `Place`, with `names` and `tags` as JSON or None.
@@ -57,6 +58,15 @@ def columns_of(places: Sequence[Place]) -> PlaceColumns:
     columns = {name: [getattr(place, name) for place in places] for name in names_of(Place)}
     names = [json.dumps(x, ensure_ascii=False) if x else None for x in columns["names"]]
     return columns | {"names": names, "tags": list(map(tags_as_json, columns["tags"]))}
+
+
+class Summary(NamedTuple):
+    """What a suggestion says of a place, whoever asks and whenever."""
+
+    fields: dict[str, Any]
+    position: Position
+    tag_run: tuple[int, int]
+    hours: int
 
 
 class Catalogue:
@@ -82,6 +92,7 @@ class Catalogue:
         self._public: tuple[RTree, np.ndarray] | None = None
         self._neighbours: dict[Position, np.ndarray] = {}
         self._near: dict[tuple[float, float, float, int], list[Place]] = {}
+        self._summaries: dict[int, Summary] = {}
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -99,6 +110,19 @@ class Catalogue:
             self.ids[row], lat, lon, self.zones[zone], private, closed, withdrawn, **details
         )
 
+    def summary(self, row: int) -> Summary:
+        """Remembered, since the same places are suggested again and again."""
+        if (found := self._summaries.get(row)) is None:
+            if len(self._summaries) >= MAX_REMEMBERED_SUMMARIES:
+                self._summaries.clear()
+            lat, lon, _, _, _, code, _, hours, at, count, *_ = self.table[row].item()
+            category = self.categories[code] or None
+            fields = {name: values[row] for name, values in self.details.items()}
+            fields |= {"category": category, "kind": kind_of(category), "label": label_of(category)}
+            spot = {"place_id": self.ids[row], "lat": lat, "lon": lon}
+            found = self._summaries[row] = Summary(fields | spot, (lat, lon), (at, count), hours)
+        return found
+
     def names_of(self, rows: Sequence[int]) -> tuple[list[str | None], list[str | None]]:
         """Each place's name, and its names in other languages with a space between them."""
         names, others = (
@@ -110,6 +134,7 @@ class Catalogue:
     def put(self, columns: PlaceColumns) -> np.ndarray:
         """Add the places, or update those with a known id. Returns their rows."""
         old_size = len(self)
+        self._summaries.clear()
         rows = np.array([self.ids.add(place_id) for place_id in columns["id"]], np.int32)
         self._index_outlines(rows, columns["outline"])
         for name, values in (
@@ -186,6 +211,7 @@ class Catalogue:
     def erase(self, rows: np.ndarray) -> None:
         """Leave nothing of these private places, nor of what only they had."""
         gone = self.table[rows]
+        self._summaries.clear()
         categories, hours = (
             np.union1d(gone["category"], gone["guide_category"]),
             np.unique(gone["hours"]),

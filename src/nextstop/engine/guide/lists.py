@@ -29,11 +29,15 @@ def recommend_many(context: Context, requests: Sequence[Request]) -> list[Answer
     with world_for(context, (request.user for request in requests)) as world:
         in_use, views = context.model_in_use(), context.friend_views
 
-        def answer(request: Request, model: str | None) -> Answer:
+        def answer(scored: recommend.Scored | None, request: Request, model: str | None) -> Answer:
             trained = context.untrained(model) if model else in_use
-            return recommend.answer_from(trained, world, request, views)
+            return recommend.answer_from(trained, world, request, views, scored)
 
-        return [_listed(context, world, "recommend", request, answer) for request in requests]
+        ahead = recommend.scored_ahead(in_use.model, world, requests)
+        return [
+            _listed(context, world, "recommend", request, partial(answer, scored))
+            for request, scored in zip(requests, ahead, strict=True)
+        ]
 
 
 @performs(GuideOperations.discover)

@@ -1,17 +1,18 @@
 """From a caller's question to a list of recommendations."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nextstop.core import checks
 from nextstop.core.errors import InputError
+from nextstop.core.fields import names_of
 from nextstop.core.geo import apart_m, distance_m
 from nextstop.core.local_time import DAY_S, HOUR_S
-from nextstop.core.places.kinds import kind_of, label_of
 from nextstop.core.records.guide import Answer, Recommendation
 from nextstop.core.world import NOTHING_SAID, World
 from nextstop.engine.friends.company import friends_places
@@ -32,11 +33,44 @@ from nextstop.operations.table import Request, operation_of
 STILL_THERE_S = 12 * HOUR_S
 SAME_SPOT_M = 150.0
 NOTHING_NEAR = "No place to suggest is known near where you are"
-_UNTOLD = None, None, None
+_BLANK: dict[str, Any] = dict.fromkeys(names_of(Recommendation)) | {"boosted": False}
+_NARROWING = "radius_km", "where", "kinds", "categories", "among", "boost", "only"
 
 
-def answer_from(in_use: Trained, world: World, request: Request, views: FriendViews) -> Answer:
-    used, found = or_counting(in_use.model, lambda x: (x, answer(x, world, request, views)))
+class Scored(NamedTuple):
+    """The part of an answer that is quicker for many questions together."""
+
+    model: Model
+    query: Query
+    few: Scores | None
+
+
+def scored_ahead(
+    model: Model, world: World, requests: Sequence[Request]
+) -> Iterator[Scored | None]:
+    """For each request, unless it is narrow or the model fails. `answer` then does all."""
+    if len(requests) < 2 or not model.reads_only_crowd:
+        yield from [None] * len(requests)
+        return
+    queries = {
+        i: query_of(world, x.user, x.now, x.at, x.near)
+        for i, x in enumerate(requests)
+        if not x.text and all(vars(x)[name] is None for name in _NARROWING)
+    }
+    done = 0
+    with suppress(Exception):
+        queries = {i: query for i, query in queries.items() if model.can_answer(world, query)}
+        found = model.best_few_of_each(world, list(queries.values()))
+        for i in range(len(requests)):
+            yield Scored(model, queries[i], next(found)) if i in queries else None
+            done += 1
+    yield from [None] * (len(requests) - done)
+
+
+def answer_from(
+    in_use: Trained, world: World, request: Request, views: FriendViews, scored: Scored | None
+) -> Answer:
+    used, found = or_counting(in_use.model, lambda x: (x, answer(x, world, request, views, scored)))
     if used is not in_use.model:
         found.fallback = "model_failed"
     elif found.fallback is None:
@@ -49,8 +83,12 @@ def answer(
     world: World,
     request: Request,
     views: FriendViews | None = None,
+    scored: Scored | None = None,
 ) -> Answer:
-    query = query_of(world, request.user, request.now, request.at, request.near)
+    if scored and scored.model is model:
+        _, query, few = scored
+    else:
+        query, few = query_of(world, request.user, request.now, request.at, request.near), None
     if request.only not in (None, "new", "known"):
         raise InputError('only must be "new" or "known".', "only")
     page = checks.page(request.n, request.offset)
@@ -58,7 +96,8 @@ def answer(
     if request.only or request.exclude_current:
         here = _current(world, query) if request.exclude_current else ()
         filters = replace(filters, only=request.only, unwanted=[*filters.unwanted, *here])
-    scores = best(model, world, FilteredQuery(query, filters, page.stop)).take(page)
+    scores = best(model, world, FilteredQuery(query, filters, page.stop, few))
+    scores = scores.take(page) if page.start else scores
     items = Answer(explained(world, query, scores))
     mark_boosted(items, filters.boosts, scores.places)
     if not model.can_answer(world, query):
@@ -96,46 +135,20 @@ def explained(
     reasons = reasons or Reasons(world, query, scores.places)
     catalogue, position, items = world.places, query.position(world), []
     names = world.personal.get(query.user, NOTHING_SAID).names
-    spots, details = catalogue.table.take(scores.places), list(catalogue.details.items())
-    columns = scores.places, scores.values, spots["lat"], spots["lon"], spots["category"]
-    runs, tags = spots[["tags_at", "tag_count"]], catalogue.tags.tags
-    ids, categories, are_chances = (
-        catalogue.ids,
-        catalogue.categories.names,
-        scores.are_probabilities,
-    )
-    told, time_s = catalogue.hours.told, query.at_s or query.now_s
-    for row, score, lat, lon, code, run, hours in zip(
-        *[x.tolist() for x in (*columns, runs, spots["hours"])], strict=True
-    ):
-        away_m = position and round(apart_m(position, (lat, lon)) * 10) / 10
-        category = categories[code] or None
-        is_open, open_until, holiday = told(hours, (lat, lon), time_s) if hours else _UNTOLD
-        fields: dict[str, Any] = {
-            "name": None,
-            "category": category,
-            "kind": kind_of(category),
-            "label": label_of(category),
-            "place_id": ids[row],
-            "lat": lat,
-            "lon": lon,
-            "score": score,
-            "distance_m": away_m,
-            "is_new": reasons.is_new(row),
-            "reasons": reasons.of(row, away_m),
-            "probability": score if are_chances else None,
-            "detour_m": None,
-            "tags": tags(*run) if run[1] else {},
-            "boosted": False,
-            "is_open": is_open,
-            "open_until": open_until,
-            "holiday": holiday,
-        }
-        for name, values in details:
-            fields[name] = values[row]
+    are_chances, time_s = scores.are_probabilities, query.at_s or query.now_s
+    for row, score in zip(scores.places.tolist(), scores.values.tolist(), strict=True):
+        lasting, spot, run, hours = catalogue.summary(row)
+        fields = _BLANK | lasting
+        away_m = fields["distance_m"] = position and round(apart_m(position, spot) * 10) / 10
+        fields["score"], fields["probability"] = score, score if are_chances else None
+        fields["is_new"], fields["reasons"] = reasons.is_new(row), reasons.of(row, away_m)
+        fields["tags"] = catalogue.tags.tags(*run) if run[1] else {}
+        if hours:
+            told = catalogue.hours.told(hours, spot, time_s)
+            fields["is_open"], fields["open_until"], fields["holiday"] = told
         if row in names:
             fields["name"] = names[row]
-        elif not fields["name"] and not category:
+        elif not fields["name"] and not fields["category"]:
             fields["name"] = _stand_in_name(world, query, row)
         # Filled in directly, since a frozen record's own `__init__` would cost more than its score.
         items.append(item := object.__new__(Recommendation))

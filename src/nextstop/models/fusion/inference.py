@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from nextstop.core.compiled import compiled
+from nextstop.core.compiled import allocating_subroutine, compiled
 from nextstop.models.fusion.signals import Signals
 from nextstop.models.layers import dense, dot
 
@@ -36,23 +36,31 @@ class Scorer:
         self.weights = weights
         self._merged = tuple(np.array(x, np.float32, order="C") for x in arrays)
 
-    def logits(
-        self, signals: Signals, i: int, category_codes: np.ndarray
-    ) -> tuple[np.ndarray, float]:
-        """For one query, of each candidate, and that the next visit is to none of them."""
-        items, bounds = signals.candidates
-        own = slice(bounds[i], bounds[i + 1])
-        candidates = items[own], signals.levels[own], signals.category[own]
-        last_code = category_codes[signals.last_category[i]]
-        return _forward(self._merged, signals.context[i], last_code, candidates, category_codes)
+    def logits(self, signals: Signals, category_codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of each candidate, and for each query that the next visit is to none of them."""
+        return _forward_all(self._merged, signals, category_codes)
 
 
 @compiled
+def _forward_all(
+    merged: tuple, signals: Signals, codes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    items, bounds = signals.candidates
+    logits, nones = np.empty(len(items)), np.empty(len(signals.context))
+    for i in range(len(nones)):
+        own = slice(bounds[i], bounds[i + 1])
+        candidates = items[own], signals.levels[own], signals.category[own], logits[own]
+        last_code = codes[signals.last_category[i]]
+        nones[i] = _forward(merged, signals.context[i], last_code, candidates, codes)
+    return logits, nones
+
+
+@allocating_subroutine
 def _forward(
     merged: tuple, context: np.ndarray, last_code: int, candidates: tuple, codes: np.ndarray
-) -> tuple[np.ndarray, float]:
+) -> float:
     kinds, to_situation, situation_bias, to_heads, heads_bias, first, second, bias, trust = merged
-    (items, levels, categories), kind_size = candidates, kinds.shape[1]
+    (items, levels, categories, logits), kind_size = candidates, kinds.shape[1]
     asked, count = np.empty((1, len(to_situation)), np.float32), levels.shape[1]
     for k in range(len(to_situation)):
         asked[0, k] = context[k] if k < len(context) else kinds[last_code, k - len(context)]
@@ -66,7 +74,7 @@ def _forward(
             row[k] = own[k]
         for k in range(kind_size):
             row[count + k] = kind[k] * heads[k]
-    hidden, logits = dense(dense(x, first, shift, 0.0), second, bias, 0.0), np.empty(len(items))
+    hidden = dense(dense(x, first, shift, 0.0), second, bias, 0.0)
     for i in range(len(items)):
         logits[i] = trust[0] * math.log(items[i].prior + 1e-5) + dot(hidden[i], head)
-    return logits, heads[-1]
+    return np.float64(heads[-1])

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from nextstop.core.errors import ModelError
 from nextstop.core.places.kinds import KINDS
+from nextstop.core.workers.parallel import run_parts
 from nextstop.core.world import World
 from nextstop.models import pytorch
 from nextstop.models.base import Model, State, TrainingData
 from nextstop.models.fusion import built_in, calibration, examples, inference, signals
 from nextstop.models.fusion.candidates import HEAD
 from nextstop.models.fusion.config import FusionConfig
-from nextstop.models.fusion.query_batch import query_batch_of
+from nextstop.models.fusion.query_batch import QueryBatch, RaggedArray, query_batch_of
 from nextstop.models.neural.process_group import SINGLE_PROCESS
 from nextstop.models.neural.vocabulary import Vocabulary
 from nextstop.models.query import BOARDS, NO_PLACES, Query, Scores, queries_before
@@ -32,12 +34,23 @@ EPOCHS_FROM_NOTHING = 3  # from the built-in weights, more than one gains nothin
 FINE_TUNING = 0.5  # of the learning rate
 
 
-class _Found(NamedTuple):
-    """One query's candidates, and what speaks for them."""
+class _Asked(NamedTuple):
+    """Some queries, as far as the world's own objects are needed for them."""
 
-    candidates: np.ndarray
-    terms: np.ndarray
-    tail_prior: float
+    batch: QueryBatch
+    category_codes: np.ndarray
+    mixes: np.ndarray
+    opinions: list[tuple[np.ndarray | None, np.ndarray]]  # JANICP's, if it is in use
+
+
+class _Found(NamedTuple):
+    """Their candidates, and what speaks for each."""
+
+    candidates: RaggedArray
+    logits: np.ndarray
+    nones: np.ndarray
+    tail_priors: np.ndarray
+    janicp_shares: np.ndarray | None
 
 
 class Fusion(Model):
@@ -111,13 +124,15 @@ class Fusion(Model):
         truth = world.visits["place"][rows]
         for done, board in enumerate(BOARDS):
             data.progress("Calibrating", done, len(BOARDS))
-            found = list(self._terms(world, queries_before(world, rows, board)))
-            hits = [
-                np.flatnonzero(one.candidates["place"] == place)
-                for one, place in zip(found, truth, strict=True)
-            ]
+            terms, hits = [], []
+            for asked in self._asked(world, queries_before(world, rows, board)):
+                (items, bounds), logits, nones, _, shares = self._find(asked, head_only=False)
+                for own, none in zip(map(slice, bounds, bounds[1:]), nones, strict=True):
+                    hits.append(np.flatnonzero(items["place"][own] == truth[len(hits)]))
+                    share = None if shares is None else shares[own]
+                    terms.append(calibration.terms_of(logits[own], none, share))
             targets = [hit[0] if len(hit) else -1 for hit in hits]
-            self.mixes[board] = calibration.fit_mix([one.terms for one in found], targets)
+            self.mixes[board] = calibration.fit_mix(terms, targets)
 
     def catch_up(self, data: TrainingData, recent: np.ndarray) -> None:
         from nextstop.models.fusion import training
@@ -148,20 +163,18 @@ class Fusion(Model):
         return len(query.history) > 0
 
     def score(self, world: World, queries: Sequence[Query]) -> list[Scores]:
-        pairs = zip(queries, self._terms(world, queries), strict=True)
-        return [self._probabilities(world, query, found)[0] for query, found in pairs]
+        return [x for asked in self._asked(world, queries) for x in self._scores(asked, False)]
 
     def best_few(self, world: World, query: Query) -> Scores | None:
-        if self.janicp or type(self).score is not Fusion.score:  # either may favour any place
-            return None
-        (found,) = self._terms(world, [query], head_only=True)
-        scores, least = self._probabilities(world, query, found)
-        return scores.take(scores.values > least)
+        return next(self.best_few_of_each(world, [query]))
 
-    def _probabilities(self, world: World, query: Query, found: _Found) -> tuple[Scores, float]:
-        logits = found.terms @ self.mixes[calibration.question_of(world, query)]
-        values, least = calibration.probabilities(logits, found.candidates, found.tail_prior)
-        return Scores(found.candidates["place"], values, are_probabilities=True), least
+    def best_few_of_each(self, world: World, queries: Sequence[Query]) -> Iterator[Scores | None]:
+        if self.janicp or type(self).score is not Fusion.score:  # either may favour any place
+            return iter([None] * len(queries))
+        parts = self._asked(world, queries)
+        if len(queries) <= QUERIES_AT_ONCE:
+            return iter([x for asked in parts for x in self._scores(asked)])
+        return chain.from_iterable(run_parts(Fusion._scores, self, parts, None))
 
     def prepare(self, world: World, queries: Sequence[Query]) -> None:
         if self.janicp:
@@ -237,31 +250,48 @@ class Fusion(Model):
         inputs = examples.ExampleInputs(data.world, self.groups, self.routine_cache)
         return examples.build(inputs, rows, count, rng, data)
 
-    def _terms(
-        self, world: World, queries: Sequence[Query], head_only: bool = False
-    ) -> Iterator[_Found]:
+    def _asked(self, world: World, queries: Sequence[Query]) -> Iterator[_Asked]:
         codes = self.category_codes(world)
-        if self._scorer is None or self._scorer.weights is not self.weights:
-            self._scorer = inference.Scorer(self.weights)
         for start in range(0, len(queries), QUERIES_AT_ONCE):
             part = queries[start : start + QUERIES_AT_ONCE]
-            opinions = [self._ask_janicp(world, query) for query in part]
-            part = [
-                query._replace(extra=np.union1d(query.extra, best)) if len(best) else query
-                for query, (_, best) in zip(part, opinions, strict=True)
-            ]
-            found = signals.compute(
-                query_batch_of(world, part, self.routine_cache), self.groups, head_only=head_only
-            )
-            items, bounds = found.candidates
-            for i, (shares, best) in enumerate(opinions):
-                own = slice(bounds[i], bounds[i + 1])
-                if shares is not None:
-                    is_best = np.isin(items["place"][own], best)
-                    items["is_extra"][own][is_best], items["standing"][own][is_best] = False, HEAD
-                    shares = shares[items["place"][own]]
-                terms = calibration.terms_of(*self._scorer.logits(found, i, codes), shares)
-                yield _Found(items[own], terms, float(found.tail_prior[i]))
+            if opinions := [self._ask_janicp(world, query) for query in part if self.janicp]:
+                part = [
+                    query._replace(extra=np.union1d(query.extra, best)) if len(best) else query
+                    for query, (_, best) in zip(part, opinions, strict=True)
+                ]
+            mixes = np.array([self.mixes[calibration.question_of(world, x)] for x in part])
+            yield _Asked(query_batch_of(world, part, self.routine_cache), codes, mixes, opinions)
+
+    def _find(self, asked: _Asked, head_only: bool) -> _Found:
+        """It reads only arrays, and mostly outside the GIL, so other threads may run it."""
+        if self._scorer is None or self._scorer.weights is not self.weights:
+            self._scorer = inference.Scorer(self.weights)
+        found = signals.compute(asked.batch, self.groups, head_only=head_only)
+        items, bounds = found.candidates
+        shares = np.zeros(len(items)) if asked.opinions else None
+        for i, (by_place, best) in enumerate(asked.opinions):
+            if shares is not None and by_place is not None:
+                own = items[bounds[i] : bounds[i + 1]]
+                is_best = np.isin(own["place"], best)
+                own["is_extra"][is_best], own["standing"][is_best] = False, HEAD
+                shares[bounds[i] : bounds[i + 1]] = by_place[own["place"]]
+        logits, nones = self._scorer.logits(found, asked.category_codes)
+        return _Found(found.candidates, logits, nones, found.tail_prior, shares)
+
+    def _scores(self, asked: _Asked, head_only: bool = True) -> list[Scores]:
+        """With `head_only`, just each query's first page."""
+        candidates, logits, nones, tail_priors, shares = self._find(asked, head_only)
+        places, bounds = candidates.items["place"], candidates.bounds
+        if shares is not None:
+            mixes = np.repeat(asked.mixes, np.diff(bounds), axis=0)
+            logits += (calibration.janicp_terms(shares) * mixes[:, 2:]).sum(axis=1) / mixes[:, 0]
+        values, pages = calibration.probabilities(
+            logits, nones, asked.mixes, candidates, tail_priors
+        )
+        if head_only:
+            parts = [page if page[-1] >= 0 else page[page >= 0] for page in pages]
+            return [Scores(places[x], values[x], True) for x in parts]
+        return [Scores(places[a:b], values[a:b], True) for a, b in pairwise(bounds.tolist())]
 
     def _ask_janicp(self, world: World, query: Query) -> tuple[np.ndarray | None, np.ndarray]:
         """JANICP's score for every place, and its best public ones."""

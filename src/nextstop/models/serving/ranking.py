@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.geo import are_within, distance_m, unit_vector
+from nextstop.core.compiled import compiled
+from nextstop.core.geo import EARTH_RADIUS_M, distance_m, unit_vector
 from nextstop.core.local_time import DAY_S
 from nextstop.core.world import World
 from nextstop.models.base import Model
@@ -25,6 +26,7 @@ class FilteredQuery(NamedTuple):
     query: Query
     filters: Filters
     length: int
+    few: Scores | None = None  # from `Model.best_few`, if that has been asked already
 
 
 def allowed_scores(
@@ -37,11 +39,10 @@ def allowed_scores(
 
 def best(model: Model, world: World, request: FilteredQuery) -> Scores:
     """The best places, best first. A shorter list is always the start of a longer one."""
-    query, filters, length = request
-
-    few = _best_few(model, world, query, filters)
-    if few and len(few.places) >= length:
-        return few.take(slice(length))
+    query, filters, length, _ = request
+    few = _best_few(model, world, request)
+    if few and len(few.places) == length:
+        return few
 
     def rounds() -> Iterator[Scores]:
         if few:
@@ -57,20 +58,19 @@ def best(model: Model, world: World, request: FilteredQuery) -> Scores:
     return first_of(rounds(), length)
 
 
-def _best_few(model: Model, world: World, query: Query, filters: Filters) -> Scores | None:
+def _best_few(model: Model, world: World, request: FilteredQuery) -> Scores | None:
     """Not where the filters would leave few of them, or where other places could outrank them."""
+    query, filters, length, few = request
     is_narrow = filters.only == "new" or filters.radius_m or filters.selection or filters.boosts
-    if query.near is not None:  # which may be far from all of the user's places
-        return None
     if is_narrow or filters.listed or filters.among is not None or not model.reads_only_crowd:
         return None
-    if not model.can_answer(world, query) or not (few := model.best_few(world, query)):
+    if not (few or (model.can_answer(world, query) and (few := model.best_few(world, query)))):
         return None
     keep = allowed(world, query, few.places, filters)
     if (is_far := _is_far(world, query, few.places)) is not None:
-        keep &= ~is_far
+        keep[is_far] = False
     order = np.lexsort((few.places, -few.values))
-    return few.take(order[keep[order]])
+    return few.take(order[keep[order]][:length])
 
 
 def first_of(rounds: Iterable[Scores], length: int) -> Scores:
@@ -120,7 +120,17 @@ def is_tied_to_position(world: World, query: Query) -> bool:
 def _is_far(world: World, query: Query, places: np.ndarray) -> np.ndarray | None:
     if not is_tied_to_position(world, query) or not (position := query.position(world)):
         return None
-    return ~are_within(world.places.table.take(places), unit_vector(*position), FAR_M)
+    return _are_beyond(world.places.table, places.astype(np.int64), unit_vector(*position))
+
+
+@compiled
+def _are_beyond(table: np.ndarray, places: np.ndarray, centre: tuple) -> np.ndarray:
+    is_far = np.empty(len(places), np.bool_)
+    for i in range(len(places)):
+        place = table[places[i]]
+        cosine = place.x * centre[0] + place.y * centre[1] + place.z * centre[2]
+        is_far[i] = cosine < math.cos(FAR_M / EARTH_RADIUS_M)
+    return is_far
 
 
 def far_places_last(world: World, query: Query, scores: Scores) -> Scores:

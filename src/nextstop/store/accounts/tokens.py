@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from nextstop.store.schema import push_subscriptions, tokens, users
+from nextstop.store.sql.prepared import Prepared, PreparedIn
 
 
 class StoredToken(NamedTuple):
@@ -35,9 +36,10 @@ _ALL = select(
     _MAKERS.c.kind,
     _MAKERS.c.expires_s,
 ).select_from(tokens.outerjoin(users).outerjoin(_MAKERS, _MAKERS.c.id == tokens.c.made_by))
-_BY_HASH = _ALL.where(tokens.c.hash == bindparam("hash"))
-_BY_HASHES = _ALL.add_columns(tokens.c.hash).where(
-    tokens.c.hash.in_(bindparam("hashes", expanding=True))
+_BY_HASHES = PreparedIn(_ALL.add_columns(tokens.c.hash), tokens.c.hash)
+_BY_ID = Prepared(_ALL.where(tokens.c.id == bindparam("token")))
+_REPORTED = Prepared(
+    update(tokens).where(tokens.c.id == bindparam("token")).values(reported_s=bindparam("now_s"))
 )
 
 
@@ -53,17 +55,15 @@ def remove_expired(connection: Connection, now_s: int) -> None:
 
 
 def with_id(connection: Connection, token_id: str) -> StoredToken | None:
-    row = connection.execute(_ALL.where(tokens.c.id == token_id)).first()
-    return StoredToken._make(row) if row else None
+    return next(map(StoredToken._make, _BY_ID.rows(connection, token=token_id)), None)
 
 
 def with_hash(connection: Connection, hashed: str) -> StoredToken | None:
-    row = connection.execute(_BY_HASH, {"hash": hashed}).first()
-    return StoredToken._make(row) if row else None
+    return with_hashes(connection, [hashed]).get(hashed)
 
 
 def with_hashes(connection: Connection, hashes: Collection[str]) -> dict[str, StoredToken]:
-    rows = connection.execute(_BY_HASHES, {"hashes": list(hashes)})
+    rows = _BY_HASHES.rows(connection, list(hashes))
     return {row[-1]: StoredToken._make(row[:-1]) for row in rows}
 
 
@@ -104,5 +104,4 @@ def note_problem(
 
 def mark_reported(connection: Connection, token_id: str, now_s: int) -> bool:
     """False if the token is gone."""
-    query = update(tokens).where(tokens.c.id == token_id).values(reported_s=now_s)
-    return connection.execute(query).rowcount > 0
+    return _REPORTED.run(connection, token=token_id, now_s=now_s) > 0

@@ -6,14 +6,21 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 
 from nextstop.core.errors import StoreError
 from nextstop.store.history import pending
-from nextstop.store.schema import erasures, recorded_visits, users, visits
-from nextstop.store.sql.bulk import insert_new, update_in, where_in
-from nextstop.store.sql.database import revision
+from nextstop.store.schema import erasures, recorded_visits, state, users, visits
+from nextstop.store.sql.bulk import insert_new, where_in
+from nextstop.store.sql.prepared import Prepared, PreparedIn
+
+_KEYS = PreparedIn(select(users.c.id, users.c.key), users.c.id)
+_BEING_ERASED = Prepared(select(erasures.c.account))
+_DERIVED = PreparedIn(select(users.c.key).where(users.c.is_derived), users.c.key)
+_REVISION = PreparedIn(select(users.c.revision), users.c.key)
+_NOW = select(state.c.revision).scalar_subquery()
+_CHANGED = PreparedIn(update(users).values(revision=_NOW), users.c.key)
+_PRUNED = PreparedIn(update(users).values(pruned=_NOW), users.c.key)
 
 
 def keys(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
-    rows = where_in(connection, select(users.c.id, users.c.key), users.c.id, ids)
-    return {user: key for user, key in rows}  # noqa: C416 (rows are not typed as pairs)
+    return dict(_KEYS.rows(connection, ids))
 
 
 def ensure(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
@@ -27,7 +34,7 @@ def ensure(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
 
 
 def being_erased(connection: Connection, keys: Sequence[int]) -> set[int]:
-    return set(connection.scalars(select(erasures.c.account))).intersection(keys)
+    return set(_BEING_ERASED.scalars(connection)).intersection(keys)
 
 
 def key_of(connection: Connection, user: str) -> int | None:
@@ -44,13 +51,12 @@ def listed(connection: Connection, limit: int | None, offset: int) -> list[str]:
 
 
 def revision_of(connection: Connection, key: int) -> int:
-    return int(connection.execute(select(users.c.revision).where(users.c.key == key)).scalar_one())
+    return int(_REVISION.rows(connection, [key])[0][0])
 
 
 def derived(connection: Connection, keys: Sequence[int]) -> set[int]:
     """Those of the users whose timeline is derived from their evidence."""
-    query = select(users.c.key).where(users.c.is_derived)
-    return {row[0] for row in where_in(connection, query, users.c.key, keys)}
+    return {row[0] for row in _DERIVED.rows(connection, keys)}
 
 
 def all_derived(connection: Connection) -> Sequence[int]:
@@ -95,14 +101,9 @@ def next_generations(connection: Connection, expected: Mapping[int, int]) -> set
 
 def changed(connection: Connection, keys: Sequence[int]) -> None:
     """Note that the users' timelines have changed."""
-    if keys:
-        update_in(
-            connection, update(users).values(revision=revision(connection)), users.c.key, keys
-        )
+    _CHANGED.run(connection, keys)
 
 
 def mark_removals(connection: Connection, *keys: int) -> None:
     """Tell readers to check these users' visits, and what they have said of places, again."""
-    if keys:
-        query = update(users).where(users.c.key.in_(keys))
-        connection.execute(query.values(pruned=revision(connection)))
+    _PRUNED.run(connection, keys)

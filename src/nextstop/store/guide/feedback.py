@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, delete, func, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, select, update
 
 from nextstop.core.records.guide import POOR_RATING, StoredKind
 from nextstop.store import sources
@@ -12,6 +12,7 @@ from nextstop.store.accounts import users
 from nextstop.store.guide import events
 from nextstop.store.schema import feedback
 from nextstop.store.sql.bulk import insert_new, update_in, where_in
+from nextstop.store.sql.prepared import Prepared, PreparedIn
 
 VERDICTS = "like", "dislike", "save"
 OPINIONS = *VERDICTS, "rating"
@@ -29,6 +30,11 @@ class StoredFeedback(NamedTuple):
     @property
     def acts_as(self) -> StoredKind:
         return "dislike" if self.value and self.value <= POOR_RATING else self.kind
+
+
+_OWN = select(*_ROW[StoredFeedback._fields]).where(_ROW.user_key == bindparam("user"))
+_OF_USER = Prepared(_OWN.order_by(_ROW.made_s, _ROW.key))
+_AT_PLACES = PreparedIn(_OF_USER.statement, _ROW.place_key)
 
 
 class NewFeedback(NamedTuple):
@@ -92,14 +98,11 @@ def of_user(
     kind: str | None = None,
 ) -> list[StoredFeedback]:
     """Oldest first."""
-    query = select(*_ROW[StoredFeedback._fields]).where(_ROW.user_key == user_key)
-    if kind is not None:
-        query = query.where(_ROW.kind == kind)
-    if place_keys is not None:
-        query = query.where(_ROW.place_key.in_(place_keys))
-    return list(
-        map(StoredFeedback._make, connection.execute(query.order_by(_ROW.made_s, _ROW.key)))
-    )
+    if place_keys is None:
+        rows = _OF_USER.rows(connection, user=user_key)
+    else:
+        rows = _AT_PLACES.rows(connection, list(place_keys), user=user_key)
+    return [x for x in map(StoredFeedback._make, rows) if kind in (None, x.kind)]
 
 
 def in_force(said: Sequence[StoredFeedback], todays: Mapping[int, int]) -> list[StoredFeedback]:

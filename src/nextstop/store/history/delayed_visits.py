@@ -8,16 +8,36 @@ import time
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from sqlalchemy import Connection, delete, exists, insert, select
+from sqlalchemy import Connection, bindparam, delete, exists, select
 
 from nextstop.core.crowd import boundary_before
 from nextstop.core.local_time import DAY_S
 from nextstop.store.places import vetting
 from nextstop.store.schema import delayed_visits, place_labels, places, visits
-from nextstop.store.sql.bulk import where_in
+from nextstop.store.sql.bulk import insert_new
 from nextstop.store.sql.database import revision
+from nextstop.store.sql.prepared import Prepared, PreparedIn
 
 Row = tuple[int, ...]  # a visit: its place's key, its time and its offset
+_RUNNING = delayed_visits.c.until_s > bindparam("now_s")
+_AMONG = PreparedIn(select(delayed_visits.c.user_key).where(_RUNNING), delayed_visits.c.user_key)
+_SINCE = Prepared(
+    select(*delayed_visits.c["user_key", "until_s", "packed"]).where(
+        delayed_visits.c.revision > bindparam("after"), _RUNNING
+    )
+)
+_IS_HIDDEN = exists().where(
+    place_labels.c.user_key == visits.c.user_key,
+    place_labels.c.place_key == places.c.key,
+    place_labels.c.hidden,
+)
+_LIVE = Prepared(
+    select(*visits.c["place_key", "time_s", "offset_s"])
+    .join_from(visits, places, visits.c.place_key == places.c.key)
+    .where(visits.c.user_key == bindparam("user"), ~_IS_HIDDEN)
+    .where(~places.c.private | vetting.applies_to(places.c.key))
+)
+_END = Prepared(delete(delayed_visits).where(delayed_visits.c.user_key == bindparam("user")))
 
 
 def begin(connection: Connection, user_key: int) -> None:
@@ -28,8 +48,7 @@ def begin(connection: Connection, user_key: int) -> None:
 
 def among(connection: Connection, user_keys: Sequence[int]) -> list[int]:
     """Those who are delayed."""
-    query = select(delayed_visits.c.user_key).where(delayed_visits.c.until_s > int(time.time()))
-    return [row[0] for row in where_in(connection, query, delayed_visits.c.user_key, user_keys)]
+    return [row[0] for row in _AMONG.rows(connection, user_keys, now_s=int(time.time()))]
 
 
 def before_change(connection: Connection, user_keys: Sequence[int]) -> dict[int, set[Row]]:
@@ -47,27 +66,14 @@ def follow_change(connection: Connection, before: Mapping[int, set[Row]]) -> Non
 
 
 def _live(connection: Connection, user_key: int) -> set[Row]:
-    labels = place_labels.c
-    hidden = exists().where(
-        labels.user_key == user_key, labels.place_key == places.c.key, labels.hidden
-    )
-    query = select(*visits.c["place_key", "time_s", "offset_s"]).join_from(
-        visits, places, visits.c.place_key == places.c.key
-    )
-    may_count = ~places.c.private | vetting.applies_to(places.c.key)
-    return set(
-        map(
-            tuple,
-            connection.execute(query.where(visits.c.user_key == user_key, may_count, ~hidden)),
-        )
-    )
+    return set(map(tuple, _LIVE.rows(connection, user=user_key)))
 
 
 def _put(connection: Connection, user_key: int, rows: set[Row]) -> None:
     until_s, packed = boundary_before(int(time.time())) + DAY_S, np.array(sorted(rows), "<i8")
-    connection.execute(delete(delayed_visits).where(delayed_visits.c.user_key == user_key))
+    _END.run(connection, user=user_key)
     row = user_key, until_s, revision(connection), packed.tobytes()
-    connection.execute(insert(delayed_visits).values(row))
+    insert_new(connection, delayed_visits, delayed_visits.c.keys(), [row])
 
 
 def since(connection: Connection, after: int) -> list[tuple[int, int, np.ndarray]]:
@@ -75,11 +81,7 @@ def since(connection: Connection, after: int) -> list[tuple[int, int, np.ndarray
 
     A visit is a row of its place's key, its time and its offset.
     """
-    query = select(*delayed_visits.c["user_key", "until_s", "packed"])
-    query = query.where(
-        delayed_visits.c.revision > after, delayed_visits.c.until_s > int(time.time())
-    )
-    rows = connection.execute(query)
+    rows = _SINCE.rows(connection, after=after, now_s=int(time.time()))
     return [(key, until_s, np.frombuffer(x, "<i8").reshape(-1, 3)) for key, until_s, x in rows]
 
 

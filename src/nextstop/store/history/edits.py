@@ -12,9 +12,15 @@ from nextstop.store import sources
 from nextstop.store.accounts import users
 from nextstop.store.history import pending
 from nextstop.store.schema import devices, edits
-from nextstop.store.sql.bulk import where_in
+from nextstop.store.sql.prepared import PreparedIn
 
 _FIELDS = names_of(EditRow)
+_DELETED_SPANS = PreparedIn(
+    select(*edits.c["user_key", "start_s", "end_s"])
+    .where(edits.c.kind == "deleted_history")
+    .order_by("start_s"),
+    edits.c.user_key,
+)
 
 
 class StoredEdit(NamedTuple):
@@ -39,13 +45,8 @@ def deleted_spans_of(
     connection: Connection, user_keys: Sequence[int]
 ) -> dict[int, list[tuple[int, int]]]:
     """In order, for each of the users who has deleted any."""
-    query = select(*edits.c["user_key", "start_s", "end_s"]).where(
-        edits.c.kind == "deleted_history"
-    )
     found: dict[int, list[tuple[int, int]]] = {}
-    for key, start_s, end_s in where_in(
-        connection, query.order_by("start_s"), edits.c.user_key, user_keys
-    ):
+    for key, start_s, end_s in _DELETED_SPANS.rows(connection, user_keys):
         found.setdefault(key, []).append((start_s, end_s))
     return found
 

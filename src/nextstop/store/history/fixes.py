@@ -17,6 +17,7 @@ from nextstop.store.history import edits, pending
 from nextstop.store.history.origins import Origins
 from nextstop.store.schema import devices, fix_blocks, pending_changes, stays
 from nextstop.store.sql.bulk import as_array, insert_new, where_in
+from nextstop.store.sql.prepared import Prepared, PreparedIn
 
 TWIN_UNITS = 10
 FIXES_PER_CHUNK = 200_000
@@ -26,6 +27,17 @@ _HOURS = (
     .where(fix_blocks.c.user_key == bindparam("user"), fix_blocks.c.fixes > 0)
     .where(fix_blocks.c.hour.between(bindparam("first"), bindparam("last")))
     .order_by(fix_blocks.c.hour)
+)
+_IS_OWN = fix_blocks.c.user_key == bindparam("user")
+_BLOCKS = PreparedIn(select(*fix_blocks.c["hour", "packed"]).where(_IS_OWN), fix_blocks.c.hour)
+_SAME_HOUR = _IS_OWN, fix_blocks.c.hour == bindparam("which")
+_REWRITE = Prepared(
+    update(fix_blocks)
+    .where(*_SAME_HOUR)
+    .values(fixes=bindparam("count"), packed=bindparam("block"))
+)
+_DEVICE = PreparedIn(
+    select(devices.c.key).where(devices.c.user_key == bindparam("user")), devices.c.name
 )
 
 
@@ -41,9 +53,7 @@ def add(connection: Connection, user_key: int, device: str, fixes: np.ndarray, s
     hours, starts = np.unique(fixes["time_ms"] // HOUR_MS, return_index=True)
     own_device = device_key(connection, user_key, device)
     packed = _pack(fixes, origins.number_of([(source, own_device)]))
-    query = select(fix_blocks.c.hour, fix_blocks.c.packed).where(fix_blocks.c.user_key == user_key)
-    found = where_in(connection, query, fix_blocks.c.hour, hours.tolist())
-    stored = {row[0]: row[1] for row in found}
+    stored = dict(_BLOCKS.rows(connection, hours.tolist(), user=user_key))
     new, rewritten, added, changed = [], {}, 0, defaultdict(list)
     for hour, start, part in zip(hours.tolist(), starts, np.split(packed, starts[1:]), strict=True):
         old = np.frombuffer(stored.get(hour, b""), PACKED)
@@ -100,12 +110,16 @@ def remove_source(connection: Connection, user_key: int, source: str) -> None:
 
 
 def _rewrite(connection: Connection, user_key: int, blocks: dict[int, np.ndarray]) -> None:
-    same = fix_blocks.c.user_key == user_key, fix_blocks.c.hour == bindparam("which")
-    rows = [{"which": h, "fixes": len(b), "packed": b.tobytes()} for h, b in blocks.items()]
-    if full := [row for row in rows if row["fixes"]]:
-        connection.execute(update(fix_blocks).where(*same), full)
-    if empty := [{"which": row["which"]} for row in rows if not row["fixes"]]:
-        connection.execute(delete(fix_blocks).where(*same), empty)
+    rows = [
+        {"user": user_key, "which": hour, "count": len(block), "block": block.tobytes()}
+        for hour, block in blocks.items()
+    ]
+    if len(full := [row for row in rows if row["count"]]) > 1:
+        connection.execute(_REWRITE.statement, full)
+    elif full:
+        _REWRITE.run(connection, **full[0])
+    if empty := [row for row in rows if not row["count"]]:
+        connection.execute(delete(fix_blocks).where(*_SAME_HOUR), empty)
 
 
 def users_with_fixes_before(connection: Connection, hour: int) -> Sequence[int]:
@@ -219,12 +233,10 @@ def tracked_hours(connection: Connection, user_key: int, ends: int | None = None
 
 
 def device_key(connection: Connection, user_key: int, name: str) -> int:
-    query = select(devices.c.key).where(devices.c.user_key == user_key, devices.c.name == name)
-    if (key := connection.scalar(query)) is None:
+    while not (found := _DEVICE.rows(connection, [name], user=user_key)):
         make_room_for_devices(connection, user_key, [name])
         insert_new(connection, devices, ["user_key", "name"], [(user_key, name)])
-        key = connection.execute(query).scalar_one()
-    return int(key)
+    return int(found[0][0])
 
 
 def make_room_for_devices(connection: Connection, user_key: int, names: Collection[str]) -> None:

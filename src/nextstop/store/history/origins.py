@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from sqlalchemy import Connection, insert, select, update
 
 from nextstop.store.schema import fix_origins
+from nextstop.store.sql.prepared import PreparedIn
 
 Claim = tuple[str, int]  # a source and a device's key
+_OF_USER = PreparedIn(select(*fix_origins.c["number", "claims"]), fix_origins.c.user_key)
 
 
 class Origins:
@@ -15,8 +17,7 @@ class Origins:
 
     def __init__(self, connection: Connection, user_key: int) -> None:
         self._connection, self._user_key = connection, user_key
-        query = select(fix_origins.c.number, fix_origins.c.claims)
-        rows = connection.execute(query.where(fix_origins.c.user_key == user_key))
+        rows = _OF_USER.rows(connection, [user_key])
         self.claims: dict[int, frozenset[Claim]] = {
             number: frozenset(map(tuple, json.loads(claims))) for number, claims in rows
         }

@@ -12,10 +12,13 @@ from nextstop.core.history.histories import Change, joined
 from nextstop.core.limits import LATEST_TIME_S
 from nextstop.store.schema import pending_changes, users
 from nextstop.store.sql.bulk import insert_new, where_in
+from nextstop.store.sql.prepared import Prepared
 
 ALL_TIME_S = 0, LATEST_TIME_S
 _COLUMNS = ["user_key", "device_key", "from_ms", "until_ms"]
 _CHANGES = select(*pending_changes.c["user_key", *Change._fields]).order_by("key")
+_DUE = select(pending_changes.c.user_key).distinct().order_by(pending_changes.c.user_key)
+_ONE_DUE = Prepared(_DUE.join_from(pending_changes, users).where(users.c.id == bindparam("user")))
 
 
 def add_fixes(
@@ -45,10 +48,9 @@ def of_users(connection: Connection, user_keys: Sequence[int]) -> dict[int, list
 
 def due_users(connection: Connection, user: str | None = None) -> Sequence[int]:
     """The keys of all who have changes pending, or of that one user if they have."""
-    query = select(pending_changes.c.user_key).distinct().order_by(pending_changes.c.user_key)
-    if user is not None:
-        query = query.join_from(pending_changes, users).where(users.c.id == user)
-    return connection.scalars(query).all()
+    if user is None:
+        return connection.scalars(_DUE).all()
+    return _ONE_DUE.scalars(connection, user=user)
 
 
 def due_for_regrouping(connection: Connection) -> frozenset[str]:

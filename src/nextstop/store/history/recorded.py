@@ -18,13 +18,17 @@ from nextstop.store.history import pending
 from nextstop.store.history.visits import new_id
 from nextstop.store.places import vetting
 from nextstop.store.schema import client_ids, recorded_visits, visits
-from nextstop.store.sql.bulk import Conflict, insert_new, insert_or_update, where_in
+from nextstop.store.sql.bulk import Conflict, insert_new, insert_or_update
+from nextstop.store.sql.prepared import PreparedIn
 
 FIELDS = names_of(VisitRow)
 NewVisit = tuple[Any, ...]  # the keys of the user and the place, and then `FIELDS`
 SAME_CHECK_IN = "user_key", "time_s", "place_key"
 RECORDED = ["user_key", "time_s", "end_s", "place_key", "sources"]
 TIME, END = (2 + FIELDS.index(name) for name in ("time_s", "end_s"))
+_CLAIMED = PreparedIn(
+    select(client_ids.c.id).where(client_ids.c.user_key == bindparam("user")), client_ids.c.id
+)
 
 
 def add(connection: Connection, rows: Sequence[NewVisit], source: str, is_own: bool = False) -> int:
@@ -72,8 +76,7 @@ def add_check_ins(connection: Connection, columns: Mapping[str, list[Any]], sour
 
 def claim_client_ids(connection: Connection, user_key: int, ids: Sequence[str]) -> set[str]:
     """Those with which the user has sent no check-in before."""
-    query = select(client_ids.c.id).where(client_ids.c.user_key == user_key)
-    new = set(ids) - {row[0] for row in where_in(connection, query, client_ids.c.id, ids)}
+    new = set(ids) - {row[0] for row in _CLAIMED.rows(connection, ids, user=user_key)}
     insert_new(connection, client_ids, ["user_key", "id"], [(user_key, x) for x in sorted(new)])
     return new
 

@@ -8,6 +8,7 @@ Feedback on a place that the store lacks waits on an anchor: an owned place that
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, select, update
@@ -24,6 +25,7 @@ from nextstop.store.places import places, private_marks
 from nextstop.store.places.nearby import keys_near
 from nextstop.store.schema import place_copies, visits
 from nextstop.store.sql.bulk import insert_new, update_in, where_in
+from nextstop.store.sql.prepared import Prepared
 
 _COPY = place_copies.c
 _PLACE = schema.places.c
@@ -185,14 +187,8 @@ def todays(connection: Connection, user_key: int) -> dict[int, int]:
     One does not give way to a private place that the user may not see, but to their first listed
     copy of it.
     """
-    is_seen = ~_PLACE.private | (_PLACE.user_key == user_key) | _is_visited_by(user_key)
-    same = select(_PLACE.key).where(_PLACE.key == _COPY.same_key, is_seen).scalar_subquery()
-    is_linked = _COPY.same_key.is_not(None) | _COPY.visited_key.is_not(None)
-    is_listed = exists().where(_PLACE.key == _COPY.place_key, _PLACE.sources.is_not(None))
-    query = select(_COPY.place_key, _COPY.visited_key, _COPY.same_key, same, is_listed)
-    query = query.where(_COPY.user_key == user_key, is_linked).order_by(_COPY.place_key)
     links, firsts = {}, dict[int, int]()
-    for key, visited, same_key, seen_key, listed in connection.execute(query):
+    for key, visited, same_key, seen_key, listed in _links().rows(connection, user=user_key):
         first = firsts.setdefault(same_key, key) if same_key and listed else key
         if (target := seen_key or visited or first) != key:
             links[key] = target
@@ -203,6 +199,17 @@ def todays(connection: Connection, user_key: int) -> dict[int, int]:
             target = links[target]
         links[key] = target
     return {key: target for key, target in links.items() if key != target}
+
+
+@cache
+def _links() -> Prepared:
+    user = bindparam("user", type_=_COPY.user_key.type)
+    is_seen = ~_PLACE.private | (_PLACE.user_key == user) | _is_visited_by(user)
+    same = select(_PLACE.key).where(_PLACE.key == _COPY.same_key, is_seen).scalar_subquery()
+    is_linked = _COPY.same_key.is_not(None) | _COPY.visited_key.is_not(None)
+    is_listed = exists().where(_PLACE.key == _COPY.place_key, _PLACE.sources.is_not(None))
+    query = select(_COPY.place_key, _COPY.visited_key, _COPY.same_key, same, is_listed)
+    return Prepared(query.where(_COPY.user_key == user, is_linked).order_by(_COPY.place_key))
 
 
 def users_with_links(connection: Connection, user_keys: Sequence[int]) -> set[int]:
@@ -218,7 +225,7 @@ def anchor_ids(connection: Connection, user_key: int) -> dict[int, str]:
     return dict(connection.execute(query.where(*own)).all())
 
 
-def _is_visited_by(user_key: int) -> ColumnElement[bool]:
+def _is_visited_by(user_key: int | ColumnElement[int]) -> ColumnElement[bool]:
     return exists().where(visits.c.place_key == _PLACE.key, visits.c.user_key == user_key)
 
 

@@ -12,8 +12,10 @@ from nextstop.core.places.listings import Listing
 from nextstop.store import sources
 from nextstop.store.schema import place_listings, places, state
 from nextstop.store.sql.bulk import where_in
+from nextstop.store.sql.prepared import PreparedIn
 
 _ALIASES = select(place_listings.c.id, place_listings.c.place_key).distinct()
+_WITH_IDS = PreparedIn(_ALIASES, place_listings.c.id)
 
 
 def of_places(connection: Connection, place_keys: Sequence[int]) -> dict[int, list[Listing]]:
@@ -46,7 +48,7 @@ def places_of_source(connection: Connection, source: str) -> list[int]:
 
 def place_keys(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
     """For ids under which a second catalogue lists a place."""
-    return {row[0]: row[1] for row in where_in(connection, _ALIASES, place_listings.c.id, ids)}
+    return dict(_WITH_IDS.rows(connection, ids))
 
 
 def aliases_since(connection: Connection, revision: int) -> list[tuple[str, int]]:

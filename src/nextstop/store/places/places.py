@@ -30,10 +30,12 @@ from nextstop.store.schema import (
 )
 from nextstop.store.sql.bulk import insert_new, update_in, where_in
 from nextstop.store.sql.database import revision
+from nextstop.store.sql.prepared import PreparedIn
 
 FIELDS = names_of(Place)
 KEY_AND_PLACE = select(places.c.key, *places.c[FIELDS])
 _STORED = KEY_AND_PLACE.add_columns(places.c.user_key, places.c.file_id)
+_WITH_IDS, _WITH_KEYS = PreparedIn(_STORED, places.c.id), PreparedIn(_STORED, places.c.key)
 COLUMNS = [*FIELDS, "revision", "user_key", "file_id", "sources"]
 IS_SHARED = places.c.user_key.is_(None) & places.c.sources.is_not(None)
 # Ids that nextstop makes up for owned places. Whoever gives one means that very place.
@@ -64,14 +66,14 @@ def own_id(user: str, *file_id: object) -> str:
 
 def find(connection: Connection, ids: Sequence[str]) -> dict[str, StoredPlace]:
     """Whoever's they are. A place that two catalogues list is found by either's id."""
-    found = {row[1]: _stored(row) for row in where_in(connection, _STORED, places.c.id, ids)}
+    found = {row[1]: _stored(row) for row in _WITH_IDS.rows(connection, ids)}
     aliases = listings.place_keys(connection, [x for x in ids if x not in found])
     stored = with_keys(connection, aliases.values())
     return found | {alias: stored[key] for alias, key in aliases.items() if key in stored}
 
 
 def with_keys(connection: Connection, keys: Iterable[int]) -> dict[int, StoredPlace]:
-    return {row[0]: _stored(row) for row in where_in(connection, _STORED, places.c.key, list(keys))}
+    return {row[0]: _stored(row) for row in _WITH_KEYS.rows(connection, list(keys))}
 
 
 def described(connection: Connection, keys: Iterable[int]) -> list[tuple[StoredPlace, Description]]:
@@ -96,7 +98,7 @@ def usable(
     Unless the operator asks, an unowned private place is found only if the user has been there.
     """
     user_key, aliases = users.key_of(connection, user), {own_id(user, x): x for x in ids}
-    stored = find(connection, [*ids, *aliases])
+    stored = find(connection, ids) | find(connection, list(aliases))
     found = {x: stored[x] for x in ids if x in stored and stored[x].user_key in (None, user_key)}
     if secret := [p.key for p in found.values() if p.user_key is None and p.place.private]:
         been = select(visits.c.place_key).where(visits.c.user_key == user_key).distinct()

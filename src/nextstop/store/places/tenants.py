@@ -4,7 +4,16 @@ import time
 from collections.abc import Mapping, Sequence
 from itertools import count
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from nextstop.core.history.timeline import StoredPlace
 from nextstop.core.places.identity import describe, describe_listing, is_new_tenant
@@ -16,8 +25,10 @@ from nextstop.store.places import corrections, listings, places, private_marks
 from nextstop.store.schema import former_tenants, place_listings, recorded_visits, visits
 from nextstop.store.sql.bulk import where_in
 from nextstop.store.sql.database import revision
+from nextstop.store.sql.prepared import Prepared
 
 _FORMER, _PLACE = former_tenants.c, schema.places.c
+_ANY_FORMER = Prepared(select(_FORMER.place_key).limit(1))
 
 
 def follow(
@@ -66,7 +77,7 @@ def holds_past_stays() -> ColumnElement[bool]:
 
 def ids_among(connection: Connection, ids: Sequence[str]) -> set[str]:
     """Those that have changed hands."""
-    if connection.execute(select(former_tenants).limit(1)).first() is None:
+    if not _ANY_FORMER.rows(connection):
         return set()
     return {row[0] for row in where_in(connection, select(_FORMER.place_id), _FORMER.place_id, ids)}
 
@@ -74,7 +85,7 @@ def ids_among(connection: Connection, ids: Sequence[str]) -> set[str]:
 def stored_visits(connection: Connection, place_keys: Sequence[int]) -> dict[tuple, int]:
     """By user, place and time, the former tenant at which such a visit is stored already."""
     found: dict[tuple, int] = {}
-    if connection.execute(select(former_tenants).limit(1)).first() is None:
+    if not _ANY_FORMER.rows(connection):
         return found
     for table in visits, recorded_visits:
         query = select(table.c.user_key, _PLACE.key, table.c.time_s, _FORMER.place_key).where(

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, select, update
 
 from nextstop.core.crowd import boundary_before, is_crowd
 from nextstop.core.geo import apart_m
@@ -32,6 +32,7 @@ from nextstop.store.schema import (
 )
 from nextstop.store.sql.bulk import array_in, insert_new, update_in, where_in
 from nextstop.store.sql.database import revision
+from nextstop.store.sql.prepared import Prepared, PreparedIn
 
 MOST_DAYS = 14  # of any four weeks
 MANY_DAYS = 7  # likewise, by someone who has come on more days than everyone else together
@@ -39,6 +40,13 @@ BED_M = 30  # from a place to where a phone lay overnight
 AT_ONCE = 0
 PLACES_PER_TRANSACTION = 5000
 _KEY = place_vetting.c.place_key
+_AMONG = PreparedIn(select(_KEY), _KEY)
+_DUE_S = place_vetting.c.due_s
+_DUE = Prepared(
+    select(_KEY).where(bindparam("now_s") >= _DUE_S).order_by(_DUE_S).limit(bindparam("most"))
+)
+_IS_LATER = _DUE_S.is_(None) | (bindparam("by_s") < _DUE_S)
+_SET_DUE = PreparedIn(update(place_vetting).where(_IS_LATER).values(due_s=bindparam("by_s")), _KEY)
 
 
 def is_needed(category: str | None) -> bool:
@@ -56,7 +64,7 @@ def end(connection: Connection, place_keys: Sequence[int]) -> None:
 
 
 def among(connection: Connection, place_keys: Sequence[int]) -> set[int]:
-    return {row[0] for row in where_in(connection, select(_KEY), _KEY, place_keys)}
+    return {row[0] for row in _AMONG.rows(connection, place_keys)}
 
 
 def lived_at(connection: Connection, place_keys: Sequence[int]) -> set[int]:
@@ -90,8 +98,7 @@ def hasten(connection: Connection, place_keys: Collection[int]) -> None:
 
 
 def due(connection: Connection, most: int) -> Sequence[int]:
-    query = select(place_vetting.c.place_key).where(place_vetting.c.due_s <= int(time.time()))
-    return connection.scalars(query.order_by(place_vetting.c.due_s).limit(most)).all()
+    return _DUE.scalars(connection, now_s=int(time.time()), most=most)
 
 
 def judge(connection: Connection, place_keys: Sequence[int]) -> int:
@@ -122,9 +129,7 @@ def judge(connection: Connection, place_keys: Sequence[int]) -> int:
 
 
 def _set_due(connection: Connection, place_keys: Collection[int], due_s: int) -> None:
-    is_later = place_vetting.c.due_s.is_(None) | (place_vetting.c.due_s > due_s)
-    query = update(place_vetting).where(is_later).values(due_s=due_s)
-    update_in(connection, query, _KEY, list(place_keys))
+    _SET_DUE.run(connection, list(place_keys), by_s=due_s)
 
 
 def _visits_at(connection: Connection, place_keys: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:

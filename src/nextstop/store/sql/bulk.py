@@ -3,14 +3,12 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
 from itertools import chain
 from typing import Any, TypedDict
 
 import numpy as np
 from sqlalchemy import (
     ARRAY,
-    Column,
     ColumnElement,
     Connection,
     CursorResult,
@@ -18,7 +16,6 @@ from sqlalchemy import (
     Row,
     Select,
     Table,
-    Text,
     Update,
     any_,
     bindparam,
@@ -30,7 +27,6 @@ from sqlalchemy import (
 from sqlalchemy.dialects import postgresql, sqlite
 
 ROWS_PER_STATEMENT = 1000
-ROWS_PER_READ = 100_000
 _LISTED = select(func.json_each(bindparam("listed")).table_valued("value").c.value)
 
 
@@ -103,7 +99,7 @@ def where_in(
     connection: Connection, query: Select, column: ColumnElement, values: Sequence[Any]
 ) -> Sequence[Row]:
     """Many values travel as one parameter, which is quicker and has no limit on their number."""
-    return _execute_in(connection, query, column, values).all() if values else []
+    return execute_in(connection, query, column, values).all() if values else []
 
 
 def update_in(
@@ -111,7 +107,7 @@ def update_in(
 ) -> None:
     """As `where_in`."""
     if values:
-        _execute_in(connection, statement, column, values)
+        execute_in(connection, statement, column, values)
 
 
 def array_in(
@@ -122,19 +118,20 @@ def array_in(
     return np.fromiter(cells, np.int64).reshape(-1, len(query.selected_columns))
 
 
-def _execute_in(
+def execute_in(
     connection: Connection,
     statement: Select | Update | Delete,
     column: ColumnElement,
     values: Sequence[Any],
+    parameters: Mapping[str, Any] = {},
 ) -> CursorResult:
     if len(values) == 1:
-        return connection.execute(statement.where(column == values[0]))
+        return connection.execute(statement.where(column == values[0]), parameters)
     if connection.dialect.name == "sqlite":
-        listed = {"listed": json.dumps(values)}
+        listed = {"listed": json.dumps(values), **parameters}
         return connection.execute(statement.where(column.in_(_LISTED)), listed)
     condition = column == any_(literal(list(values), ARRAY(column.type)))
-    return connection.execute(statement.where(condition))
+    return connection.execute(statement.where(condition), parameters)
 
 
 def as_array(connection: Connection, query: Select, dtype: type = np.int64) -> np.ndarray:
@@ -142,27 +139,3 @@ def as_array(connection: Connection, query: Select, dtype: type = np.int64) -> n
     rows = connection.execute(query, execution_options={"yield_per": 50_000})
     cells = chain.from_iterable(chain.from_iterable(rows.partitions()))
     return np.fromiter(cells, dtype).reshape(-1, len(query.selected_columns))
-
-
-def integers_after(connection: Connection, columns: Sequence[Column], last_key: int) -> np.ndarray:
-    """The rows with a later key, which is the first column, as [columns, rows] in its order.
-
-    The database joins each column into text, which is far quicker than an object for each value.
-    """
-    parts = []
-    while True:
-        bounds = {"last_key": last_key, "most": ROWS_PER_READ}
-        texts = connection.execute(_joined(*columns), bounds).one()
-        part = np.array([np.fromstring(text or "", np.int64, sep=" ") for text in texts])
-        is_sorted = (part[0, 1:] > part[0, :-1]).all()  # which SQL does not promise
-        parts.append(part if is_sorted else part[:, np.argsort(part[0])])
-        if part.shape[1] < ROWS_PER_READ:
-            return np.hstack(parts)
-        last_key = int(parts[-1][0, -1])
-
-
-@cache
-def _joined(key: Column, *others: Column) -> Select:
-    rows = select(key, *others).where(key > bindparam("last_key")).order_by(key)
-    columns = rows.limit(bindparam("most")).subquery().c
-    return select(*(func.aggregate_strings(x.cast(Text), " ") for x in columns))

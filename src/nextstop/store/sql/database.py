@@ -1,9 +1,11 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import Any, cast
 
 from sqlalchemy import Connection, select, update
 from sqlalchemy.exc import DBAPIError
@@ -14,6 +16,7 @@ from nextstop.store.sql import preconditions
 from nextstop.store.sql.connecting import connect, with_more_memory
 from nextstop.store.sql.driver_errors import explained
 from nextstop.store.sql.fair_lock import FairLock
+from nextstop.store.sql.prepared import Prepared
 from nextstop.store.sql.revision_reader import RevisionReader
 from nextstop.store.sql.write_faults import WriteFaults
 
@@ -21,6 +24,9 @@ __all__ = ["Connection", "Database"]
 
 LOCK_WAIT_S = 10.0
 LONGEST_POLL_S = 0.11
+_REVISION = Prepared(select(state.c.revision))
+_NEXT_REVISION = Prepared(update(state).values(revision=state.c.revision + 1))
+_DRIVER_ERRORS = DBAPIError, sqlite3.Error  # the second from a `Prepared` statement
 
 
 class Database:
@@ -34,8 +40,7 @@ class Database:
         self._asking_since: float | None = None  # for the write lock, with no success since
         self.is_sqlite = self._engine.dialect.name == "sqlite"
         # Set in each transaction and not once, since a pooler may give each another session.
-        timeout = f"SET LOCAL lock_timeout = {LOCK_WAIT_S * 1000:.0f}"
-        self._set_up = [] if self.is_sqlite else [timeout]
+        self._set_up = f"SET LOCAL lock_timeout = {LOCK_WAIT_S * 1000:.0f}"
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -51,7 +56,7 @@ class Database:
         One that `is_bulk` may use more memory.
         """
         with self.exclusive(is_bulk) as connection:
-            connection.execute(update(state).values(revision=state.c.revision + 1))
+            _NEXT_REVISION.run(connection)
             preconditions.enforce(connection)
             yield connection
 
@@ -77,7 +82,7 @@ class Database:
             self._next_write = done + min(0.005 + 0.6 * (done - got), LONGEST_POLL_S)
             self.faults.note_success()
         except StoreError as error:
-            if isinstance(error.__cause__, DBAPIError):
+            if isinstance(error.__cause__, _DRIVER_ERRORS):
                 self.faults.note_failure(error)
             raise
         finally:
@@ -132,15 +137,16 @@ class Database:
         memory = with_more_memory if is_bulk and self.is_sqlite else nullcontext
         try:
             with self._engine.connect() as connection, memory(connection), connection.begin():
-                if statements := [*self._set_up, start] if start else self._set_up:
-                    connection.exec_driver_sql("; ".join(statements))
+                if not self.is_sqlite:
+                    connection.exec_driver_sql(
+                        f"{self._set_up}; {start}" if start else self._set_up
+                    )
+                elif start:
+                    cast(Any, connection.connection.dbapi_connection).execute(start)
                 yield connection
-        except DBAPIError as error:
+        except _DRIVER_ERRORS as error:
             raise explained(error, self._engine.url.database) from error
 
 
-_REVISION = select(state.c.revision)
-
-
 def revision(connection: Connection) -> int:
-    return int(connection.execute(_REVISION).scalar_one())
+    return int(_REVISION.scalars(connection)[0])

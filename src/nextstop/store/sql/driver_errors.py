@@ -11,9 +11,10 @@ UNWRITABLE = {"SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_SHMOPE
 LOCK_TIMEOUT = "55P03"
 
 
-def explained(error: DBAPIError, database: str | None) -> StoreError:
-    code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None)
-    cause = str(error.orig).partition("\n")[0].rstrip(".")  # later lines may quote a row
+def explained(error: Exception, database: str | None) -> StoreError:
+    own = error.orig if isinstance(error, DBAPIError) else error
+    code = getattr(own, "sqlite_errorname", None) or getattr(own, "sqlstate", None)
+    cause = str(own).partition("\n")[0].rstrip(".")  # later lines may quote a row
     subject = f"The database {database}" if database else "The database"
     if code in FULL or code in UNWRITABLE:
         state = "full" if code in FULL else "full or failing"
