@@ -90,8 +90,11 @@ def test_nothing_is_cut_off_on_a_narrow_phone_with_double_size_text(app, tmp_pat
     expect(app.page.get_by_role("navigation", name="Screens").get_by_role("link")).to_have_count(5)
     too_wide = """() => [...document.querySelectorAll(".tabs, .panel, .page, .card")]
         .filter(x => x.scrollWidth > x.clientWidth + 1).map(x => x.className)"""
+    # Where a row leaves its words less room than this, they break in the middle.
+    too_narrow = """() => [...document.querySelectorAll(".timeline .grow, li > button .grow")]
+        .filter(x => x.clientWidth < 150).map(x => x.textContent)"""
     found = {}
     for screen in SCREENS:
         app.open(screen)
-        found[screen] = app.page.evaluate(too_wide)
+        found[screen] = app.page.evaluate(too_wide) + app.page.evaluate(too_narrow)
     assert {where: what for where, what in found.items() if what} == {}

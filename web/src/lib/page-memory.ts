@@ -1,5 +1,6 @@
 /** What a page of the browser's history showed, so that Back and a reload show it again. */
 import { signal } from "@preact/signals";
+import { useState } from "preact/hooks";
 import { randomId } from "./format";
 import { user } from "./state";
 import { tabSignal } from "./stored-signal";
@@ -31,6 +32,16 @@ export const recall = <T>(name: string): T | undefined =>
 
 export const remember = (name: string, value: unknown) =>
   sessionStorage.setItem(keyOf(name), JSON.stringify(value));
+
+/** Whether a part of this page has been unfolded. The scroll can return only if that does too. */
+export function useUnfolded(part: string): [boolean, (isUnfolded: boolean) => void] {
+  const [, redraw] = useState({});
+  function set(isUnfolded: boolean) {
+    remember(`unfolded ${part}`, isUnfolded);
+    redraw({});
+  }
+  return [recall<boolean>(`unfolded ${part}`) ?? false, set];
+}
 
 export function noteScroll({ target }: Event): void {
   if (!isRestoring && target instanceof Element && target.matches(SCROLLING)) {

@@ -1,5 +1,5 @@
-import { useState } from "preact/hooks";
 import type { Visit } from "../api/types";
+import { useUnfolded } from "../lib/page-memory";
 import { dayOf, spanText } from "../lib/time";
 import { Lines } from "../ui/parts";
 
@@ -8,7 +8,7 @@ const AT_FIRST = 10;
 /** Each leads to its day. With no `titleOf`, they are all at one place. */
 export function VisitRows(props: { visits: Visit[]; titleOf?: (visit: Visit) => string }) {
   const { visits, titleOf } = props;
-  const [isWhole, setWhole] = useState(false);
+  const [isWhole, setWhole] = useUnfolded(`visits from ${visits[0]?.id}`);
   return (
     <>
       <ul class="rows" aria-label="Visits">

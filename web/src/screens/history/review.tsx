@@ -1,9 +1,9 @@
 /** Looking back at a period: travel by mode, time at each place, towns, and changes of habit. */
-import { useState } from "preact/hooks";
 import { api } from "../../api";
 import type { Summary, TimeSpent } from "../../api/types";
 import { areaName, count, distance, joinWithDots } from "../../lib/format";
 import { useLoad } from "../../lib/hooks";
+import { useUnfolded } from "../../lib/page-memory";
 import { addDays, duration } from "../../lib/time";
 import { pageOf } from "../../places/card";
 import { VisitRows } from "../../places/visit-rows";
@@ -35,7 +35,7 @@ function Bar({ share }: { share: number }) {
 }
 
 export function Review({ period, summary, places }: Awaited<ReturnType<typeof loadReview>>) {
-  const [isWhole, setWhole] = useState(false);
+  const [isWhole, setWhole] = useUnfolded("places");
   if (!places.length && !summary.trips)
     return <p class="note">There are no visits on these days.</p>;
   const fresh = new Set(summary.new_places.map(({ id }) => id));
@@ -114,10 +114,15 @@ interface RowProps {
 }
 
 function PlaceRow({ spent, number, isNew, share, period }: RowProps) {
-  const [isOpen, setOpen] = useState(false);
+  const [isOpen, setOpen] = useUnfolded(`place ${spent.id}`);
   return (
     <li data-pin={spent.id}>
-      <button type="button" class="row" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+      <button
+        type="button"
+        class="row wrapping"
+        aria-expanded={isOpen}
+        onClick={() => setOpen(!isOpen)}
+      >
         <span class="rank soft">{number}</span>
         <Lines
           title={titleOf(spent)}

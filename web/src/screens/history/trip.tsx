@@ -18,7 +18,7 @@ export function TripRow({ trip }: { trip: Trip }) {
         trip.mode !== "unknown" && ways,
         `${distance(trip.distance_m)} in a straight line`,
       )
-    : joinWithDots(ways, distance(trip.distance_m), duration(trip.duration_s / 60));
+    : joinWithDots(ways, distance(trip.distance_m), duration(Math.max(1, trip.duration_s / 60)));
   return (
     <li class={`row trip mode-${trip.mode}`}>
       <span class="mode">
