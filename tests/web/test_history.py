@@ -264,3 +264,20 @@ def test_a_deleted_day_lists_no_visit(app, tmp_path):
     app.sees("holds 3 visits")
     app.button("Delete").click()
     app.sees("Nothing was recorded on this day.")
+
+
+def test_back_and_a_reload_keep_what_a_review_had_unfolded(app, tmp_path):
+    app.engine.import_file(write_track(tmp_path / "life.csv", life(19)), user=app.user)
+    app.sign_in("history/time")
+    app.page.get_by_role("list", name="Time spent").get_by_role("button", name="Work").click()
+    app.page.get_by_role("button", name=re.compile(r"Show all \d+$")).click()
+    last = app.page.get_by_role("list", name="Visits").get_by_role("link").nth(14)
+    last.click()
+    expect(app.page.get_by_role("list", name="Timeline")).to_be_visible()
+    for come_back in app.page.go_back, app.page.reload:
+        come_back()
+        expect(last).to_be_in_viewport()
+
+    app.page.get_by_role("link", name="More about this place").click()
+    app.sees("15 visits")
+    expect(app.page.locator("main")).not_to_contain_text(re.compile("Hours unknown|Similar"))

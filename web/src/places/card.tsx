@@ -4,12 +4,12 @@ import { useState } from "preact/hooks";
 import type { Entry } from "../api/guide";
 import type { Place } from "../api/types";
 import { categoryOf, distanceFrom, joinWithDots, nameOf } from "../lib/format";
-import { isDestination, placeKind } from "../lib/kinds";
+import { placeKind } from "../lib/kinds";
 import type { Pin } from "../map/pins";
 import { Dialog } from "../ui/dialog";
 import { Directions } from "../ui/directions";
 import { Badge } from "../ui/icon";
-import { factsOf, openText } from "./facts";
+import { factsOf, hasHours, openText } from "./facts";
 import { HoursTable } from "./hours";
 import { useShown } from "./shown";
 import { Verdicts } from "./verdicts";
@@ -17,7 +17,7 @@ import { Verdicts } from "./verdicts";
 /** A user's fetched places have ids of their own. */
 const FROM_OPENSTREETMAP = /^(node\/|way\/|relation\/|own:)/;
 /** The card gives these in any case. */
-const SAID_ALREADY = /^([\d.,]+ k?m (from|away)|Open (until|now|then))/;
+const SAID_ALREADY = /^([\d.,]+ k?m (from|away)|Open (until|now|then)|Its hours are unknown)/;
 
 export const pageOf = (placeId: string) => `#/place/${encodeURIComponent(placeId)}`;
 
@@ -78,7 +78,7 @@ export function PlaceCard(props: CardProps) {
         </div>
         {aside ?? <Directions to={place} brief />}
       </div>
-      {(facts || place.opening_hours || isDestination(place.kind)) && (
+      {(facts || hasHours(place)) && (
         <div class="facts soft">
           <Open place={place} at={at} />
           {facts && <span>{facts}</span>}

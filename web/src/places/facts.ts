@@ -1,6 +1,7 @@
 /** A place's tags and hours in words. */
 import type { Place } from "../api/types";
 import { capitalise } from "../lib/format";
+import { isDestination } from "../lib/kinds";
 import { clock, minutesBetween, weekday } from "../lib/time";
 
 const PRICES = ["Cheap", "Mid-priced", "Expensive", "Very expensive"];
@@ -32,6 +33,10 @@ export function factsOf(tags: Place["tags"], inFull = false): string[] {
       .flatMap((value) => tagText(key, value) ?? []);
   return (inFull ? TAG_KEYS : IN_BRIEF).flatMap(textsOf);
 }
+
+/** Whether its hours are worth a word, if only that they are unknown. Those of a home are not. */
+export const hasHours = (place: Pick<Place, "opening_hours" | "kind">) =>
+  Boolean(place.opening_hours) || isDestination(place.kind);
 
 type Hours = Pick<Place, "is_open" | "open_until" | "holiday">;
 

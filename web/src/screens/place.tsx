@@ -7,7 +7,7 @@ import { useLoad } from "../lib/hooks";
 import { route } from "../lib/state";
 import { MapScreen } from "../map";
 import { Credit, entryOf, pinsOf } from "../places/card";
-import { factsOf, openText } from "../places/facts";
+import { factsOf, hasHours, openText } from "../places/facts";
 import { HoursTable } from "../places/hours";
 import { Verdicts } from "../places/verdicts";
 import { VisitRows } from "../places/visit-rows";
@@ -21,6 +21,9 @@ async function load(id: string): Promise<[Place, Visit[]]> {
   return [withHours, visits.reverse()];
 }
 
+/** A link may have opened this page in a tab of its own. */
+const goBack = () => (history.length > 1 ? history.back() : location.replace("#/next"));
+
 export function PlacePage() {
   const id = route.value[1] ?? "";
   const me = useLoad(api.overview).data;
@@ -33,7 +36,7 @@ export function PlacePage() {
         title={place ? nameOf(place) : "Place"}
         about={place && joinWithDots(categoryOf(place), place.address)}
       >
-        <button type="button" class="round" aria-label="Back" onClick={() => history.back()}>
+        <button type="button" class="round" aria-label="Back" onClick={goBack}>
           <Icon name="left" />
         </button>
       </Heading>
@@ -47,13 +50,15 @@ function Details({ place, visits }: { place: Place; visits: Visit[] }) {
   return (
     <>
       <div class="card suggestion">
-        <div class="row">
-          <strong class="grow">{place.closed ? "Closed for good" : openText(place)}</strong>
+        <div class="row wrapping">
+          {(place.closed || hasHours(place)) && (
+            <strong class="grow">{place.closed ? "Closed for good" : openText(place)}</strong>
+          )}
           <Directions to={place} />
         </div>
         {facts.length > 0 && <p>{joinWithDots(...facts)}</p>}
         {place.website && <Website address={place.website} />}
-        <Verdicts place={entryOf(place)} />
+        {!place.id.startsWith("area:") && <Verdicts place={entryOf(place)} />}
       </div>
       <Section icon="history" title="Your visits">
         <p class="soft">
