@@ -199,3 +199,62 @@ def test_a_plan_is_kept_timed_undone_saved_and_shared(app):
     assert [stop.place.name for stop in saved.stops] == first
     view(app, "Saved")
     app.sees("5 May 2090, 2 stops")
+    app.page.get_by_text("5 May 2090, 2 stops").click()
+    app.page.get_by_role("link", name=f"{bar} 22:15").click()
+    app.button("Back").click()
+    expect(app.page.get_by_role("link", name="Add to a calendar")).to_be_visible()
+
+
+def test_no_plan_is_made_for_the_past(app):
+    app.page.clock.set_system_time("2090-05-05T15:00Z")
+    view(app, "Plan")
+    app.sees("Today, 18:0")
+    expect(app.page.locator("main")).not_to_contain_text("Its hours are unknown")
+    app.button(f"Time for {app.suggested.first.text_content()}").click()
+    app.dialog.get_by_label("Arrival").fill("09:00")
+    app.button("Set").click()
+    app.sees("09:00 has passed.")
+    app.button("Undo").click()
+    app.page.clock.set_system_time("2090-05-06T16:00Z")
+    app.page.reload()
+    app.sees("Yesterday, 18:0")
+    app.button(f"Swap {app.suggested.first.text_content()}").click()
+    app.sees("Today, 19:0")
+
+
+def test_a_plan_for_another_town_goes_by_its_clocks_and_outlasts_being_located(app):
+    app.engine.add_place("far", 35.68, 139.76, "Far Station", "Train Station")
+    app.visit("far", hours_ago=1)
+    app.page.clock.set_system_time("2090-05-05T12:00Z")  # 21:00 there, and 15:00 in Helsinki
+    app.expected.append("status of 404")
+    app.page.reload()
+    view(app, "Plan")
+    app.button("Another town").click()
+    app.ask("A town", "Helsinki")
+    expect(app.suggested).to_have_count(2)
+    app.button("Now").click()
+    app.page.get_by_label("Local time").fill("2090-05-05T19:00")
+    app.button("Plan", app.dialog).click()
+    app.sees("Today, 19:00stay")
+    app.button(f"Swap {(diner := app.suggested.first.text_content())}").click()
+    expect(app.suggested.first).not_to_have_text(diner)
+    app.open("next")
+    app.record_at(35.68, 139.76)
+    app.button("Use my location").click()
+    app.sees("From where you are")
+    with app.stalled("POST", "**/plans") as asked:
+        app.open("discover/plan")
+        assert asked == []
+
+
+def test_a_plan_says_when_it_has_no_position(town_app):
+    town_app.sign_in("discover/plan")
+    town_app.expected.append("status of 4")
+    town_app.sees("nextstop does not know where you are")
+
+
+def test_back_leads_somewhere_from_a_place_in_a_tab_of_its_own(app):
+    with app.context.expect_page() as opened:
+        app.page.evaluate("open('/#/place/mall', '_blank', 'noopener')")
+    app.button("Back", opened.value).click()
+    expect(opened.value.locator("h1")).to_have_text("Today")

@@ -35,15 +35,19 @@ export function offsetOf(iso: string): number {
   return sign ? Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) : 0;
 }
 
-/** What the clocks of a zone show, as `2026-05-08T19:00`. With no zone, the browser's. */
+/**
+ * What the clocks of a zone show, as `2026-05-08T19:00`. With no zone, the browser's. A time from
+ * the API can stand for the zone in which it was written.
+ */
 export function clockIn(zone: string | null | undefined, atMs = Date.now()): string {
-  const text = new Date(atMs).toLocaleString("sv-SE", { timeZone: zone ?? undefined });
+  if (zone && /^\d/.test(zone))
+    return new Date(atMs + offsetOf(zone) * MINUTE_MS).toISOString().slice(0, 16);
+  const text = new Date(atMs).toLocaleString("sv-SE", { timeZone: zone || undefined });
   return text.replace(" ", "T").slice(0, 16);
 }
 
 /** Today's date at the place where `iso` was written. */
-export const todayAt = (iso: string) =>
-  dayOf(new Date(Date.now() + offsetOf(iso) * MINUTE_MS).toISOString());
+export const todayAt = (iso: string) => dayOf(clockIn(iso));
 
 /** Nothing for a day that is further off. */
 export function relativeDayName(iso: string, today: string): string | undefined {

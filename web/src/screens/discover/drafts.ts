@@ -3,7 +3,7 @@ import { ApiError, messageOf } from "../../api/client";
 import { guide, type PlannedStop } from "../../api/guide";
 import { freshHere, type Here, timesLocated } from "../../lib/position";
 import { tabSignal } from "../../lib/stored-signal";
-import { clockIn } from "../../lib/time";
+import { clock, clockIn, minutesBetween } from "../../lib/time";
 import { withFeedback } from "../../places/feedback";
 import { group, stillFriends } from "./state";
 
@@ -26,18 +26,22 @@ export interface Draft {
   setting?: string;
   /** A change to one stop starts from the same spot and time as the plan that it changes. */
   anchor?: { from?: Here; now: string };
+  /** The time of the latest answer, which tells the town's clocks. They may not be the user's. */
+  zone?: string;
   stops?: PlannedStop[];
   why?: string;
 }
 
 const UNDOABLE = 20;
+/** A first stop may be set for a moment ago, since times are rounded. */
+const GRACE_MINUTES = 5;
 const EVENING: Draft = { wanted: [{ words: "dinner" }, { words: "nightlife" }], exclude: [] };
 
 const drafts = tabSignal<Draft[]>("drafts", [EVENING]);
 
 export const current = () => drafts.value.at(-1) ?? EVENING;
 export const canUndo = () => drafts.value.length > 1;
-export const settingNow = () => JSON.stringify([group.value, timesLocated.value]);
+export const settingNow = () => JSON.stringify([group.value, current().town ?? timesLocated.value]);
 
 export const amend = (change: Partial<Draft>) =>
   (drafts.value = [...drafts.value.slice(0, -1), { ...current(), ...change }]);
@@ -47,9 +51,15 @@ export function undo(): void {
   amend({ setting: settingNow() });
 }
 
-/** Other stops stay as they are. */
+function isOver({ stops }: Draft): boolean {
+  const last = stops?.at(-1);
+  return !!last && minutesBetween(last.time, new Date().toISOString()) > last.stay_minutes;
+}
+
+/** Other stops stay as they are. A plan that is over starts again from now. */
 export function revise(change: Partial<Draft>): void {
-  const next = { ...current(), stops: undefined, why: undefined, ...change };
+  const anchor = isOver(current()) ? undefined : current().anchor;
+  const next = { ...current(), anchor, stops: undefined, why: undefined, ...change };
   drafts.value = [...drafts.value, { ...next, setting: settingNow() }].slice(-UNDOABLE);
 }
 
@@ -66,7 +76,8 @@ export async function answer(draft: Draft, zone: string | null | undefined) {
   const { wanted, town, exclude } = draft;
   const from = town ? undefined : draft.anchor ? draft.anchor.from : await freshHere();
   const anchor = { from, now: draft.anchor?.now ?? new Date().toISOString() };
-  const start = draft.anchor || (draft.start ?? "") >= clockIn(zone) ? draft.start : undefined;
+  const start =
+    draft.anchor || (draft.start ?? "") >= clockIn(draft.zone ?? zone) ? draft.start : undefined;
   const byStop = (field: "time" | "place") =>
     Object.fromEntries(wanted.flatMap((one, index) => (one[field] ? [[index, one[field]]] : [])));
   const request = {
@@ -81,11 +92,16 @@ export async function answer(draft: Draft, zone: string | null | undefined) {
   const settled = { anchor, start, setting: settingNow() };
   try {
     const stops = await withFeedback(() => guide.plan(request));
+    const first = stops[0]?.time ?? anchor.now;
+    if (minutesBetween(first, anchor.now) > GRACE_MINUTES) {
+      const why = `${clock(first)} has passed. Undo that, or start on a later day.`;
+      return { ...settled, zone: first, stops: [], why };
+    }
     const held = stops.map(({ words, place }, index) => ({
       ...(wanted[index] ?? { words }),
       place: place.place_id,
     }));
-    return { ...settled, stops, wanted: held };
+    return { ...settled, zone: first, stops, wanted: held };
   } catch (error) {
     if (!(error instanceof ApiError && [404, 422].includes(error.status))) throw error;
     return { ...settled, stops: [], why: messageOf(error) };

@@ -60,3 +60,12 @@ export function Frame({ me, view, about, from, entries = [], isLoading, children
     </MapScreen>
   );
 }
+
+export function Unlocated() {
+  return (
+    <>
+      <p class="soft">With no visits yet, nextstop does not know where you are.</p>
+      <LocateButton />
+    </>
+  );
+}

@@ -6,12 +6,11 @@ import { useAction } from "../../lib/hooks";
 import { freshHere, here, originName, timesLocated } from "../../lib/position";
 import { PlaceList } from "../../places/card";
 import { withFeedback } from "../../places/feedback";
-import { LocateButton } from "../../ui/locate";
 import { Await, Empty, Problem } from "../../ui/parts";
 import { fetchesDone } from "../start/place-fetch";
 import { TownPlaces } from "../start/town-places";
 import { AskBox, dropWish, FilterChips, Understood } from "./asking";
-import { Frame, type ViewProps } from "./frame";
+import { Frame, Unlocated, type ViewProps } from "./frame";
 import { type Choices, choices, group, NO_CHOICES, stillFriends } from "./state";
 
 const [PAGE, MOST] = [10, 100];
@@ -64,10 +63,7 @@ export function Places({ me }: ViewProps) {
             {({ emptied_by, hasMore }) => (
               <>
                 {me && !me.position && !here.value && !centre ? (
-                  <>
-                    <p class="soft">With no visits yet, nextstop does not know where you are.</p>
-                    <LocateButton />
-                  </>
+                  <Unlocated />
                 ) : (
                   me && isBare && <NoPlacesNear />
                 )}

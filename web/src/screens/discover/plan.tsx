@@ -3,6 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { guide, type PlannedStop } from "../../api/guide";
 import { capitalise, joinWithDots, nameOf } from "../../lib/format";
 import { useLoad } from "../../lib/hooks";
+import { here } from "../../lib/position";
 import { clock, dayName, duration } from "../../lib/time";
 import { Credit, PlaceCard } from "../../places/card";
 import { ActionButton } from "../../ui/action-button";
@@ -14,7 +15,7 @@ import { shareFile } from "../../ui/share";
 import { TextBox } from "../../ui/text-box";
 import { toast } from "../../ui/toast";
 import * as drafts from "./drafts";
-import { Frame, type ViewProps } from "./frame";
+import { Frame, Unlocated, type ViewProps } from "./frame";
 
 const MOST_STOPS = 12;
 const BY: Record<string, string> = { walk: "on foot", bike: "by bike", vehicle: "by road or rail" };
@@ -42,7 +43,8 @@ export function Plan({ me }: ViewProps) {
     >
       {(selected) => (
         <>
-          <Choices zone={me?.zone} />
+          <Choices zone={draft.zone ?? me?.zone} />
+          {me && !me.position && !here.value && !town && <Unlocated />}
           <Await loaded={{ data: stops, error: asking.error, busy: !stops && !asking.error }}>
             {(stops) =>
               draft.why ? (
