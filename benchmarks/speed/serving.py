@@ -1,9 +1,7 @@
-"""Recommendations over loopback, beside an empty FastAPI route with a reply of the same size.
+"""Recommendations over loopback, quiet and among check-ins, beside FastAPI routes that do nothing.
 
-The empty route sends ready bytes, so no FastAPI route can be quicker. wrk asks for random users,
-each with a token of their own. The servers are loaded in turn, and the table gives the median of
-the rounds. "Outside the model" is a request's CPU time less that of `recommend`, called in this
-process for the same users.
+wrk asks for random users, each with a token of their own. With writes, every fifth request is a
+check-in. The servers are loaded in turn, and the table gives the median of the rounds.
 
 python -m benchmarks.speed.serving CHECKINS [--processes 1 2] [--released]
 python -m benchmarks.speed.serving --home FOLDER    # imported and trained already; a copy is used
@@ -19,7 +17,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -36,16 +33,20 @@ from benchmarks import released
 from benchmarks.common import command, table
 from tests.support.serving import serving
 
-EMPTY = "An empty FastAPI route"
-ENCODING = "The same, with FastAPI encoding its fixed reply"
+PEERS = {
+    "small": "FastAPI, a `JSONResponse` of ten small items",
+    "ready": "FastAPI, nextstop's reply as ready bytes",
+}
 PEER = """
-import json, socket, sys, fastapi, uvicorn
+import socket, sys, fastapi, uvicorn
 app, reply = fastapi.FastAPI(), open(sys.argv[2], "rb").read()
-values, encodes = json.loads(reply), sys.argv[3] == "True"
+items = [{"id": f"place-{x}", "score": 1 / (x + 1)} for x in range(10)]
 
 @app.post("/v1/users/{user}/recommendations")
 async def empty():
-    return values if encodes else fastapi.Response(reply, media_type="application/json")
+    if sys.argv[3] == "small":
+        return fastapi.responses.JSONResponse({"items": items})
+    return fastapi.Response(reply, media_type="application/json")
 
 config = uvicorn.Config(app, access_log=False, log_level="warning", server_header=False)
 uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])
@@ -56,15 +57,27 @@ with nextstop.open(sys.argv[1]) as engine:
     print(json.dumps({x: engine.access.issue("user", x)[1] for x in engine.access.users()}))
 """
 SCRIPT = """
-local requests = {}
+local users, questions, places, sent = {}, {}, {}, 0
 function init(arguments)
+    math.randomseed(os.time())
+    writes_every = tonumber(arguments[3])
     for line in io.lines(arguments[1]) do
         local path, secret = line:match("(%S+) (%S+)")
         local headers = {Authorization = "Bearer " .. secret, ["Content-Type"] = "application/json"}
-        requests[#requests + 1] = wrk.format("POST", path, headers, '{"n": 10}')
+        users[#users + 1] = {path:gsub("recommendations$", "visits"), headers}
+        questions[#questions + 1] = wrk.format("POST", path, headers, '{"n": 10}')
     end
+    for place in io.lines(arguments[2]) do places[#places + 1] = place end
 end
-function request() return requests[math.random(#requests)] end
+function request()
+    sent = sent + 1
+    if writes_every == 0 or sent % writes_every > 0 then
+        return questions[math.random(#questions)]
+    end
+    local user, place = users[math.random(#users)], places[math.random(#places)]
+    local body = ('[{"place_id": %s, "time": "%s"}]'):format(place, os.date("!%Y-%m-%dT%H:%M:%SZ"))
+    return wrk.format("POST", user[1], user[2], body)
+end
 function done(summary, latency)
     local e = summary.errors
     print("RESULT", summary.requests, summary.duration, latency:percentile(50),
@@ -81,10 +94,10 @@ class Round(NamedTuple):
 
 
 @contextmanager
-def peer(reply: Path, encodes: bool) -> Iterator[tuple[int, int]]:
+def peer(reply: Path, kind: str) -> Iterator[tuple[int, int]]:
     """Its process id and its port."""
     with socket.create_server(("127.0.0.1", 0), backlog=2048) as listener:
-        line = [sys.executable, "-c", PEER, *map(str, (listener.fileno(), reply, encodes))]
+        line = [sys.executable, "-c", PEER, *map(str, (listener.fileno(), reply, kind))]
         with subprocess.Popen(line, pass_fds=[listener.fileno()]) as process:
             try:
                 yield process.pid, listener.getsockname()[1]
@@ -97,23 +110,20 @@ def cpu_s(pid: int) -> float:
     return sum(sum(process.cpu_times()[:2]) for process in (server, *server.children()))
 
 
-def load(folder: Path, pid: int, port: int, connections: int, seconds: int) -> Round:
+def load(
+    folder: Path, pid: int, port: int, connections: int, seconds: int, writes_every: int
+) -> Round:
     options = f"-t1 -c{connections} -d{seconds}s --timeout 30s".split()
     line = ["wrk", *options, "-s", folder / "ask.lua", f"http://127.0.0.1:{port}"]
     before_s = cpu_s(pid)
-    said = subprocess.check_output([*line, "--", folder / "users"], text=True)
+    said = subprocess.check_output(
+        [*line, "--", folder / "users", folder / "places", str(writes_every)], text=True
+    )
     requests, took_us, p50_us, p99_us, failed = map(int, re.findall("RESULT(.*)", said)[0].split())
     if failed:
         sys.exit(f"{failed} requests failed:\n{said}")
     cpu_us = (cpu_s(pid) - before_s) / max(requests, 1) * 1e6
     return Round(requests / took_us * 1e6, p50_us / 1000, p99_us / 1000, cpu_us)
-
-
-def model_us(engine: nextstop.Engine, users: list[str]) -> float:
-    started = time.process_time()
-    for user in users:
-        engine.recommend(user)
-    return (time.process_time() - started) / len(users) * 1e6
 
 
 def measure(folder: Path, asked: argparse.Namespace) -> Iterator[list[str]]:
@@ -133,13 +143,14 @@ def measure(folder: Path, asked: argparse.Namespace) -> Iterator[list[str]]:
         callers = {f"/v1/users/{quote(x, safe='')}/recommendations": secrets[x] for x in users}
         (folder / "users").write_text("".join(f"{path} {key}\n" for path, key in callers.items()))
         (folder / "ask.lua").write_text(SCRIPT)
-        model_us(engine, users)
+        places = {json.dumps(x.place_id) for user in users[:100] for x in engine.discover(user)}
+        (folder / "places").write_text("\n".join(sorted(places)))
 
         for count in asked.processes:
             server = running.enter_context(serving(folder / "home", "--processes", count))
             name = f"nextstop, {count} process{'es' * (count > 1)}"
             servers[name] = server.process.pid, server.port
-            with server.client() as client:  # as for `model_us`, each user has been asked about
+            with server.client() as client:  # each user has then been asked about
                 replies = [
                     client.post(path, headers={"Authorization": f"Bearer {key}"}).content
                     for path, key in callers.items()
@@ -147,22 +158,25 @@ def measure(folder: Path, asked: argparse.Namespace) -> Iterator[list[str]]:
         size = (folder / "reply").write_bytes(sorted(replies, key=len)[len(replies) // 2])
         print(f"{len(users):,} users, the model {engine.status()['model']}, {size:,} bytes a reply")
         peers = {
-            name: running.enter_context(peer(folder / "reply", name == ENCODING))
-            for name in (EMPTY, ENCODING)
+            name: running.enter_context(peer(folder / "reply", kind))
+            for kind, name in PEERS.items()
         }
-        servers = peers | servers
-
-        rounds, model = defaultdict(list), []
+        rounds = defaultdict(list)
         for _ in range(1 + asked.rounds):  # the first only warms up
-            for name, (pid, port) in servers.items():
-                rounds[name].append(load(folder, pid, port, asked.connections, asked.seconds))
-            model.append(model_us(engine, users))
-    medians = {name: Round(*map(median, zip(*x[1:], strict=True))) for name, x in rounds.items()}
-    for name, (per_s, p50_ms, p99_ms, cpu_us) in medians.items():
-        outside_us = cpu_us - (0 if name in peers else median(model[1:]))
-        share = f"{per_s / medians[EMPTY].per_s:.0%}"
-        waits = f"{p50_ms:.1f}", f"{p99_ms:.1f}"
-        yield [name, f"{per_s:,.0f}", share, *waits, f"{cpu_us:,.0f}", f"{outside_us:,.0f}"]
+            for name, server in (peers | servers).items():
+                for every in (0,) if name in peers else (0, 5):
+                    found = load(folder, *server, asked.connections, asked.seconds, every)
+                    rounds[name, every].append(found)
+    medians = {key: Round(*map(median, zip(*x[1:], strict=True))) for key, x in rounds.items()}
+    for (name, every), (per_s, p50_ms, p99_ms, cpu_us) in medians.items():
+        share = per_s / medians[name if every else PEERS["small"], 0].per_s
+        yield [
+            f"{name}, with writes" if every else name,
+            f"{per_s:,.0f}",
+            f"{share:.0%} of {'quiet' if every else 'the first'}",
+            *(f"{x:.1f}" for x in (p50_ms, p99_ms)),
+            f"{cpu_us:,.0f}",
+        ]
 
 
 def main() -> None:
@@ -186,8 +200,9 @@ def main() -> None:
                 command("import", asked.file, "--home", home)
                 command("train", "--home", home)
         rows = list(measure(Path(folder), asked))
-    costs = "CPU, µs a request", "Outside the model, µs"
-    table(["Server", "A second", "Of the empty route's", "p50 ms", "p99 ms", *costs], rows)
+    table(
+        ["Server", "Requests a second", "Share", "p50 ms", "p99 ms", "CPU for a request, µs"], rows
+    )
 
 
 if __name__ == "__main__":

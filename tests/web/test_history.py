@@ -244,7 +244,7 @@ def test_a_search_leads_to_the_day_and_back(app):
     expect(found).to_have_count(2)
 
 
-@pytest.mark.parametrize(("answer", "moved"), [("Just this one", 1), ("All here", 5)])
+@pytest.mark.parametrize(("answer", "moved"), [("Just this one", 1), ("All here", 4)])
 def test_a_correction_asks_how_many_visits_it_is_about(app, tmp_path, answer, moved):
     app.engine.import_file(write_track(tmp_path / "week.csv", life(5)), user=app.user)
     app.sign_in("history/2024-02-06")

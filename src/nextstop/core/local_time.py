@@ -36,6 +36,7 @@ def zone_at(lat: float, lon: float) -> str:
     return tzfpy.get_tz(lon, lat) or "UTC"
 
 
+@lru_cache(maxsize=1024)  # questions of one minute share their moment
 def offset_at(zone: str, time_s: int) -> int:
     """Seconds that the zone's clocks are ahead of UTC at that moment."""
     offset = datetime.fromtimestamp(time_s, zone_named(zone)).utcoffset()

@@ -178,15 +178,12 @@ class World:
             time_s,
             offset_s,
         )
-        delayed["day_off"] = self._days_off(delayed)
-        before = self._delayed[user][1] if user in self._delayed else self._shared(user)
-        told = [
-            set(zip(x["time_s"].tolist(), x["place"].tolist(), strict=True))
-            for x in (before, delayed)
-        ]
-        self._crowd_holds_until_s = min(
-            self._crowd_holds_until_s, *(t for t, _ in told[0] ^ told[1]), NEVER_S
-        )
+        before = self._delayed[user][1] if user in self._delayed else self._not_hidden(user)
+        is_public = ~self.places.table["private"][np.append(before["place"], places)]
+        told = np.append(before["time_s"] << 31 | before["place"], time_s << 31 | places)
+        keys, counts = np.unique(told[is_public], return_counts=True)
+        if len(changed := keys[counts == 1]):
+            self._crowd_holds_until_s = min(self._crowd_holds_until_s, int(changed[0]) >> 31)
         self._delayed[user] = until_s, delayed
         self._first_release_s = min(self._first_release_s, until_s)
 
@@ -225,8 +222,6 @@ class World:
         if len(moved := old[before["zone"] != after["zone"]]):
             there = self.by_place.of_all(moved)
             self.visits["day_off"][there] = self._days_off(self.visits[there])
-            for _, delayed in self._delayed.values():
-                delayed["day_off"] = self._days_off(delayed)
             self._crowd = None
         if self._crowd:
             self._crowd.reserve(len(self.users), len(self.places))
@@ -333,14 +328,18 @@ class World:
         is_public = ~self.places.table["private"]
         counts &= is_public[self.visits["place"]]
         live = self.visits.take(self.in_time_order()[counts[self.in_time_order()]])
-        delayed = [visits[is_public[visits["place"]]] for _, visits in self._delayed.values()]
-        return np.concatenate([live, *delayed], dtype=VISIT) if delayed else live
+        if not self._delayed:
+            return live
+        delayed = np.concatenate([visits for _, visits in self._delayed.values()], dtype=VISIT)
+        delayed = delayed[is_public[delayed["place"]]]
+        delayed["day_off"] = self._days_off(delayed)
+        return np.concatenate([live, delayed], dtype=VISIT)
 
-    def _shared(self, user: int) -> np.ndarray:
-        """Their visits to public places that they have not hidden."""
-        visits = self.visits[self.by_user[user]]
-        is_hidden = np.isin(visits["place"], self.personal.get(user, Personal()).hidden)
-        return np.asarray(visits[~is_hidden & ~self.places.table["private"][visits["place"]]])
+    def _not_hidden(self, user: int) -> np.ndarray:
+        visits = self.visits.take(self.by_user[user])
+        if hidden := self.personal.get(user, NOTHING_SAID).hidden:
+            return np.asarray(visits[~np.isin(visits["place"], hidden)])
+        return np.asarray(visits)
 
     def _crowd_changed(self, visits: np.ndarray) -> None:
         """A visit bears on no cutoff before it, so most leave the crowd as it is until tomorrow."""

@@ -50,7 +50,7 @@ class Query(NamedTuple):
         """
         if self.near is not None or not len(self.history):
             return self.near
-        return world.places.position(world.visits["place"][self.history[-1]])
+        return world.places.position(world.visits["place"].item(self.history[-1]))
 
 
 class Scores(NamedTuple):

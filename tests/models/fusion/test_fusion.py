@@ -10,7 +10,7 @@ from nextstop.core.places.selection import Selector
 from nextstop.engine.models.research import load_experiment
 from nextstop.evaluation.split import by_time
 from nextstop.models.fusion import calibration, inference, signals, training
-from nextstop.models.fusion.candidates import Sampling, candidates_for
+from nextstop.models.fusion.candidates import Sampling
 from nextstop.models.fusion.model import BuiltIn
 from nextstop.models.fusion.query_batch import query_batch_of
 from nextstop.models.metrics import replay
@@ -85,11 +85,10 @@ def test_serving_computes_what_training_does(model, world):
 
 def test_sampling_keeps_the_target_and_the_others_at_their_stated_chance(world):
     batch = query_batch_of(world, [query(world, "u0")] * 2000)
-    everything = candidates_for(batch)[0].bounds[-1]
+    everything = signals.compute(batch, []).candidates.bounds[-1]
     draws = np.random.default_rng(0).random(4099)
-    items = candidates_for(
-        batch, Sampling(np.full(2000, 39, np.int32), np.zeros(2000, bool), draws)
-    )
+    sampling = Sampling(np.full(2000, 39, np.int32), np.zeros(2000, bool), draws)
+    items = signals.compute(batch, [], sampling)
     is_target = items[0].items["place"] == 39
     assert is_target.sum() == 2000
     assert len(is_target) < everything / 2

@@ -253,7 +253,7 @@ class Catalogue:
         return found
 
     def position(self, row: int) -> Position:
-        return self.table["lat"].item(row), self.table["lon"].item(row)
+        return self.table.item(row)[:2]  # type: ignore[no-any-return]
 
     def public(self) -> np.ndarray:
         return self._tree()[1]

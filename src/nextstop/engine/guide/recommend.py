@@ -34,7 +34,7 @@ STILL_THERE_S = 12 * HOUR_S
 SAME_SPOT_M = 150.0
 NOTHING_NEAR = "No place to suggest is known near where you are"
 _BLANK: dict[str, Any] = dict.fromkeys(names_of(Recommendation)) | {"boosted": False}
-_NARROWING = "radius_km", "where", "kinds", "categories", "among", "boost", "only"
+_NARROWING = "radius_km", "where", "kinds", "categories", "among", "only"
 
 
 class Scored(NamedTuple):
@@ -55,7 +55,7 @@ def scored_ahead(
     queries = {
         i: query_of(world, x.user, x.now, x.at, x.near)
         for i, x in enumerate(requests)
-        if not x.text and all(vars(x)[name] is None for name in _NARROWING)
+        if not (x.text or x.boost) and all(vars(x)[name] is None for name in _NARROWING)
     }
     done = 0
     with suppress(Exception):

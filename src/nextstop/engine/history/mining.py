@@ -35,6 +35,10 @@ def mine_due(
 
     Places that are due to be vetted follow, since that rests on timelines.
     """
+    if user is not None:  # most writes and reads come by here, and find nothing to do
+        with context.database.single_read() as connection:
+            if not (pending.due_users(connection, user) or vetting.due(connection, 1)):
+                return 0
     mined = _mine_due(context, user, progress, workers)
     if _vet_due(context, everything=user is None):
         mined = max(mined, _mine_due(context, user, progress, workers))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.compiled import compiled, prefetch, subroutine
+from nextstop.core.compiled import allocating_subroutine, prefetch, subroutine
 from nextstop.core.crowd import has_crowd
 from nextstop.models.fusion import sources
 from nextstop.models.fusion.kernels import part
@@ -60,8 +60,9 @@ class Pool(NamedTuple):
     peers: np.ndarray
 
 
+@allocating_subroutine
 def candidates_for(
-    batch: QueryBatch, sampling: Sampling = NO_SAMPLING, head_only: bool = False
+    batch: QueryBatch, sampling: Sampling, head_only: bool
 ) -> tuple[RaggedArray, np.ndarray, np.ndarray]:
     """Each query's candidates, each candidate's votes from each source, and each tail's prior."""
     size = MAX_POOL + len(batch.extra.items)
@@ -69,7 +70,7 @@ def candidates_for(
         np.zeros(len(batch.places), np.int32),
         np.empty(size, np.int32),
         np.empty((size, SOURCES), np.float32),
-        np.empty(size, bool),
+        np.empty(size, np.bool_),
         np.empty(sources.MAX_OFFERS, np.int32),
         np.empty(sources.MAX_OFFERS),
         np.zeros(len(batch.crowd.by_user.spans), np.float32),
@@ -83,7 +84,7 @@ def candidates_for(
     return RaggedArray(chosen[: bounds[-1]], bounds), votes[: bounds[-1]], tails
 
 
-@compiled
+@allocating_subroutine
 def _choose(
     batch: QueryBatch,
     sampling: Sampling,

@@ -29,6 +29,7 @@ EXAMPLES_PER_VISIT = 3
 HELD_OUT_EXAMPLES = 3000
 CALIBRATION_TARGETS = 1500
 QUERIES_AT_ONCE = 16  # their signals then stay in the processor's cache
+HEADS_AT_ONCE = 64  # which have a quarter as many candidates
 JANICP_CANDIDATES = 20
 EPOCHS_FROM_NOTHING = 3  # from the built-in weights, more than one gains nothing
 FINE_TUNING = 0.5  # of the learning rate
@@ -171,8 +172,8 @@ class Fusion(Model):
     def best_few_of_each(self, world: World, queries: Sequence[Query]) -> Iterator[Scores | None]:
         if self.janicp or type(self).score is not Fusion.score:  # either may favour any place
             return iter([None] * len(queries))
-        parts = self._asked(world, queries)
-        if len(queries) <= QUERIES_AT_ONCE:
+        parts = self._asked(world, queries, HEADS_AT_ONCE)
+        if len(queries) <= HEADS_AT_ONCE:
             return iter([x for asked in parts for x in self._scores(asked)])
         return chain.from_iterable(run_parts(Fusion._scores, self, parts, None))
 
@@ -250,10 +251,12 @@ class Fusion(Model):
         inputs = examples.ExampleInputs(data.world, self.groups, self.routine_cache)
         return examples.build(inputs, rows, count, rng, data)
 
-    def _asked(self, world: World, queries: Sequence[Query]) -> Iterator[_Asked]:
+    def _asked(
+        self, world: World, queries: Sequence[Query], size: int = QUERIES_AT_ONCE
+    ) -> Iterator[_Asked]:
         codes = self.category_codes(world)
-        for start in range(0, len(queries), QUERIES_AT_ONCE):
-            part = queries[start : start + QUERIES_AT_ONCE]
+        for start in range(0, len(queries), size):
+            part = queries[start : start + size]
             if opinions := [self._ask_janicp(world, query) for query in part if self.janicp]:
                 part = [
                     query._replace(extra=np.union1d(query.extra, best)) if len(best) else query

@@ -1,6 +1,7 @@
 """Queries and the world as plain arrays, which is what compiled code can read."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -60,13 +61,13 @@ def query_batch_of(
     world: World, queries: Sequence[Query], routine_cache: RoutineCache | None = None
 ) -> QueryBatch:
     catalogue, crowd = world.places, world.crowd(max(query.now_s for query in queries))
-    rows, nearest = [], []
+    rows, nearest, zone_rows = [], [], catalogue.table["zone"]
     for query in queries:
         last = world.visits["place"].item(query.history[-1])
-        (lat, lon), zone_row = query.near or catalogue.position(last), catalogue.table["zone"][last]
+        (lat, lon), zone_row = query.near or catalogue.position(last), zone_rows.item(last)
         nearest.append(around := catalogue.neighbours((lat, lon)))
         if query.near is not None and len(around):  # the user may have travelled to another zone
-            zone_row = catalogue.table["zone"][around[0]]
+            zone_row = zone_rows.item(around[0])
         zone, until_s = catalogue.zones[zone_row], cutoff_s(query.now_s)
         when_s = query.now_s if query.at_s is None else query.at_s
         offset_s = offset_at(zone, when_s)
@@ -98,8 +99,13 @@ def _expected(
     return RaggedArray(items, np.cumsum([0, *map(len, due)]))
 
 
+@lru_cache(4096)
+def _bounds(length: int) -> np.ndarray:
+    return np.array([0, length])
+
+
 def ragged_array_of(arrays: Sequence[np.ndarray]) -> RaggedArray:
     if len(arrays) == 1:
-        return RaggedArray(arrays[0].astype(np.int32), np.array([0, len(arrays[0])]))
+        return RaggedArray(np.ascontiguousarray(arrays[0], np.int32), _bounds(len(arrays[0])))
     bounds = np.array([0, *accumulate(map(len, arrays))])
     return RaggedArray(np.concatenate(arrays, dtype=np.int32), bounds)

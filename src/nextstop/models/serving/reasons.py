@@ -47,11 +47,7 @@ class Reasons:
         return reasons
 
     def _known(self, place: int, counts: list[int]) -> list[str]:
-        visits, day = counts[VISITS], _written(counts[LAST_DAY])
-        if visits == 1:
-            reasons = [f"You were here once, on {day}"]
-        else:
-            reasons = [f"You have been here {visits} times, last on {day}"]
+        reasons = [_been_here(counts[VISITS], counts[LAST_DAY])]
         if counts[DAYS].bit_count() >= MIN_WEEKS and (weekly := self._weekly(place, counts[DAYS])):
             reasons.insert(0, weekly)
         if (moves := counts[OWN_MOVES]) >= 2 and place != self._last:
@@ -104,10 +100,13 @@ def _local_day(zone: str, time_s: int) -> int:
     return (time_s + offset_at(zone, time_s)) // DAY_S
 
 
-@lru_cache(4096)
-def _written(day: int) -> str:
-    date = date_of(day)
-    return f"{date.day} {date:%B %Y}"
+@lru_cache(16_384)
+def _been_here(visits: int, last_day: int) -> str:
+    date = date_of(last_day)
+    day = f"{date.day} {date:%B %Y}"
+    if visits == 1:
+        return f"You were here once, on {day}"
+    return f"You have been here {visits} times, last on {day}"
 
 
 def format_distance(metres: float) -> str:

@@ -36,6 +36,7 @@ class ModelStore:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._pointer = root / "current"
+        self._pointer_text = str(self._pointer)  # a `Path` costs as much again as the call
         self._loading = threading.Lock()
         self._trained: Trained | None = None
         self._tried: str | None = None  # the version
@@ -74,7 +75,7 @@ class ModelStore:
     def _stamp(self) -> tuple[int, ...]:
         """It changes with the pointer. Empty if that is too fresh to tell, or cannot be read."""
         try:
-            found = os.lstat(self._pointer)
+            found = os.lstat(self._pointer_text)
         except FileNotFoundError:
             return () if os.path.islink(self._root) else (0,)  # noqa: PTH114 (quicker)
         except OSError:

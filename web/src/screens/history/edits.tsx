@@ -95,7 +95,7 @@ function HowMany(props: {
   );
   return (
     <Dialog title="Just this one, or all here?" onClose={onClose}>
-      <p>{`If ${nameOf(place)} is nearby, your other stays at this spot can move to it too, and later ones will follow.`}</p>
+      <p>{`If ${nameOf(place)} is nearby, your later stays at this spot move to it too. So do earlier ones with no place, except at Home and Work.`}</p>
       <Problem text={error} />
       {choice("Just this one", "visit")}
       {choice("All here", "spot")}

@@ -75,21 +75,15 @@ def compute(
     head_only: bool = False,
 ) -> Signals:
     """Candidates and their signals. Training, evaluation and serving all come through here."""
-    candidates, votes, tail_prior = candidates_for(batch, sampling, head_only)
     widths = _widths(tuple([group for group in groups if isinstance(group, str)]))
-    past = np.empty(len(batch.history.items), RECENT_VISIT)
-    recent_visits = RaggedArray(past, batch.history.bounds)
-    levels, category, situation, last_category = _built_in(
-        batch, recent_visits, candidates, votes, widths
-    )
+    found, recent_visits = _built_in(batch, sampling, head_only, widths)
     for group in groups:
         if not isinstance(group, str):
-            values = np.zeros((len(votes), len(group.names)), np.float32)
-            group.fill(batch, recent_visits, candidates, values)
-            levels = np.hstack(
-                [levels, _levels(values.ravel(), np.array(values.shape[1:]), len(votes))]
-            )
-    return Signals(candidates, levels, category, situation, last_category, tail_prior)
+            values = np.zeros((len(found.levels), len(group.names)), np.float32)
+            group.fill(batch, recent_visits, found.candidates, values)
+            more = _levels(values.ravel(), np.array(values.shape[1:]), len(values))
+            found = found._replace(levels=np.hstack([found.levels, more]))
+    return found
 
 
 @cache
@@ -99,16 +93,15 @@ def _widths(groups: tuple[str, ...]) -> np.ndarray:
 
 @compiled
 def _built_in(
-    batch: QueryBatch,
-    recent_visits: RaggedArray,
-    candidates: RaggedArray,
-    votes: np.ndarray,
-    widths: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    batch: QueryBatch, sampling: Sampling, head_only: bool, widths: np.ndarray
+) -> tuple[Signals, RaggedArray]:
     """In one call, since handing the batch over costs more than most groups do.
 
     `widths` are in the order of `NAMES`, with 0 for a group that is left out.
     """
+    candidates, votes, tail_prior = candidates_for(batch, sampling, head_only)
+    past = np.empty(len(batch.history.items), RECENT_VISIT)
+    recent_visits = RaggedArray(past, batch.history.bounds)
     lay_out(batch, candidates, np.zeros(len(batch.places), np.int32), recent_visits)
     rows, start, total = len(votes), 0, 0
     for width in widths:
@@ -144,7 +137,10 @@ def _built_in(
         category[row] = batch.places[candidates.items[row].place].category
     for i in range(len(batch.queries)):
         last_category[i] = recent_visits.items[recent_visits.bounds[i + 1] - 1].category
-    return _levels(values, widths, rows), category, situation, last_category
+    levels = _levels(values, widths, rows)
+    return Signals(
+        candidates, levels, category, situation, last_category, tail_prior
+    ), recent_visits
 
 
 @compiled
