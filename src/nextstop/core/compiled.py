@@ -20,7 +20,16 @@ def compiled(function: F) -> F:
     Numba notices edits only to the function's own file: after changing a `subroutine` that other
     files call, run `make clean-cache`.
     """
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    return _cached(function, nogil=True)
+
+
+def compiled_with_gil(function: F) -> F:
+    """For calls of microseconds, which are shorter than the wait to get the GIL back."""
+    return _cached(function, nogil=False)
+
+
+def _cached(function: F, nogil: bool) -> F:
+    dispatcher = numba.njit(nogil=nogil, error_model="numpy", no_cfunc_wrapper=True)(function)
     try:
         dispatcher.enable_caching()
     except RuntimeError:  # a read-only install with no home folder has nowhere to cache

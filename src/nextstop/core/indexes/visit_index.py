@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from nextstop.core.compiled import compiled, subroutine
+from nextstop.core.compiled import compiled, compiled_with_gil, subroutine
 from nextstop.core.indexes.arrays import State, stable_order, with_room, with_spare
 
 SPAN = np.dtype([("start", "i8"), ("count", "i4"), ("room", "i4")])
@@ -83,7 +83,7 @@ class VisitIndex:
         self.spans["count"][key] -= 1
 
 
-@compiled
+@compiled_with_gil
 def _inserted(spans: np.ndarray, pool: np.ndarray, visits: np.ndarray, key: int, row: int) -> bool:
     """False if the list has no room."""
     span = spans[key]
@@ -111,7 +111,7 @@ def happened(visits: np.ndarray, row: int, time_s: int, before_row: int) -> bool
     return bool(time < time_s or (time == time_s and row < before_row))
 
 
-@compiled
+@compiled_with_gil
 def until(
     spans: np.ndarray, pool: np.ndarray, visits: np.ndarray, key: int, time_s: int, before_row: int
 ) -> np.ndarray:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nextstop.core.compiled import compiled, subroutine
+from nextstop.core.compiled import compiled_with_gil, subroutine
 from nextstop.core.world import World
 from nextstop.models.fusion.candidates import EDGE, TAIL
 from nextstop.models.fusion.query_batch import RaggedArray
@@ -42,7 +42,7 @@ def question_of(world: World, query: Query) -> Board:
     return "time-not-given" if is_fresh else "later"
 
 
-@compiled
+@compiled_with_gil
 def probabilities(
     logits: np.ndarray,
     nones: np.ndarray,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextstop.core.compiled import compiled, subroutine
+from nextstop.core.compiled import compiled_with_gil, subroutine
 from nextstop.core.crowd import count_of, cutoff_s, is_crowd, latest, own_part
 from nextstop.core.local_time import DAY_S
 from nextstop.core.places.catalogue import NO_CATEGORY
@@ -28,7 +28,7 @@ def counts_for(world: World, query: Query, places: np.ndarray) -> list[list[int]
     return list(counts.tolist())
 
 
-@compiled
+@compiled_with_gil
 def _count(places: np.ndarray, own: tuple, others: tuple, counts: np.ndarray) -> None:
     (visits, table, history, latest_day), (crowd, user, rows) = own, others
     slots = np.full(4 * len(places) + 1, -1, np.int32)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextstop.core.compiled import compiled
+from nextstop.core.compiled import compiled_with_gil
 from nextstop.core.geo import Position, distance_m
 from nextstop.core.limits import MAX_RECOMMENDATIONS
 from nextstop.core.places.selection import Selection
@@ -73,7 +73,7 @@ def nearest_open(world: World, filters: Filters, around: Position | None, at_s: 
     return np.asarray(rows[: 2 * MAX_RECOMMENDATIONS])
 
 
-@compiled
+@compiled_with_gil
 def _may_be_shown(
     table: np.ndarray,
     visits: np.ndarray,

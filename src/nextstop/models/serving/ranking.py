@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextstop.core.compiled import compiled
+from nextstop.core.compiled import compiled_with_gil
 from nextstop.core.geo import EARTH_RADIUS_M, distance_m, unit_vector
 from nextstop.core.local_time import DAY_S
 from nextstop.core.world import World
@@ -123,7 +123,7 @@ def _is_far(world: World, query: Query, places: np.ndarray) -> np.ndarray | None
     return _are_beyond(world.places.table, places.astype(np.int64), unit_vector(*position))
 
 
-@compiled
+@compiled_with_gil
 def _are_beyond(table: np.ndarray, places: np.ndarray, centre: tuple) -> np.ndarray:
     is_far = np.empty(len(places), np.bool_)
     for i in range(len(places)):

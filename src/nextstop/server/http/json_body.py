@@ -16,8 +16,7 @@ def refuse_too_many_values(body: bytes, most: int) -> None:
 
 def parse_batch(body: bytes, errors: str = "strict") -> Any:
     refuse_too_many_values(body, settings.MAX_BATCH_VALUES)
-    # The hook also lets other threads run, which the parser alone never does.
-    return json.loads(body.decode(json.detect_encoding(body), errors), object_hook=_record)
+    return _DECODER.decode(body.decode(json.detect_encoding(body), errors))
 
 
 def parsed(body: bytes) -> Any:
@@ -34,3 +33,7 @@ def _record(fields: dict[str, Any]) -> dict[str, Any]:
     if len(fields) > settings.MAX_FIELDS:
         raise InputError(f"A record has more than {settings.MAX_FIELDS} fields.", "body")
     return fields
+
+
+# The hook also lets other threads run, which the parser alone never does.
+_DECODER = json.JSONDecoder(object_hook=_record)

@@ -22,8 +22,13 @@ class Batcher(Generic[Item, Result]):
         work: Callable[[list[Item]], Sequence[Result | Exception]],
         take: Callable[[Waiting[Item, Result]], Waiting[Item, Result]],
         pause_s: float,
+        gains_by_going_on: Callable[[int], bool] = lambda count: False,
     ) -> None:
-        """`take` removes the next batch from those waiting, and `work` gives each one's outcome."""
+        """`take` removes the next batch from those waiting, and `work` gives each one's outcome.
+
+        Where the loop `gains_by_going_on` beside a batch of that size, it does not stand still.
+        """
+        self._gains_by_going_on = gains_by_going_on
         self._work, self._take, self._pause_s = work, take, pause_s
         self._thread = ThreadPoolExecutor(1, name)
         # An embedding program may call from several event loops.
@@ -62,7 +67,7 @@ class Batcher(Generic[Item, Result]):
         try:
             job = self._thread.submit(self._work, items)
             try:
-                return job.result(self._pause_s)
+                return job.result(0 if self._gains_by_going_on(len(items)) else self._pause_s)
             except TimeoutError:
                 return await asyncio.wrap_future(job)
         except Exception as error:

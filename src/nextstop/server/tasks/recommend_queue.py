@@ -17,9 +17,10 @@ from nextstop.operations.table import OPERATIONS
 from nextstop.server.http.turns import Turns
 from nextstop.server.tasks.batching import Batcher, Waiting
 
-MAX_TOGETHER = 8  # few, since other requests get the event loop only between batches
+MAX_TOGETHER = 16  # few, since a batch is answered as a whole
 MAX_OF_ONE_USER = 2  # so that one user's flood makes short batches
 PAUSE_S = 0.01
+MANY = 4
 LOOK_AHEAD = 64
 
 
@@ -36,7 +37,7 @@ class _NeedsMining(Exception):
 class RecommendQueue:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._batcher = Batcher("recommend", self._outcomes, _take, PAUSE_S)
+        self._batcher = Batcher("recommend", self._outcomes, _take, PAUSE_S, self._is_worth_sharing)
         self._mining = Turns()
 
     async def answer(self, caller: Caller, arguments: dict[str, Any]) -> Answer:
@@ -49,6 +50,13 @@ class RecommendQueue:
 
     def shutdown(self) -> None:
         self._batcher.shutdown()
+
+    def _is_worth_sharing(self, count: int) -> bool:
+        """Many are scored outside the GIL for long enough that the event loop gains by going on.
+
+        A write would lose more, since it waits for the GIL after each of its statements.
+        """
+        return count >= MANY and not self._context.database.is_writing()
 
     def _answers(self, questions: list[Question]) -> list[Answer]:
         context, operation = self._context, OPERATIONS["recommend"]

@@ -92,6 +92,10 @@ class Database:
         """Pause after a write, for long enough that another process that waits gets the lock."""
         time.sleep(max(0, self._next_write - time.monotonic()))
 
+    def is_writing(self) -> bool:
+        """Whether a thread of this process holds the write lock, or waits for it."""
+        return self._writer.locked()
+
     def is_locked_out(self) -> bool:
         """Whether another process has kept the write lock from this one for too long."""
         since = self._asking_since
