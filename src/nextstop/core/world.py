@@ -187,8 +187,13 @@ class World:
         self._delayed[user] = until_s, delayed
         self._first_release_s = min(self._first_release_s, until_s)
 
+    def is_visited(self, places: np.ndarray) -> bool:
+        """Whether any has a visit, if only one that the crowd still sees."""
+        indexes = [self.by_place, self._crowd.by_place] if self._crowd else [self.by_place]
+        return any(index.spans["count"][places].any() for index in indexes)
+
     def erase(self, users: Sequence[int], places: np.ndarray) -> None:
-        """Leave nothing of these users and private places, and touch nobody else's rows."""
+        """Leave nothing of these users and places, and touch nobody else's rows."""
         if len(users) > 2:  # then building the crowd again is quicker
             self._crowd = None
         for user in users:

@@ -15,6 +15,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     false,
+    text,
 )
 from sqlalchemy.types import TypeEngine
 
@@ -23,7 +24,7 @@ from nextstop.core.history.timeline import EditRow
 from nextstop.core.records.history import VisitRow
 from nextstop.core.records.places import Place
 
-VERSION = "0021"  # the latest migration
+VERSION = "0022"  # the latest migration
 
 # SQLite numbers rows by itself only when the column is called INTEGER, which is 64 bits there.
 Key = BigInteger().with_variant(Integer, "sqlite")
@@ -79,6 +80,7 @@ users = Table(
     sqlite_autoincrement=True,
 )
 
+_IS_OWNED = text("user_key IS NOT NULL")
 places = Table(
     "places",
     metadata,
@@ -87,7 +89,7 @@ places = Table(
     Column("names", Text),  # these two as JSON
     Column("tags", Text),
     Column("revision", BigInteger, nullable=False, index=True),
-    Column("user_key", Key, ForeignKey("users.key"), index=True),  # its owner, if it has one
+    Column("user_key", Key, ForeignKey("users.key")),  # its owner, if it has one
     Column("file_id", Text),  # for an owned place, the id that its file gave it
     # See `store.sources`. An owned place has none unless a list of places brought it, and then
     # lasts only while something refers to it. An unowned one with none is about to be deleted.
@@ -95,7 +97,18 @@ places = Table(
     Column("origin", Text),  # of its first listing
     Column("catalogues", Text),  # those of an unowned place's sources that are no log of visits
     Index("ix_places_lat", "lat"),
+    Index("ix_places_sources", "sources"),
+    # Of the owned alone, or SQLite would look for a few unowned places by walking all of them.
+    Index("ix_places_user_key", "user_key", sqlite_where=_IS_OWNED, postgresql_where=_IS_OWNED),
     sqlite_autoincrement=True,
+)
+
+# See `store.places.removals`.
+place_removals = Table(
+    "place_removals",
+    metadata,
+    Column("revision", BigInteger, primary_key=True, autoincrement=False),
+    Column("place_keys", JSON(none_as_null=True)),
 )
 
 # See `core.places.listings` and `store.places.listings`.

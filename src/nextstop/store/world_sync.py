@@ -14,7 +14,7 @@ from nextstop.store.friends import friendships
 from nextstop.store.guide import feedback, scenarios
 from nextstop.store.guide.feedback import StoredFeedback
 from nextstop.store.history import delayed_visits, pending
-from nextstop.store.places import copies, listings
+from nextstop.store.places import copies, listings, removals
 from nextstop.store.places.places import FIELDS, KEY_AND_PLACE
 from nextstop.store.schema import edits, events, place_labels, places, state, users, visits
 from nextstop.store.sql.bulk import as_array, where_in
@@ -146,10 +146,10 @@ class WorldSync:
         self._user_keys = np.zeros(0, np.int64)  # of those in the world
 
     def _catch_up(self, owned_keys: np.ndarray | None = None) -> bool:
-        """False if places have gone, since only starting over follows that."""
+        """False if places have gone in a way that only starting over follows."""
         with self._database.read() as connection:
             now = _State(*_STATE.rows(connection)[0])
-            if now.places_removed > self._revision >= 0:
+            if now.places_removed > self._revision >= 0 and not self._drop_removed(connection):
                 return False
             if now.erased > self._revision >= 0:
                 self._follow_erasures(connection)
@@ -189,6 +189,19 @@ class WorldSync:
             self._world.delay(
                 int(self._user_rows[key]), until_s, rows, delayed[:, 1], delayed[:, 2]
             )
+
+    def _drop_removed(self, connection: Connection) -> bool:
+        """True if they were few, and nobody had been to them."""
+        if (deleted := removals.deleted_since(connection, self._revision)) is None:
+            return False
+        keys = np.array([key for key in deleted if key < len(self._place_rows)], np.int64)
+        rows = self._place_rows[keys]
+        rows = rows[with_room(self._place_keys, 1)[rows] == keys]  # some came and went meanwhile
+        if self._world.is_visited(rows):
+            return False
+        self._place_keys[rows] = 0
+        self._world.erase([], rows)
+        return True
 
     def _follow_erasures(self, connection: Connection) -> None:
         """Drop from memory the users and private places that the database no longer has."""

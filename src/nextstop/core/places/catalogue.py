@@ -44,6 +44,7 @@ _INDEXED = ["lat", "lon", "private"]  # what the tree depends on
 BLOCK_ROWS = 16_384
 NO_CATEGORY = 0
 NEIGHBOURS = 120
+MAX_STALE_POINTS = 50
 OUTLINE_MARGIN_M = 250  # as far as an area's stays lie from its centre
 MAX_REMEMBERED_CELLS = 50_000
 MAX_REMEMBERED_SEARCHES = 10_000
@@ -90,6 +91,7 @@ class Catalogue:
         self.tags = TagIndex()
         self.hours = HoursIndex()
         self._public: tuple[RTree, np.ndarray] | None = None
+        self._stale = 0  # points of the tree whose row is -1, since it cannot drop them
         self._neighbours: dict[Position, np.ndarray] = {}
         self._near: dict[tuple[float, float, float, int], list[Place]] = {}
         self._summaries: dict[int, Summary] = {}
@@ -164,14 +166,14 @@ class Catalogue:
         is_public = ~fresh["private"] | (is_old & ~before["private"])
         self._note_changes(rows[is_public], bool((before != fresh)[is_public].any()))
         was_indexed = is_old & ~before["private"]
-        if np.any(was_indexed & (before[_INDEXED] != fresh[_INDEXED])):
-            self._public = None
-            self._neighbours.clear()
-        else:
-            self._index(rows[~was_indexed & ~fresh["private"]])
+        is_moved = was_indexed & (before[_INDEXED] != fresh[_INDEXED])
+        self._unindex(rows[is_moved])
+        self._index(rows[(is_moved | ~was_indexed) & ~fresh["private"]])
         return rows
 
     def state(self) -> State:
+        if self._stale:
+            self._public = None
         tree, public = self._tree()
         return {
             "ids": self.ids.state(),
@@ -209,7 +211,7 @@ class Catalogue:
         return places
 
     def erase(self, rows: np.ndarray) -> None:
-        """Leave nothing of these private places, nor of what only they had."""
+        """Leave nothing of these places, nor of what only they had."""
         gone = self.table[rows]
         self._summaries.clear()
         categories, hours = (
@@ -225,11 +227,12 @@ class Catalogue:
             for values in *self.details.values(), self._translations, self.outlines:
                 values[row] = None
         self.tags.erase(gone, self.table)
-        in_use = self.table["category"], self.table["guide_category"]
-        for category in np.setdiff1d(categories, np.concatenate([*in_use, [NO_CATEGORY]])):
-            self.categories.remove(category)
+        for category in categories[categories != NO_CATEGORY].tolist():
+            if not any((self.table[x] == category).any() for x in ("category", "guide_category")):
+                self.categories.remove(category)
         for number in np.setdiff1d(hours, self.table["hours"]) if hours.any() else ():
             self.hours.remove(number)
+        self._unindex(public)
         self._note_changes(public)
 
     def open_at(self, rows: np.ndarray, time_s: int, for_s: int = 0) -> np.ndarray:
@@ -256,12 +259,12 @@ class Catalogue:
         return self.table.item(row)[:2]  # type: ignore[no-any-return]
 
     def public(self) -> np.ndarray:
-        return self._tree()[1]
+        return self._current(self._tree()[1])
 
     def nearest(self, to: Position, count: int, radius_m: float = math.inf) -> np.ndarray:
         """The nearest public places, nearest first."""
         tree, rows = self._tree()
-        return np.asarray(rows[tree.nearest(*to, count, radius_m)])
+        return self._current(rows[tree.nearest(*to, count + self._stale, radius_m)])[:count]
 
     def near(self, lat: float, lon: float, radius_m: float, count: int) -> list[Place]:
         """The nearest public places, and then any others whose outlines may come near.
@@ -305,14 +308,14 @@ class Catalogue:
     def in_box(self, centre: Position, half_deg: float) -> np.ndarray:
         """The public places within so many degrees of latitude and of longitude."""
         tree, rows = self._tree()
-        return np.asarray(rows[tree.in_box(*centre, half_deg, half_deg)])
+        return self._current(rows[tree.in_box(*centre, half_deg, half_deg)])
 
     def around(self, centre: Position, radius_m: float) -> np.ndarray:
         """The public places in a box that holds the circle."""
         half_deg = radius_m / METRES_PER_DEGREE
         narrowing = math.cos(math.radians(min(abs(centre[0]) + half_deg, 90)))
         tree, rows = self._tree()
-        return np.asarray(rows[tree.in_box(*centre, half_deg, half_deg / max(narrowing, 1e-9))])
+        return self._current(rows[tree.in_box(*centre, half_deg, half_deg / max(narrowing, 1e-9))])
 
     def _with_large(self, rows: np.ndarray, large: np.ndarray) -> list[Place]:
         return [self[row] for row in dict.fromkeys([*rows.tolist(), *large.tolist()])]
@@ -363,7 +366,21 @@ class Catalogue:
         if self._public is None:
             rows = np.flatnonzero(~self.table["private"]).astype(np.int32)
             self._public = RTree(self.table["lat"][rows], self.table["lon"][rows]), rows
+            self._stale = 0
         return self._public
+
+    def _current(self, rows: np.ndarray) -> np.ndarray:
+        return rows[rows >= 0] if self._stale else rows
+
+    def _unindex(self, old_rows: np.ndarray) -> None:
+        if len(old_rows) and self._public:
+            self._neighbours.clear()
+            self._stale += len(old_rows)
+            if self._stale > MAX_STALE_POINTS:
+                self._public = None
+            else:
+                tree, rows = self._public
+                self._public = tree, np.where(np.isin(rows, old_rows), np.int32(-1), rows)
 
     def _index(self, new_rows: np.ndarray) -> None:
         if len(new_rows) and self._public:

@@ -89,8 +89,6 @@ def undo(context: Context, caller: Caller, import_id: str) -> UndoneImport:
         removed["places"] += changed
     with context.database.write() as connection:
         removed["places"] += leaving_places.remove_source(connection, source)
-        if stored.is_shared:
-            catalogue.settle_privacy(connection)
     mining.mine_due(context, caller.user)
     mining.count_at_once(context, delayed)
     with context.database.write() as connection:

@@ -24,11 +24,13 @@ def towns(world: World, user: str, near: Position | None = None) -> list[Town]:
             counts[Box.around(spot)] += count
         boxes.append(counts.most_common(1)[0][0])
         left = left[~boxes[-1].holds(left)]
-    is_offered = ~table["private"]
-    is_offered[list(world.personal.get(row, Personal()).listed)] = True
+    listed = np.array(world.personal.get(row, Personal()).listed, np.int32)
 
     def named(box: Box) -> int:
-        rows = np.flatnonzero(is_offered & box.holds(table))
-        return sum(bool(world.places.names[x]) for x in rows.tolist())
+        centre = (box.south + box.north) / 2, (box.west + box.east) / 2
+        half_deg = max(box.north - box.south, box.east - box.west) / 2 + 1e-6
+        rows = np.append(world.places.in_box(centre, half_deg), listed[table["private"][listed]])
+        rows = rows[box.holds(table.take(rows))].tolist()
+        return sum(map(bool, map(world.places.names.__getitem__, rows)))
 
     return [Town(box, int(box.holds(visited).sum()), named(box)) for box in boxes]

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from datetime import datetime
 
-from nextstop.core.geo import distance_m
+import numpy as np
+
+from nextstop.core.geo import apart_m
 from nextstop.mining.forecast.chances import journey_s
 from nextstop.mining.forecast.expected import Expected
 from nextstop.mining.forecast.history import History
@@ -13,6 +15,7 @@ APART_S = 600  # the least time between two arrivals
 STEP_S = 300
 LIKELY = 0.5
 LEAST_STAY = 0.25  # of its usual length: a stay with less room than this is given no length
+_NEAREST_FIRST = sorted(range(-12, 13), key=lambda steps: (abs(steps), -steps))
 
 
 def as_agenda(history: History, found: list[Expected]) -> list[Expected]:
@@ -58,7 +61,9 @@ def _placed(history: History, day: list[Expected]) -> list[Expected]:
 
 def _excludes(history: History, one: Expected, other: Expected) -> bool:
     a, b = one.label, other.label
-    way_s = journey_s(distance_m(history.lat[a], history.lon[a], history.lat[b], history.lon[b]))
+    way_s = journey_s(
+        np.asarray(apart_m(*((history.lat.item(x), history.lon.item(x)) for x in (a, b))))
+    )
     if not one.is_timed or abs(one.time_s - other.time_s) >= max(float(way_s), APART_S):
         return False
     # A station and the office are reached minutes apart, on the same days.
@@ -68,10 +73,11 @@ def _excludes(history: History, one: Expected, other: Expected) -> bool:
 
 def _moved_clear(x: Expected, placed: list[Expected]) -> Expected:
     least_s = APART_S if x.is_timed else STEP_S
-    for steps in sorted(range(-12, 13), key=lambda steps: (abs(steps), -steps)):
-        time_s = x.time_s + steps * STEP_S
+    usual_s, taken_s = x.time_s, [y.time_s for y in placed]
+    for steps in _NEAREST_FIRST:
+        time_s = usual_s + steps * STEP_S
         time = datetime.fromtimestamp(time_s, x.time.tzinfo)
-        if time.date() == x.time.date() and all(abs(time_s - y.time_s) >= least_s for y in placed):
+        if time.date() == x.time.date() and all(abs(time_s - y) >= least_s for y in taken_s):
             return x._replace(time=time, earliest=min(x.earliest, time), latest=max(x.latest, time))
     return x
 

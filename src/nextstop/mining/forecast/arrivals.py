@@ -1,6 +1,6 @@
 """From the chances of each day to arrivals, with their times. Routines take theirs from here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta
 
 import numpy as np
@@ -42,14 +42,15 @@ def next_arrivals(
         for number, habit in enumerate(history.habits)
         if not habit.pattern.ended and (habit.by_kind or habit.label not in hidden)
     ]
-    found: dict[int, Expected] = {}
-    for days in (SOON_DAYS, LONGEST_PERIOD_DAYS) if live else ():
-        listed, unlikely = _forecast(history, now_s, days, hidden)
-        found = {number: x for x in reversed(listed) for number in x.habits}
-        if len(found) == len(live):
-            break
-        found = {number: x for x in reversed(unlikely) for number in x.habits} | found
+    found = _firsts(_forecast(history, now_s, SOON_DAYS, hidden)[0]) if live else {}
+    if later := [history.habits[number].pattern for number in live if number not in found]:
+        listed, unlikely = _forecast(history, now_s, LONGEST_PERIOD_DAYS, hidden, around=later)
+        found = _firsts(unlikely) | _firsts(listed) | found
     return found
+
+
+def _firsts(arrivals: list[Expected]) -> dict[int, Expected]:
+    return {number: x for x in reversed(arrivals) for number in x.habits}
 
 
 def today_of(history: History, now_s: int) -> int:
@@ -59,12 +60,23 @@ def today_of(history: History, now_s: int) -> int:
 
 
 def _forecast(
-    history: History, now_s: int, days: int, hidden: frozenset[int], weights: Weights | None = None
+    history: History,
+    now_s: int,
+    days: int,
+    hidden: frozenset[int],
+    weights: Weights | None = None,
+    around: Sequence[Pattern] = (),
 ) -> tuple[list[Expected], list[Expected]]:
-    """The arrivals that are listed, and those of routines that are too unlikely for that."""
+    """The arrivals that are listed, and those of routines that are too unlikely for that.
+
+    With `around`, only on the days when one of those is due, and on the evenings before.
+    """
     today = today_of(history, now_s)
     last_day = today_of(history, now_s - 1) + days  # asked at midnight, it gains no further day
     coming = np.arange(today, last_day + DAYS_BEYOND + 1)
+    if around:
+        due = np.array([day for x in around for day in x.days_from(coming[0], coming[-1])], int)
+        coming = coming[np.isin(coming, [*due, *(due - 1), today])]
     live = {number: x for number, x in enumerate(history.habits) if not x.pattern.ended}
     found: list[Expected] = []
     for label, chances in zip(*chances_of(history, today, coming, weights), strict=True):

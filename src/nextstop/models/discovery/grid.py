@@ -10,6 +10,7 @@ import numpy as np
 
 from nextstop.core.compiled import compiled, first_from, subroutine
 from nextstop.core.geo import METRES_PER_DEGREE
+from nextstop.core.indexes.arrays import pair_order
 from nextstop.models.kernels import Record, apart_km2
 
 CELL_DEG = 0.004
@@ -24,8 +25,11 @@ class Grid(NamedTuple):
 
     @classmethod
     def of(cls, table: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> Self:
-        keys = groups.astype(np.int64) * CELLS + cells_of(table, rows)
-        order = np.argsort(keys, kind="stable")
+        cells = cells_of(table, rows)
+        order, keys = (
+            pair_order(groups, cells - CELLS // 2)[0],
+            groups.astype(np.int64) * CELLS + cells,
+        )
         return cls(keys[order], rows[order].astype(np.int32))
 
     def part(self, which: np.ndarray) -> "Grid":

@@ -31,6 +31,7 @@ from nextstop.store.places import (
     listings,
     places,
     private_marks,
+    removals,
     tenants,
     vetting,
 )
@@ -272,7 +273,7 @@ def remove_source(connection: Connection, source: str, most: int) -> tuple[int, 
         # With none left, the place stays as it is for as long as visits name it.
         entry.listings = [x for x in before if x.sources] or before
         if {x.id for x in before} - {x.id for x in entry.listings} - {entry.stored.place.id}:
-            places.note_removal(connection)
+            removals.note(connection)
     return _save(connection, list(entries.values())), len(keys) <= most
 
 
@@ -290,11 +291,17 @@ def vouch_for(connection: Connection, ids: Sequence[str], source: str) -> None:
     settle(connection, sorted(vetting.among(connection, keys)))
 
 
-def settle_privacy(connection: Connection) -> None:
-    """Vet each place that no catalogue lists and that needs it, and no other."""
+def settle_privacy(connection: Connection, keys: Sequence[int] | None = None) -> None:
+    """Of these or of all, vet just the places that no catalogue lists and that need it."""
     columns = select(*_TABLE.c["key", "category", "private"], vetting.applies_to(_TABLE.c.key))
     unlisted = func.coalesce(_TABLE.c.catalogues, sources.NONE) == sources.NONE
-    rows = map(tuple, connection.execute(columns.where(places.IS_SHARED, unlisted)))
+    query = columns.where(places.IS_SHARED, unlisted)
+    found = (
+        connection.execute(query)
+        if keys is None
+        else where_in(connection, query, _TABLE.c.key, keys)
+    )
+    rows = map(tuple, found)
     settle(
         connection,
         [
@@ -454,5 +461,5 @@ def _give_up_id(connection: Connection, owned: StoredPlace) -> None:
     choices = places.own_id(user, owned.place.id), places.own_id(user, owned.place.id, owned.key)
     free = next(choice for choice in choices if not places.keys(connection, [choice]))
     connection.execute(update(_TABLE).where(_TABLE.c.key == owned.key).values(id=free))
-    places.note_removal(connection)
+    removals.note(connection)
     pending.add_regrouping(connection, [owned.user_key or 0])

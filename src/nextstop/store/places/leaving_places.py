@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, Connection, Text, delete, exists, select, update
+from sqlalchemy import ColumnElement, Connection, Text, delete, exists, func, select, update
 
 from nextstop.core.places.kinds import is_residential
 from nextstop.store import schema, sources
@@ -14,6 +14,7 @@ from nextstop.store.places import (
     corrections,
     places,
     private_marks,
+    removals,
     tenants,
     vetting,
 )
@@ -26,16 +27,31 @@ _IS_LEAVING = _PLACE.user_key.is_(None) & _PLACE.sources.is_(None)
 
 def remove_source(connection: Connection, source: str) -> int:
     """The places that only this source brought leave the catalogue or a list. Counts them."""
-    for column in "sources", "catalogues":
-        sources.take_out(connection, _TABLE, source, column=column)
+    has_it = _PLACE.sources.in_(
+        [x for x in _all_sources(connection) if source in sources.listed(x)]
+    )
+    is_last = _PLACE.catalogues == sources.text_of([source])
+    uncatalogued = connection.scalars(select(_PLACE.key).where(has_it, is_last)).all()
+    for column in "catalogues", "sources":
+        sources.take_out(connection, _TABLE, source, has_it, column=column)
     catalogue.settle(connection, tenants.take_back(connection))
-    return _unlist_owned(connection) + _take_out_unowned(connection)
+    count = _unlist_owned(connection) + _take_out_unowned(connection)
+    catalogue.settle_privacy(connection, uncatalogued)
+    return count
+
+
+def _all_sources(connection: Connection) -> Sequence[str]:
+    """The distinct texts, found by leaps through their index. Many places share each."""
+    found = select(func.min(_PLACE.sources).label("text")).cte(recursive=True)
+    following = select(func.min(_PLACE.sources)).where(_PLACE.sources > found.c.text)
+    found = found.union_all(select(following.scalar_subquery()).where(found.c.text.is_not(None)))
+    return connection.scalars(select(found.c.text).where(found.c.text.is_not(None))).all()
 
 
 def delete_left(connection: Connection) -> None:
     """Delete the places that have left the catalogue, once no timeline has them."""
     if connection.execute(delete(_TABLE).where(_IS_LEAVING, places.is_unused())).rowcount:
-        places.note_removal(connection)
+        removals.note(connection)
 
 
 def remove_private(connection: Connection, place_keys: Sequence[int]) -> None:
@@ -79,8 +95,11 @@ def _take_out_unowned(connection: Connection) -> int:
     _let_corrections_wait(connection)
     spots = connection.execute(select(*_PLACE["lat", "lon", "outline"]).where(_IS_LEAVING)).all()
     pending.add_regrouping(connection, areas.users_near_to(connection, *zip(*spots, strict=True)))
+    leaving = select(_PLACE.key).where(_IS_LEAVING)
+    has_events = connection.scalar(select(exists().where(schema.events.c.place_key.in_(leaving))))
+    deleted = connection.scalars(leaving.limit(removals.MOST_LISTED + 1)).all()
     connection.execute(delete(_TABLE).where(_IS_LEAVING, places.is_unused()))
-    left = connection.scalars(select(_PLACE.key).where(_IS_LEAVING)).all()
+    left = connection.scalars(leaving).all()
     vetting.end(connection, left)
     for table in schema.place_listings, schema.former_tenants:
         update_in(connection, delete(table), table.c.place_key, left)
@@ -90,7 +109,7 @@ def _take_out_unowned(connection: Connection) -> int:
         "revision": revision(connection),
     }
     connection.execute(update(_TABLE).where(_IS_LEAVING).values(hidden))
-    places.note_removal(connection)
+    removals.note(connection, None if left or has_events else deleted)
     return count
 
 

@@ -137,11 +137,6 @@ def last_removal(connection: Connection) -> int:
     return int(max(connection.execute(select(state.c.places_removed, state.c.erased)).one()))
 
 
-def note_removal(connection: Connection) -> None:
-    """A place that others may hold in memory has gone, or lost an id."""
-    connection.execute(update(state).values(places_removed=revision(connection)))
-
-
 def last_change(connection: Connection) -> int:
     """The revision at which any place was last added or changed."""
     return int(connection.scalar(select(func.max(places.c.revision))) or 0)

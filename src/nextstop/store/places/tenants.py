@@ -21,7 +21,7 @@ from nextstop.core.places.listings import Listing, combined, listing_of
 from nextstop.core.places.tenants import former_id, is_former
 from nextstop.store import schema, sources
 from nextstop.store.history import areas, pending
-from nextstop.store.places import corrections, listings, places, private_marks
+from nextstop.store.places import corrections, listings, places, private_marks, removals
 from nextstop.store.schema import former_tenants, place_listings, recorded_visits, visits
 from nextstop.store.sql.bulk import where_in
 from nextstop.store.sql.database import revision
@@ -158,5 +158,5 @@ def _rename(connection: Connection, stored: StoredPlace, **values: object) -> No
         corrections.put(connection, old_id, {})
         corrections.put(connection, new_id, said)
         private_marks.add(connection, [new_id] * len(private_marks.among(connection, [old_id])))
-    places.note_removal(connection)
+    removals.note(connection)
     pending.add_regrouping(connection, areas.users_near(connection, [stored.place]))
