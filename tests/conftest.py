@@ -13,6 +13,7 @@ import typer
 from hypothesis.internal.conjecture import providers
 
 import nextstop
+from nextstop.engine import dispatch
 from nextstop.engine.storage.data_folder import DATABASE
 from nextstop.server.tasks import subprocess_main
 from nextstop.server.tasks.subprocesses import Subprocesses
@@ -29,6 +30,7 @@ TURNS = {"web": -1, "core": 1, "formats": 1}
 def pytest_configure(config):
     gc.set_threshold(50_000, 20, 100)  # with PyTorch loaded, each full collection is slow
     shared_compiling.share_statements()
+    dispatch.load_functions()  # now, or one would later replace what a test had put in its place
     typer.main.get_command = cache(typer.main.get_command)  # or each command builds them all
     # Hypothesis would also draw the constants of whichever modules earlier tests had imported.
     providers._get_local_constants = providers.Constants

@@ -33,8 +33,9 @@ from nextstop.cli import (
 )
 from nextstop.cli.options import Home
 from nextstop.cli.standard_output import checked_stdout
-from nextstop.cli.terminal import guard_streams
+from nextstop.cli.terminal import guard_streams, warn
 from nextstop.core.errors import NextstopError
+from nextstop.core.progress import on_compiling
 from nextstop.core.text import printable
 
 __all__ = ["app", "main"]
@@ -124,12 +125,21 @@ def before_any_command(
         os.environ["NEXTSTOP_HOME"] = str(home)
 
 
+def _collect_more_often(*_: object) -> None:
+    """From the first collection on, which a short command never reaches."""
+    gc.set_threshold(50_000)
+    gc.callbacks.remove(_collect_more_often)
+
+
 def main() -> None:
     # Libraries and imported rows are many long-lived objects, which the collector would walk
     # again and again, and once more on exit: a fifth of a short command's time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(2_000_000)
+    gc.callbacks.append(_collect_more_often)
     atexit.register(gc.freeze)
     guard_streams()
+    if sys.stderr is not None and sys.stderr.isatty():
+        on_compiling.append(lambda: warn("Compiling, which takes some seconds and is done once."))
     try:
         with checked_stdout():
             app(prog_name="nextstop")

@@ -8,7 +8,11 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, register_jitable
+
+from nextstop.core import progress
 
 F = TypeVar("F", bound=Callable)
 _uncached: list[Any] = []
@@ -31,10 +35,22 @@ def compiled_with_gil(function: F) -> F:
 def _cached(function: F, nogil: bool) -> F:
     dispatcher = numba.njit(nogil=nogil, error_model="numpy", no_cfunc_wrapper=True)(function)
     try:
-        dispatcher.enable_caching()
+        dispatcher._cache = _Cache(function)
     except RuntimeError:  # a read-only install with no home folder has nowhere to cache
         _uncached.append(dispatcher)
     return cast(F, dispatcher)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's own would first import all that it can compile, SciPy too: a third of a command."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            if (found := self._load_overload(sig, target_context)) is not None:
+                return found
+        progress.before_compiling()
+        return None
 
 
 def keep_in(folder: Path) -> None:
@@ -44,7 +60,7 @@ def keep_in(folder: Path) -> None:
             folder.mkdir(0o700, parents=True, exist_ok=True)
             numba.config.CACHE_DIR = str(folder)  # for functions that are defined later, too
             while _uncached:
-                _uncached[-1].enable_caching()
+                _uncached[-1]._cache = _Cache(_uncached[-1].py_func)
                 _uncached.pop()
 
 

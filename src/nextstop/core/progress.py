@@ -20,3 +20,11 @@ Example:
 
 def silent(task: str, done: float, total: float | None) -> None:
     """The default: report nothing."""
+
+
+on_compiling: list[Callable[[], None]] = []  # each is called once, if anything has to be compiled
+
+
+def before_compiling() -> None:
+    while on_compiling:
+        on_compiling.pop()()

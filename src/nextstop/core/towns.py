@@ -1,22 +1,26 @@
 """Where a town is, by its name, with no network."""
 
 from functools import cache
-
-import polars as pl
+from typing import TYPE_CHECKING
 
 from nextstop.core.geo import Position
 from nextstop.core.places.folding import fold, folded
 from nextstop.core.regions import geonames
 
+if TYPE_CHECKING:
+    import polars as pl
+
 
 def towns_called(name: str) -> list[Position]:
     """The largest first."""
-    found = _town_names().filter(pl.col("city").is_in([fold(name), f"{fold(name)} city"]))
+    found = (towns := _town_names()).filter(towns["city"].is_in([fold(name), f"{fold(name)} city"]))
     return list(found.select("latitude", "longitude").iter_rows())
 
 
 @cache
-def _town_names() -> pl.DataFrame:
+def _town_names() -> "pl.DataFrame":
+    import polars as pl  # slow to load
+
     numbers = dict.fromkeys(("latitude", "longitude", "population"), pl.Float64)
     towns = pl.read_json(geonames(), schema={"city": pl.String, **numbers})
     towns = towns.with_columns(city=folded(towns["city"]))

@@ -12,18 +12,30 @@ from nextstop.engine.places.whereabouts import position_of
 from nextstop.engine.services import Context
 from nextstop.operations.arguments import Meaning
 from nextstop.operations.caller import VISITOR, Caller
-from nextstop.operations.table import Operation, Request, operation_of
+from nextstop.operations.table import OPERATIONS, Operation, Request, operation_of
 
 T = TypeVar("T")
 Function = Callable[[Context, Caller, Request], T]
 FUNCTIONS: dict[str, Function] = {}
 # With no user, these answer as for a visitor, and all others from the operator's view.
 _FOR_VISITORS = "discover", "trending", "rows"
-_MODULES = """accounts.settings friends.friendships friends.routines guide.events guide.experiments
-guide.feedback guide.lists guide.plans guide.rows guide.saved_plans guide.scenarios habits.lists
-history.editing history.recording history.summary history.trips history.visits ingest.imports
-ingest.place_fetches monitoring.status places.curation places.lookup
-places.search""".split()  # noqa: SIM905
+# By the module that declares an operation, those that may have its function. They are loaded when
+# first needed, so that a short command does not wait for the libraries of all the others.
+_MODULES = {
+    "guide": "guide.lists guide.feedback guide.events",
+    "rows": "guide.lists guide.rows",
+    "events": "guide.events",
+    "plans": "guide.plans guide.saved_plans",
+    "scenarios": "guide.scenarios guide.experiments",
+    "habits": "habits.lists history.editing",
+    "history": "history.visits history.editing history.recording",
+    "trips": "history.trips history.summary history.editing",
+    "places": "places.lookup places.search places.curation history.recording",
+    "friends": "friends.friendships friends.routines guide.feedback",
+    "ingest": "ingest.imports ingest.place_fetches",
+    "accounts": "accounts.settings",
+    "monitoring": "monitoring.status",
+}
 
 
 def performs(method: Callable[..., T]) -> Callable[[Function[T]], Function[T]]:
@@ -46,7 +58,7 @@ def perform(
     """With a `window`, only so many items of a list are given, from that offset."""
     request = request_of(context, caller, operation, arguments)
     request.window = window
-    result = FUNCTIONS[operation.name](context, caller, request)
+    result = _function_of(operation)(context, caller, request)
     return result[window[0] : sum(window)] if window and not operation.is_windowed else result
 
 
@@ -77,6 +89,16 @@ def request_of(
     return request
 
 
+def _function_of(operation: Operation) -> Function:
+    if operation.name not in FUNCTIONS:
+        for module in _MODULES[operation.topic].split():
+            import_module(f"nextstop.engine.{module}")
+            if operation.name in FUNCTIONS:
+                break
+    return FUNCTIONS[operation.name]
+
+
 def load_functions() -> None:
-    for module in _MODULES:
-        import_module(f"nextstop.engine.{module}")
+    """Now, so that no request waits for that."""
+    for operation in OPERATIONS.values():
+        _function_of(operation)

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from nextstop.core import checks
 from nextstop.core.errors import InputError
@@ -25,22 +25,12 @@ from nextstop.core.records.ingest import ImportReport
 from nextstop.core.workers import parallel
 from nextstop.core.workers.parallel import Workers
 from nextstop.engine import dispatch, warm_up
-from nextstop.engine.accounts import export
 from nextstop.engine.guide import lists, recommend
 from nextstop.engine.guide.fallback import or_counting
 from nextstop.engine.history import expiry, mining
-from nextstop.engine.ingest import place_fetches
-from nextstop.engine.ingest.importer import import_all
-from nextstop.engine.ingest.overpass import checked_url
 from nextstop.engine.models import training
 from nextstop.engine.services import Context
 from nextstop.engine.storage import backup_and_restore, data_folder
-from nextstop.formats import (
-    ImportOptions,
-    catalogues_first,
-    read_file,
-    read_frame,
-)
 from nextstop.models.base import Model
 from nextstop.models.query import Board
 from nextstop.models.registry import DEFAULT_MODEL
@@ -49,7 +39,8 @@ from nextstop.operations.doors import Operations
 from nextstop.operations.ingest import PathLike
 from nextstop.operations.table import Operation, operation_of
 
-dispatch.load_functions()
+if TYPE_CHECKING:  # these and other imports wait until they are used, so that commands start soon
+    from nextstop.formats import ImportOptions
 
 
 def open(home: PathLike | None = None, *, database_url: str | None = None) -> "Engine":
@@ -153,6 +144,9 @@ class Engine(Operations):
             >>> [report.added for report in reports]
             [12084, 0]
         """
+        from nextstop.engine.ingest.importer import import_all
+        from nextstop.formats import catalogues_first, read_file
+
         caller, chosen = self._importing(options, confined)
         readers = [
             (str(path), partial(read_file, path, chosen, progress=progress))
@@ -192,6 +186,9 @@ class Engine(Operations):
             >>> engine.import_frame(frame, user="cat").added
             5
         """
+        from nextstop.engine.ingest.importer import import_all
+        from nextstop.formats import read_frame
+
         caller, chosen = self._importing(options, confined)
         readers = [("data frame", partial(read_frame, frame, chosen))]
         return import_all(
@@ -200,7 +197,9 @@ class Engine(Operations):
 
     def _importing(
         self, options: Mapping[str, Any], confined: bool
-    ) -> tuple[Caller, ImportOptions]:
+    ) -> tuple[Caller, "ImportOptions"]:
+        from nextstop.formats import ImportOptions
+
         caller, user = self._caller, options.get("user")
         if user is not None or confined or caller.user:
             caller.require("user", user := checks.identifier("user", user))
@@ -214,6 +213,9 @@ class Engine(Operations):
         overpass: str | None = None,
         progress: Progress = silent,
     ) -> ImportReport:
+        from nextstop.engine.ingest import place_fetches
+        from nextstop.engine.ingest.overpass import checked_url
+
         if not (overpass := overpass or os.environ.get("NEXTSTOP_OVERPASS")):
             raise InputError("overpass must be the URL of an Overpass server.", "overpass")
         asked = checked_url(overpass), place_fetches.box_for(user, box)
@@ -450,6 +452,7 @@ class Engine(Operations):
         Example:
             >>> engine.prepare(users=50)
         """
+        dispatch.load_functions()
         warm_up.compile_all()
         self._context.follow_snapshot()
         with self._context.world() as world:
@@ -500,6 +503,8 @@ class Engine(Operations):
         )
 
     def export(self, user: str) -> Iterator[bytes]:
+        from nextstop.engine.accounts import export
+
         return export.export(self._context, self._context.habits, checks.identifier("user", user))
 
     def forecast_calendar(self, user: str, days: int = 7) -> bytes:

@@ -81,9 +81,13 @@ class Operation:
     routes: tuple[Route, ...]
     is_windowed: bool  # its function applies `Request.window` itself
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.method.__name__.lstrip("_")
+
+    @property
+    def topic(self) -> str:
+        return self.method.__module__.rpartition(".")[2]
 
     @cached_property
     def parameters(self) -> dict[str, inspect.Parameter]:

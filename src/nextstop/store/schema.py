@@ -80,7 +80,6 @@ users = Table(
     sqlite_autoincrement=True,
 )
 
-_IS_OWNED = text("user_key IS NOT NULL")
 places = Table(
     "places",
     metadata,
@@ -99,7 +98,7 @@ places = Table(
     Index("ix_places_lat", "lat"),
     Index("ix_places_sources", "sources"),
     # Of the owned alone, or SQLite would look for a few unowned places by walking all of them.
-    Index("ix_places_user_key", "user_key", sqlite_where=_IS_OWNED, postgresql_where=_IS_OWNED),
+    Index("ix_places_user_key", "user_key", sqlite_where=text("user_key IS NOT NULL")),
     sqlite_autoincrement=True,
 )
 

@@ -6,12 +6,10 @@ from datetime import date
 from operator import attrgetter
 from typing import cast
 
-import polars as pl
-
 from nextstop.core import checks
 from nextstop.core.errors import InputError, NotFoundError
 from nextstop.core.limits import MAX_RECOMMENDATIONS
-from nextstop.core.places.folding import fold, folded
+from nextstop.core.places.folding import fold
 from nextstop.core.records.history import (
     Day,
     EvidenceKind,
@@ -105,7 +103,7 @@ def _with_words(found: list[Visit], areas: dict[str, VisitArea], text: str) -> l
         area = areas.get(visit.id)
         told = visit.name, visit.category, visit.label, visit.kind, area.name if area else None
         texts.append(" ".join(x for x in told if x and not is_a_bearing(x)))
-    asked, *texts = folded(pl.Series(texts))
+    asked, *texts = map(fold, texts)
     words = asked.split()
     return [x for x, its in zip(found, texts, strict=True) if all(w in its for w in words)]
 

@@ -8,7 +8,6 @@ from typing import ClassVar, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import polars as pl
 
 from nextstop.core.compiled import compiled
 from nextstop.core.geo import METRES_PER_DEGREE, Position, distance_m
@@ -283,6 +282,8 @@ def _scan_for_start(index: WordIndex, word: str, grades: np.ndarray) -> None:
 
 def _texts(names: Sequence[str | None], others: Sequence[str | None]) -> list[str]:
     """As `name_text`, for many places."""
+    import polars as pl  # slow to load, and most commands search no names
+
     fields = [pl.Series(x, dtype=pl.String) for x in (names, others)]
     parts = [fields[0].fill_null(""), fields[1]]
     for field in (x for x in fields if x.count()):

@@ -33,7 +33,7 @@ from nextstop.store import schema, snapshots, world_sync
 from nextstop.store.places import listings
 from nextstop.store.sql.database import Database, revision
 
-MIN_ROWS = 300_000  # visits and places. Fewer load in about half a second
+MIN_ROWS = 100_000  # visits and places. Fewer load in about a tenth of a second
 MIN_CHANGES = 1000
 LOCK_WAIT_S = 600
 Occasion = Literal["serving", "loading", "importing"]

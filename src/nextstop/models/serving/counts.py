@@ -45,7 +45,10 @@ def _count(places: np.ndarray, own: tuple, others: tuple, counts: np.ndarray) ->
             counts[i, DAYS] |= 1 << latest_day - day if 0 <= latest_day - day < 63 else 0
             counts[i, OWN_MOVES] += previous == last
         previous = visit.place
-    if counts[:, VISITS].all():  # the rest is said only of new places
+    new = 0
+    for i in range(len(places)):  # `all` would have Numba load SciPy
+        new += counts[i, VISITS] == 0
+    if not new:  # the rest is said only of new places
         return
     categories = np.empty(len(history), np.int32)
     for j in range(len(history)):

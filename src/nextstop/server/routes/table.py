@@ -52,9 +52,9 @@ _ENVELOPES: dict[Any, Any] = {
 @cache
 def routes() -> list[BaseRoute]:
     """Recommendations come first, since routes are tried in order."""
+    dispatch.load_functions()
     router = APIRouter(responses=errors.RESPONSES, generate_unique_id_function=attrgetter("name"))
     for operation in sorted(OPERATIONS.values(), key=lambda each: each.name != "recommend"):
-        topic = operation.method.__module__.rpartition(".")[2]
         for route in operation.routes:
             endpoint = _Endpoint(operation, route)
             router.add_api_route(
@@ -66,7 +66,7 @@ def routes() -> list[BaseRoute]:
                 response_model=endpoint.reply_type,
                 description=_for_http(operation.summary),
                 openapi_extra={auth.ROLE_KEY: route.role or operation.role},
-                tags=[_TAGS.get(topic, topic.capitalize())],
+                tags=[_TAGS.get(operation.topic, operation.topic.capitalize())],
             )
             cast(APIRoute, router.routes[-1]).app = endpoint
     return router.routes

@@ -24,7 +24,7 @@ from sqlalchemy import (
     literal_column,
     select,
 )
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects import sqlite
 
 ROWS_PER_STATEMENT = 1000
 _LISTED = select(func.json_each(bindparam("listed")).table_valued("value").c.value)
@@ -53,7 +53,7 @@ def insert_new(
             added += connection.exec_driver_sql(many, tuple(chain.from_iterable(part))).rowcount
         return added
     values = [dict(zip(columns, row, strict=True)) for row in rows]
-    insert = postgresql.insert(table).on_conflict_do_nothing().returning(table.c[columns[0]])
+    insert = _postgresql_insert(table).on_conflict_do_nothing().returning(table.c[columns[0]])
     return len(connection.execute(insert, values).all())
 
 
@@ -72,7 +72,7 @@ def insert_or_update(
     fixed = [literal(value) for value in constants.values()]
     if connection.dialect.name != "sqlite":
         arrays = (func.unnest(literal(x, ARRAY(table.c[k].type))) for k, x in columns.items())
-        insert = postgresql.insert(table).from_select(names, select(*arrays, *fixed))
+        insert = _postgresql_insert(table).from_select(names, select(*arrays, *fixed))
         connection.execute(insert.on_conflict_do_update(**conflict))
         return
     unfilled: list[ColumnElement] = [literal_column("?")] * width
@@ -88,6 +88,12 @@ def insert_or_update(
         for index, part in enumerate(parts):
             values[index::width] = part
         connection.exec_driver_sql(start + ", ".join([row] * len(parts[0])) + end, tuple(values))
+
+
+def _postgresql_insert(table: Table) -> Any:
+    from sqlalchemy.dialects.postgresql import insert  # slow to load, and most stores are SQLite
+
+    return insert(table)
 
 
 def _insert_sql(table: str, columns: Sequence[str], rows: int) -> str:

@@ -10,13 +10,7 @@ down_revision = "0021"
 def upgrade() -> None:
     is_owned = sa.text("user_key IS NOT NULL")
     op.drop_index("ix_places_user_key", "places")
-    op.create_index(
-        "ix_places_user_key",
-        "places",
-        ["user_key"],
-        sqlite_where=is_owned,
-        postgresql_where=is_owned,
-    )
+    op.create_index("ix_places_user_key", "places", ["user_key"], sqlite_where=is_owned)
     op.create_index("ix_places_sources", "places", ["sources"])
     op.create_table(
         "place_removals",
