@@ -1,4 +1,7 @@
-"""A PostgreSQL server of one's own, for benchmarks and tests. It listens on a private socket."""
+"""A PostgreSQL server of one's own, for benchmarks and tests. It listens on a private socket.
+
+Given an address on a private network, it listens there too.
+"""
 
 import itertools
 import os
@@ -29,8 +32,8 @@ def _signal(pids: list[int], number: int) -> None:
 
 
 class Postgres:
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._programs = folder, binaries()
+    def __init__(self, folder: Path, address: str = "") -> None:
+        self._folder, self._address, self._programs = folder, address, binaries()
         self._names = (f"store_{i}" for i in itertools.count())
         self._process: subprocess.Popen | None = None
         self._how: dict = {"cwd": folder}
@@ -45,7 +48,7 @@ class Postgres:
         )
         # nextstop gets what it would in production: a password, and no superuser.
         # MD5 is as good here as SCRAM, which is slow on purpose.
-        rules = "local all admin trust\nlocal all all md5\n"
+        rules = "local all admin trust\nlocal all all md5\nhost all nextstop samenet md5\n"
         (self._folder / "data/pg_hba.conf").write_text(rules)
         with (self._folder / "data/postgresql.conf").open("a") as settings:
             settings.write("password_encryption = md5\n")
@@ -56,10 +59,13 @@ class Postgres:
         import psycopg
 
         # Without fsync, what is committed still survives the server's death, if not the machine's.
-        options = "-D", "data", "-k", self._folder, "-p", "5432", "-h", "", "-c", "fsync=off"
+        options = "-D", "data", "-k", self._folder, "-p", "5432", "-c", "fsync=off"
         with (self._folder / "log").open("ab") as log:
             self._process = subprocess.Popen(
-                [self._programs / "postgres", *options], stdout=log, stderr=log, **self._how
+                [self._programs / "postgres", *options, "-h", self._address],
+                stdout=log,
+                stderr=log,
+                **self._how,
             )
         deadline = time.monotonic() + 120
         while self._process.poll() is None and time.monotonic() < deadline:
@@ -109,15 +115,15 @@ class Postgres:
         name, template = next(self._names), urlsplit(copy_of).path[1:] if copy_of else "template1"
         self.administer(f"CREATE DATABASE {name} OWNER nextstop TEMPLATE {template}")
         try:
-            yield f"postgresql://nextstop:{PASSWORD}@/{name}?host={self._folder}&port=5432"
+            yield f"postgresql://nextstop:{PASSWORD}@/{name}?host={self._address or self._folder}&port=5432"
         finally:
             self.administer(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @contextmanager
-def running() -> Iterator[Postgres]:
+def running(address: str = "") -> Iterator[Postgres]:
     with tempfile.TemporaryDirectory(prefix="nextstop-pg-") as folder:
-        server = Postgres(Path(folder))
+        server = Postgres(Path(folder), address)
         try:
             server.create()
             yield server

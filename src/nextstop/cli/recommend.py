@@ -104,11 +104,13 @@ def recommend_all(
     only: Only = None,
     exclude: options.Exclude = None,
     exclude_current: ExcludeCurrent = False,
+    workers: options.Workers = None,
     force: options.Force = False,
     home: options.Home = None,
     as_json: options.Json = False,
 ) -> None:
     """Write every user's recommendations to a file, with a row for each user and place."""
+    from nextstop.core.workers.parallel import checked
     from nextstop.engine.guide.recommendation_file import write_all
 
     if (suffix := file.suffix.lower()) not in (".csv", ".parquet"):
@@ -133,7 +135,8 @@ def recommend_all(
         options.output(file, force) as out,
         progress_bar() as progress,
     ):
-        done = write_all(engine, out, "csv" if suffix == ".csv" else "parquet", question, progress)
+        form: Literal["csv", "parquet"] = "csv" if suffix == ".csv" else "parquet"
+        done = write_all(engine, out, form, question, progress, checked(workers))
     if as_json:
         print_json(done._asdict())
     else:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 class EngineContext:
     def __init__(self, home: Path, database_url: str | None) -> None:
-        self.home = home
+        self.home, self.database_url = home, database_url
         self.model_store = ModelStore(home / "models")
         with ExitStack() as opened:
             self._use = opened.enter_context(closing(FolderUse(home)))

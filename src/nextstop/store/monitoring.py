@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, Table, delete, func, insert, or_, select, update
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import Connection, Row, delete, func, insert, or_, select, update
 
 from nextstop.store import sources
 from nextstop.store.schema import (
@@ -16,6 +15,7 @@ from nextstop.store.schema import (
     users,
     visits,
 )
+from nextstop.store.sql.bulk import insert_for
 
 KEPT_HOURS = 91 * 24
 KEPT_RUNS = 100
@@ -31,7 +31,7 @@ class NewVisit(NamedTuple):
 
 def add_counts(connection: Connection, hour: int, counts: Mapping[str, int]) -> None:
     if rows := [{"hour": hour, "name": name, "count": x} for name, x in counts.items() if x]:
-        new = _insert(connection, hourly_counts)
+        new = insert_for(connection, hourly_counts)
         total = {"count": hourly_counts.c["count"] + new.excluded["count"]}
         connection.execute(
             new.on_conflict_do_update(index_elements=["hour", "name"], set_=total), rows
@@ -46,7 +46,7 @@ def counts_since(connection: Connection, hour: int) -> Sequence[Row]:
 
 def put_rounds(connection: Connection, rounds: Mapping[str, tuple[int, str | None]]) -> None:
     """By task, when a round ended and its error. Another process may have stored a later one."""
-    new = _insert(connection, task_rounds)
+    new = insert_for(connection, task_rounds)
     statement = new.on_conflict_do_update(
         index_elements=["task"],
         set_={"ended_s": new.excluded.ended_s, "error": new.excluded.error},
@@ -108,7 +108,3 @@ def sample_of_visits(connection: Connection, after_key: int, size: int) -> list[
         .join(places, places.c.key == chosen.c.place_key)
     )
     return list(map(NewVisit._make, connection.execute(query.order_by(func.random()))))
-
-
-def _insert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
-    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)

@@ -15,6 +15,7 @@ from nextstop.core.records.history import REMNANTS
 from nextstop.core.tracks import VAGUE_RADIUS_M
 from nextstop.engine.context import EngineContext
 from nextstop.engine.history import deriving, evidence, mining
+from nextstop.engine.history.mining_parts import held_fixes
 from nextstop.mining import deletion
 from nextstop.mining.pipeline import WHOLE, followed, stops_of, timeline_of
 from nextstop.mining.stays.detection import MAX_SILENCE_MS
@@ -92,7 +93,7 @@ def _planned(context: EngineContext, key: int, span: Span) -> _Plan | None:
             return None
         said = edits.of_user(connection, key)
         # Both timelines must rest on the same fixes, whatever a tracker sends meanwhile.
-        held = mining.held_fixes(connection, deletion.with_change(found[0], span))
+        held = held_fixes(connection, deletion.with_change(found[0], span))
     surroundings = deriving.surroundings_of(context, found[0].user)
     before = followed(found[0], held)[0]
     stops, shown = stops_of(before), timeline_of(before, surroundings)

@@ -16,7 +16,7 @@ from nextstop.store.history import areas, histories, pending, visits
 from nextstop.store.history.areas import Label
 from nextstop.store.history.visits import DerivedVisit
 from nextstop.store.places import copies, places
-from nextstop.store.sql.database import Connection
+from nextstop.store.sql.database import Connection, Database
 
 
 class Plan(NamedTuple):
@@ -69,7 +69,7 @@ def _listed_ids(found: UserTimeline) -> set[str]:
 
 
 def plans_for(
-    context: EngineContext, by_user: Mapping[int, tuple[UserTimeline, list[StoredArea]]]
+    database: Database, by_user: Mapping[int, tuple[UserTimeline, list[StoredArea]]]
 ) -> dict[int, Plan]:
     """Compare the timelines before taking the write lock, unless a place has no key yet."""
     stand_ins = {key: _stand_ins(found) for key, (found, _) in by_user.items()}
@@ -77,7 +77,7 @@ def plans_for(
         key: _listed_ids(found) | {place.id for place in stand_ins[key].values()}
         for key, (found, _) in by_user.items()
     }
-    with context.database.read() as connection:
+    with database.read() as connection:
         keys = places.keys(connection, list(set[str]().union(*ids.values())))
         rows = visits.derived_rows(connection, list(by_user))
     plans = {}

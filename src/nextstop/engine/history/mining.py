@@ -4,22 +4,23 @@ A history is read in one transaction, `pipeline.run` works on it outside any loc
 stored in a short write, unless a removal or another result came meanwhile.
 """
 
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import chain
+from itertools import chain, takewhile
 
 from nextstop.core.errors import StoreError
-from nextstop.core.history.histories import Chunk, History
+from nextstop.core.history.histories import Chunk
 from nextstop.core.progress import Progress, silent
 from nextstop.core.workers.parallel import Workers, run_parts
 from nextstop.engine.context import EngineContext
-from nextstop.engine.history import deriving
+from nextstop.engine.history import deriving, mining_parts
+from nextstop.engine.history.mining_parts import WorkerMiner
 from nextstop.mining import pipeline
-from nextstop.store.accounts import users
-from nextstop.store.history import delayed_visits, fixes, histories, pending, stays, stops, visits
-from nextstop.store.places import catalogue, places, vetting
-from nextstop.store.sql.database import Connection, revision
+from nextstop.store.history import delayed_visits, fixes, histories, pending
+from nextstop.store.places import catalogue, vetting
+from nextstop.store.sql.database import revision
 
 FEW_PLACES = 100
 PART_USERS, PART_FIXES = 8, 200_000  # a part of many users' mining is full at either
@@ -99,11 +100,7 @@ def mark_all_changed(context: EngineContext) -> None:
     """Have all derived data made again from the evidence and the edits."""
     with context.database.write() as connection:
         catalogue.settle_privacy(connection)
-        for user_key in users.all_derived(connection):
-            for device_key in fixes.devices_of(connection, user_key):
-                pending.add_fixes(connection, user_key, device_key, [(0, 2**50)])
-            pending.add_evidence(connection, user_key, [pending.ALL_TIME_S])
-            pending.add_regrouping(connection, [user_key])
+        pending.add_everything(connection)
 
 
 def for_each_user(
@@ -123,18 +120,13 @@ def for_each_user(
         raise fault
 
 
-def held_fixes(connection: Connection, history: History) -> pipeline.Fixes:
-    start_ms = pipeline.fixes_needed_ms(history)
-    read = [] if start_ms is None else fixes.by_device(connection, history.user_key, start_ms)
-    return partial(pipeline.held, list(read))
-
-
 def _mine_in_parts(
     context: EngineContext, due: Sequence[int], progress: Progress, workers: Workers
 ) -> None:
     """With one set of queries for each part, which lets workers pay. Some may be left due."""
-    with context.database.read() as connection:
-        parts, as_of = _parts(due, fixes.counts(connection, due)), revision(connection)
+    database, done = context.database, 0
+    with database.read() as connection:
+        parts, as_of = deque(_parts(due, fixes.counts(connection, due))), revision(connection)
     if workers is None:
         surroundings = partial(deriving.surroundings_of, context)
         finished = (pipeline.run_all(surroundings, _tasks(context, part)) for part in parts)
@@ -142,15 +134,19 @@ def _mine_in_parts(
         with context.world() as world:
             listed = {world.users[x]: own.listed for x, own in world.personal.items() if own.listed}
             copy, as_of = pipeline.CatalogueCopy(world.places, listed), world.revision
-        tasks = map(partial(_tasks_for_workers, context, as_of), parts)
+        if context.database_url and not database.is_sqlite:
+            miner = WorkerMiner(context.database_url, context.list_key, copy, as_of)
+            with closing(run_parts(WorkerMiner.mine, miner, list(parts), workers)) as outcomes:
+                for _ in takewhile(bool, outcomes):
+                    progress("Mining stays", done := done + len(parts.popleft()), len(due))
+            if not parts:  # or else a worker cannot reach the database, and is sent the data
+                return
+        tasks = map(partial(mining_parts.tasks, database, as_of), parts)
         finished = run_parts(pipeline.run_all, copy, tasks, workers)
-    done = 0
     with closing(finished):
         for results in finished:
             _store(context, results, as_of)
-            with context.database.read() as connection:  # or each check would read more stand-ins
-                if not places.public_changed_since(connection, as_of):
-                    as_of = revision(connection)
+            as_of = mining_parts.still_current_at(database, as_of)
             progress("Mining stays", done := done + len(results), len(due))
 
 
@@ -184,34 +180,7 @@ def _fixes_as_read(
         yield from fixes.by_device(connection, user_key, start_ms)
 
 
-def _tasks_for_workers(
-    context: EngineContext, as_of: int, user_keys: Sequence[int]
-) -> list[pipeline.Task]:
-    """For those whose own places are still as in the workers' copy of that revision."""
-    with context.database.read() as connection:
-        found = histories.read(connection, pending.of_users(connection, user_keys), pipeline.WHOLE)
-        return [pipeline.Task(x, held_fixes(connection, x)) for x in found if x.pruned <= as_of]
-
-
 def _store(context: EngineContext, results: Sequence[pipeline.Result], as_of: int) -> set[int]:
-    """Returns whose were stored. `as_of` is the revision at which the catalogue was read."""
-    found = {x.user_key: (x.timeline, x.old_areas) for x in results if x.timeline}
-    plans, latest = deriving.plans_for(context, found) if found else {}, None
-    with context.database.write() as connection:
-        current = users.next_generations(connection, {x.user_key: x.generation for x in results})
-        if plans := {key: plan for key, plan in plans.items() if key in current}:
-            current -= plans.keys() - deriving.store_timelines(connection, plans, as_of)
-        results = [x for x in results if x.user_key in current]
-        stays.change_mined(connection, {key: x for own in results for key, x in own.stays.items()})
-        stops.put(connection, {own.user_key: own.blocks for own in results})
-        pending.remove(connection, [change for own in results for change in own.changes])
-        pending.add_regrouping(connection, [x.user_key for x in results if x.needs_all_stops])
-        for own in results:
-            if own.growth:
-                start_s = visits.start_of_last_before(connection, own.user_key, own.growth[0])
-                visits.set_end(connection, own.user_key, start_s, *own.growth)
-                users.changed(connection, [own.user_key])
-        if results and (last := results[-1]).timeline:
-            latest = last.user_key, users.revision_of(connection, last.user_key), last.timeline
-    context.last_derived = latest or context.last_derived
-    return current
+    stored = mining_parts.store(context.database, results, as_of)
+    context.last_derived = stored.latest or context.last_derived
+    return stored.user_keys

@@ -59,10 +59,6 @@ def derived(connection: Connection, keys: Sequence[int]) -> set[int]:
     return {row[0] for row in _DERIVED.rows(connection, keys)}
 
 
-def all_derived(connection: Connection) -> Sequence[int]:
-    return connection.scalars(select(users.c.key).where(users.c.is_derived)).all()
-
-
 def derive(connection: Connection, keys: Sequence[int]) -> None:
     """From now on their timelines are derived, so the check-ins that those were become evidence."""
     for key in set(keys) - derived(connection, keys):

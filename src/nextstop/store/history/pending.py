@@ -6,11 +6,11 @@ change that comes meanwhile is never lost and never holds the work up.
 
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import Connection, bindparam, delete, select
+from sqlalchemy import BigInteger, Connection, bindparam, delete, insert, literal, select
 
 from nextstop.core.history.histories import Change, joined
 from nextstop.core.limits import LATEST_TIME_S
-from nextstop.store.schema import pending_changes, users
+from nextstop.store.schema import devices, pending_changes, users
 from nextstop.store.sql.bulk import insert_new, where_in
 from nextstop.store.sql.prepared import Prepared
 
@@ -37,6 +37,17 @@ def add_evidence(connection: Connection, user_key: int, spans_s: Iterable[tuple[
 def add_regrouping(connection: Connection, user_keys: Iterable[int]) -> None:
     """The stops stand, but an edit or the catalogue may give them other places or names."""
     insert_new(connection, pending_changes, ["user_key"], [(key,) for key in user_keys])
+
+
+def add_everything(connection: Connection) -> None:
+    """For every user whose timeline is derived: all their fixes and evidence, and a regrouping."""
+    is_derived, all_ms = users.c.is_derived, [literal(x * 1000, BigInteger) for x in ALL_TIME_S]
+    for names, rows in (
+        (_COLUMNS, select(devices.c.user_key, devices.c.key, *all_ms).join(users)),
+        (["user_key", "from_ms", "until_ms"], select(users.c.key, *all_ms)),
+        (["user_key"], select(users.c.key)),
+    ):
+        connection.execute(insert(pending_changes).from_select(names, rows.where(is_derived)))
 
 
 def of_users(connection: Connection, user_keys: Sequence[int]) -> dict[int, list[Change]]:

@@ -53,7 +53,7 @@ def insert_new(
             added += connection.exec_driver_sql(many, tuple(chain.from_iterable(part))).rowcount
         return added
     values = [dict(zip(columns, row, strict=True)) for row in rows]
-    insert = _postgresql_insert(table).on_conflict_do_nothing().returning(table.c[columns[0]])
+    insert = insert_for(connection, table).on_conflict_do_nothing().returning(table.c[columns[0]])
     return len(connection.execute(insert, values).all())
 
 
@@ -72,7 +72,7 @@ def insert_or_update(
     fixed = [literal(value) for value in constants.values()]
     if connection.dialect.name != "sqlite":
         arrays = (func.unnest(literal(x, ARRAY(table.c[k].type))) for k, x in columns.items())
-        insert = _postgresql_insert(table).from_select(names, select(*arrays, *fixed))
+        insert = insert_for(connection, table).from_select(names, select(*arrays, *fixed))
         connection.execute(insert.on_conflict_do_update(**conflict))
         return
     unfilled: list[ColumnElement] = [literal_column("?")] * width
@@ -90,7 +90,10 @@ def insert_or_update(
         connection.exec_driver_sql(start + ", ".join([row] * len(parts[0])) + end, tuple(values))
 
 
-def _postgresql_insert(table: Table) -> Any:
+def insert_for(connection: Connection, table: Table) -> Any:
+    """One that can say what to do on a conflict."""
+    if connection.dialect.name == "sqlite":
+        return sqlite.insert(table)
     from sqlalchemy.dialects.postgresql import insert  # slow to load, and most stores are SQLite
 
     return insert(table)

@@ -27,6 +27,12 @@ LONGEST_POLL_S = 0.11
 _REVISION = Prepared(select(state.c.revision))
 _NEXT_REVISION = Prepared(update(state).values(revision=state.c.revision + 1))
 _DRIVER_ERRORS = DBAPIError, sqlite3.Error  # the second from a `Prepared` statement
+# The server must soon notice a holder that is cut off, or nobody else could write for two hours.
+_TAKE_LOCK = (
+    "SET LOCAL tcp_keepalives_idle = 3; SET LOCAL tcp_keepalives_interval = 1; "
+    "SET LOCAL tcp_keepalives_count = 5; SET LOCAL tcp_user_timeout = 8000; "
+    "SELECT pg_advisory_xact_lock(7368816)"
+)
 
 
 class Database:
@@ -63,7 +69,7 @@ class Database:
     @contextmanager
     def exclusive(self, is_bulk: bool = False) -> Iterator[Connection]:
         """The write lock alone, which can be had before any table exists."""
-        start = "BEGIN IMMEDIATE" if self.is_sqlite else "SELECT pg_advisory_xact_lock(7368816)"
+        start = "BEGIN IMMEDIATE" if self.is_sqlite else _TAKE_LOCK
         # Threads queue here, which is fairer and quicker than SQLite's sleeping and retrying.
         if not self._writer.acquire(timeout=3 * LOCK_WAIT_S):
             self.faults.note_failure(
