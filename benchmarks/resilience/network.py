@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,9 +32,7 @@ from tests.support.serving import wait_for
 
 PEOPLE, DAYS, CUT_S = 120, 14, 60
 HUB, HOSTS = "10.77.0.1", {"a": "10.77.0.2", "b": "10.77.0.3"}
-HOLDS_LOCK = """SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid)
-    WHERE locktype = 'advisory' AND granted AND client_addr = %s
-    AND clock_timestamp() - xact_start > interval '20 ms'"""
+WAITING = "SELECT host(client_addr) FROM pg_stat_activity WHERE wait_event = 'relation'"
 
 
 def ip(line: str) -> None:
@@ -52,9 +50,8 @@ def network(name: str) -> Iterator[None]:
         ip(f"-n {name} link add hub up type bridge")
         ip(f"-n {name} address add {HUB}/24 dev hub")
         for host, address in HOSTS.items():
-            ip(
-                f"-n {name} link add to-{host} up master hub type veth peer eth0 netns {name}-{host}"
-            )
+            pair = f"type veth peer eth0 netns {name}-{host}"
+            ip(f"-n {name} link add to-{host} up master hub {pair}")
             ip(f"-n {name}-{host} address add {address}/24 dev eth0")
             ip(f"-n {name}-{host} link set eth0 up")
         yield
@@ -107,7 +104,18 @@ class Phone:
 
     def longest_gap(self, what: str) -> str:
         times = self.successes[what]
-        return f"{max(b - a for a, b in zip(times, times[1:], strict=False)):.1f} s"
+        return f"{max(b - a for a, b in pairwise(times)):.1f} s"
+
+
+def cut_while_writing(url: str, host: str) -> None:
+    """A worker is held up in the middle of its write, at a table that only mining writes to."""
+    with psycopg.connect(url) as holder, psycopg.connect(url, autocommit=True) as watcher:
+        while True:
+            with holder.transaction():
+                holder.execute("LOCK stop_blocks IN EXCLUSIVE MODE")
+                if wait_for(lambda: watcher.execute(WAITING).fetchone(), 30)[0] == HOSTS[host]:
+                    return ip(f"link set to-{host} down")
+            time.sleep(0.05)
 
 
 def trial(name: str, folder: Path, running: ExitStack) -> Iterator[tuple[str, object]]:
@@ -136,13 +144,10 @@ def trial(name: str, folder: Path, running: ExitStack) -> Iterator[tuple[str, ob
         for x in phones
         for what in ("visits", "recommendations")
     ]
+    wait_for(lambda: all(len(x.successes) == 2 for x in phones), 30)
     engine = running.enter_context(nextstop.open(home, database_url=url))
     mining = threads.submit(engine.mine, workers=scheduler, rebuild=True)
-    with psycopg.connect(url, autocommit=True) as watcher:
-        while not watcher.execute(HOLDS_LOCK, [HOSTS["b"]]).fetchone()[0]:
-            if mining.done():
-                sys.exit("The mining ended before the second host was seen to hold the lock.")
-    ip("link set to-b down")
+    cut_while_writing(url, "b")
     cut = time.monotonic()
     mining.result()
     yield "Mining ended, after the cut", f"{time.monotonic() - cut:.0f} s"

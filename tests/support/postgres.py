@@ -115,7 +115,8 @@ class Postgres:
         name, template = next(self._names), urlsplit(copy_of).path[1:] if copy_of else "template1"
         self.administer(f"CREATE DATABASE {name} OWNER nextstop TEMPLATE {template}")
         try:
-            yield f"postgresql://nextstop:{PASSWORD}@/{name}?host={self._address or self._folder}&port=5432"
+            host = self._address or self._folder
+            yield f"postgresql://nextstop:{PASSWORD}@/{name}?host={host}&port=5432"
         finally:
             self.administer(f"DROP DATABASE {name} WITH (FORCE)")
 
