@@ -46,15 +46,23 @@ def insert_new(
         return 0
     if connection.dialect.name == "sqlite":
         # Straight to the driver and many rows a statement: several times as fast as one by one.
-        added = 0
+        added, one = 0, f"({', '.join('?' * len(columns))})"
         for start in range(0, len(rows), ROWS_PER_STATEMENT):
             part = rows[start : start + ROWS_PER_STATEMENT]
-            many = _insert_sql(table.name, columns, len(part))
+            many = _insert_sql(table.name, columns, f"VALUES {', '.join([one] * len(part))}")
             added += connection.exec_driver_sql(many, tuple(chain.from_iterable(part))).rowcount
         return added
-    values = [dict(zip(columns, row, strict=True)) for row in rows]
-    insert = insert_for(connection, table).on_conflict_do_nothing().returning(table.c[columns[0]])
-    return len(connection.execute(insert, values).all())
+    # An array for each column makes it one statement, which shortens every other writer's wait.
+    types = [table.c[name].type for name in columns]
+    arrays = tuple(
+        [None if x is None else kind(x) for x in values]
+        for kind, values in zip(
+            (x.python_type for x in types), zip(*rows, strict=True), strict=True
+        )
+    )
+    casts = ", ".join(f"%s::{x.compile(connection.dialect)}[]" for x in types)
+    many = _insert_sql(table.name, columns, f"SELECT * FROM unnest({casts})")
+    return connection.exec_driver_sql(many, arrays).rowcount
 
 
 def insert_or_update(
@@ -99,9 +107,9 @@ def insert_for(connection: Connection, table: Table) -> Any:
     return insert(table)
 
 
-def _insert_sql(table: str, columns: Sequence[str], rows: int) -> str:
-    names, one = ", ".join(f'"{name}"' for name in columns), f"({', '.join('?' * len(columns))})"
-    return f"INSERT INTO {table} ({names}) VALUES {', '.join([one] * rows)} ON CONFLICT DO NOTHING"
+def _insert_sql(table: str, columns: Sequence[str], rows: str) -> str:
+    names = ", ".join(f'"{name}"' for name in columns)
+    return f"INSERT INTO {table} ({names}) {rows} ON CONFLICT DO NOTHING"
 
 
 def where_in(
