@@ -1,5 +1,6 @@
 """Work that is shared out gives what one process gives."""
 
+import io
 import json
 import os
 import signal
@@ -14,9 +15,12 @@ from distributed import LocalCluster
 
 import nextstop
 from nextstop.core.workers.parallel import run_parts
-from nextstop.engine.history import mining
+from nextstop.engine.guide import recommendation_file
+from nextstop.engine.guide.recommendation_file import write_all
+from nextstop.engine.history import mining, mining_parts
 from nextstop.engine.models import training
 from nextstop.formats import RawFix
+from nextstop.mining import pipeline
 from nextstop.models.storage.model_store import ModelStore
 from tests.support.daily_life import GYM, START, life
 from tests.support.lives import around
@@ -82,6 +86,7 @@ def mined_alone(tmp_path_factory):
     return found
 
 
+@pytest.mark.both_databases
 def test_mining_on_dask_survives_a_killed_worker(
     engine, cluster, mined_alone, not_here, monkeypatch
 ):
@@ -125,6 +130,7 @@ def test_workers_see_a_users_own_places_and_a_place_that_comes_meanwhile(
     assert {around(engine.visits(user), GYM)[0].name for user in later} == {"Iron Works"}
 
 
+@pytest.mark.both_databases
 def test_a_change_during_mining_in_processes_is_not_lost(engine, mined_alone, monkeypatch):
     monkeypatch.setattr(mining, "PART_USERS", 3)
     add_lives(engine)
@@ -135,6 +141,55 @@ def test_a_change_during_mining_in_processes_is_not_lost(engine, mined_alone, mo
 
     engine.mine(meddle, workers=1)
     assert mined(engine) == tuple([*each[:-1], []] for each in mined_alone)
+
+
+@pytest.mark.both_databases
+@pytest.mark.only_on("postgresql")
+@pytest.mark.parametrize("workers_find", ["this store", "another store", "nothing"])
+def test_workers_use_the_database_themselves_if_they_can(
+    engine, cluster, mined_alone, not_here, monkeypatch, workers_find
+):
+    add_lives(engine)
+    if workers_find == "another store":
+        engine._context.list_key = b"another"
+    if workers_find == "nothing":
+        engine._context.database_url += "1"  # another port
+    store, stored_here = mining._store, []
+    monkeypatch.setattr(mining, "_store", lambda *x: stored_here.extend(store(*x)))
+    engine.mine(workers=cluster.scheduler_address)
+    assert len(stored_here) == (0 if workers_find == "this store" else len(USERS))
+    assert mined(engine) == mined_alone
+
+
+@pytest.mark.both_databases
+@pytest.mark.only_on("postgresql")
+def test_a_part_that_is_run_twice_doubles_nothing_and_an_erasure_wins(engine, mined_alone):
+    add_lives(engine)
+    database, as_of = engine._context.database, engine.revision()
+    catalogue = pipeline.CatalogueCopy(engine._context.snapshot().places, {})
+    results = pipeline.run_all(catalogue, mining_parts.tasks(database, as_of, range(1, 9)))
+    engine.forget(USERS[-1])
+    assert len(mining_parts.store(database, results, as_of).user_keys) == len(USERS) - 1
+    assert not mining_parts.store(database, results, as_of).user_keys
+    assert mined(engine) == tuple([*each[:-1], []] for each in mined_alone)
+
+
+@pytest.mark.both_databases
+def test_workers_write_the_same_file_of_recommendations(
+    engine, cluster, town_file, database_url, monkeypatch
+):
+    def table(workers):
+        write_all(engine, file := io.BytesIO(), "csv", {}, workers=workers)
+        return file.getvalue()
+
+    monkeypatch.setattr(recommendation_file, "USERS_AT_ONCE", 4)
+    engine.import_file(town_file)
+    engine.train("popular")
+    assert table(cluster.scheduler_address if database_url else 1) == table(None)
+    assert table(None).count(b'"popular"') > 100
+    if not database_url:
+        with pytest.raises(nextstop.InputError, match="needs PostgreSQL"):
+            table(cluster.scheduler_address)
 
 
 def test_signals_on_dask_survive_a_killed_worker(engine, cluster, town_file, monkeypatch):

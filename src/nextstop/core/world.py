@@ -334,7 +334,7 @@ class World:
         counts &= is_public[self.visits["place"]]
         live = self.visits.take(self.in_time_order()[counts[self.in_time_order()]])
         if not self._delayed:
-            return live
+            return np.asarray(live)
         delayed = np.concatenate([visits for _, visits in self._delayed.values()], dtype=VISIT)
         delayed = delayed[is_public[delayed["place"]]]
         delayed["day_off"] = self._days_off(delayed)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, exists, func, select
+from sqlalchemy import BigInteger, Connection, bindparam, exists, func, select
 
 from nextstop.core.events import EVENT
 from nextstop.core.indexes.arrays import State, with_room, with_spare
@@ -44,7 +44,7 @@ _STATE = Prepared(
 _NEW_VISITS = NewRows(*visits.c["key", "user_key", "place_key", "time_s", "offset_s"])
 _EVENTS = [*events.c["key", "user_key", "place_key", "kind", "time_s", "expires_s"]]
 _NEW_EVENTS = NewRows(*_EVENTS)
-_AFTER, _USER = bindparam("after"), bindparam("user")
+_AFTER, _USER = bindparam("after", type_=BigInteger), bindparam("user", type_=BigInteger)
 _NEW_USERS = Prepared(select(*users.c["key", "id"]).where(users.c.key > _AFTER).order_by("key"))
 _WITH_REMOVALS = Prepared(select(users.c.key).where(users.c.pruned > _AFTER))
 _VISITS_LEFT = Prepared(

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -256,7 +256,7 @@ class Catalogue:
         return found
 
     def position(self, row: int) -> Position:
-        return self.table.item(row)[:2]  # type: ignore[no-any-return]
+        return cast(Position, self.table.item(row)[:2])
 
     def public(self) -> np.ndarray:
         return self._current(self._tree()[1])

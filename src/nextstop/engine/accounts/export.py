@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -16,6 +16,7 @@ from nextstop.core.history.timeline import EditRow, RecordedVisit, StoredPlace
 from nextstop.core.limits import LATEST_TIME_S
 from nextstop.core.local_time import DAY_S, local_datetime, offset_at
 from nextstop.core.places.listings import local_name
+from nextstop.core.records.history import Fix
 from nextstop.core.records.places import Place
 from nextstop.core.records.trips import Trip
 from nextstop.engine.context import EngineContext
@@ -102,7 +103,7 @@ def _features(context: EngineContext, habits: Habits, user: str, key: int) -> It
     for span in spans:
         ends_s = span * SPAN_S, (span + 1) * SPAN_S
         part = Days(context).fixes(user, *ends_s, limit=2**31, every_device=True)
-        yield [_feature("fix", user=user, **vars(fix)) for fix in part]
+        yield _fix_features(user, part)
     yield [
         _feature("notification settings", user=user, **preferences._asdict())
         for preferences in chosen
@@ -179,6 +180,20 @@ def _visit_feature(user: str, visit: visits.StoredVisit) -> str:
     return _feature(kind, user=user, place=place, private=visit.place.private, **fields)
 
 
+def _fix_features(user: str, part: list[Fix]) -> list[str]:
+    """As `_feature` would write them, but quicker, since they are nearly all of an export."""
+    owners = {
+        device: json.dumps({"kind": "fix", "user": user, "device": device}).removesuffix("}")
+        for device in {fix.device for fix in part}
+    }
+    return [
+        f'{{"type": "Feature", "geometry": {{"type": "Point", "coordinates": [{x.lon}, {x.lat}]}}, '
+        f'"properties": {owners[x.device]}, "time": "{x.time.isoformat()}", '
+        f'"accuracy_m": {"null" if x.accuracy_m is None else x.accuracy_m}}}}}'
+        for x in part
+    ]
+
+
 def _kept_feature(user: str, device: str, stay: np.void) -> str:
     fields = dict(zip(stay.dtype.names or (), stay.item(), strict=True))
     times: dict[str, Any] = {
@@ -197,8 +212,8 @@ def _leg_feature(user: str, leg: LegRow) -> str:
 
 
 def _trip_feature(trip: Trip) -> str:
-    fields = asdict(trip)
-    line = [[lon, lat] for lat, lon in fields.pop("path")]
+    fields, line = asdict(replace(trip, path=[])), [[lon, lat] for lat, lon in trip.path]
+    del fields["path"]
     return _json({"type": "LineString", "coordinates": line} if line else None, "trip", fields)
 
 

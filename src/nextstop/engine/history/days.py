@@ -1,5 +1,6 @@
 """A user's history by local day, light enough to draw."""
 
+import math
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
@@ -161,7 +162,7 @@ class Days:
                     points[page].tolist(), numbers[page].tolist(), strict=True
                 ):
                     time = datetime.fromtimestamp(time_ms / 1000, UTC)
-                    known_m = None if np.isnan(accuracy_m) else round(accuracy_m, 2)
+                    known_m = None if math.isnan(accuracy_m) else round(accuracy_m, 2)
                     listed = names[number] if every_device else names[number][:1]
                     found += [Fix(name, time, lat, lon, known_m) for name in listed]
                 offset = max(0, offset - len(points))

@@ -125,7 +125,7 @@ class Fusion(Model):
         truth = world.visits["place"][rows]
         for done, board in enumerate(BOARDS):
             data.progress("Calibrating", done, len(BOARDS))
-            terms, hits = [], []
+            terms, hits = [], list[np.ndarray]()
             for asked in self._asked(world, queries_before(world, rows, board)):
                 (items, bounds), logits, nones, _, shares = self._find(asked, head_only=False)
                 for own, none in zip(map(slice, bounds, bounds[1:]), nones, strict=True):

@@ -14,7 +14,8 @@ _REVISION = place_removals.c.revision
 def note(connection: Connection, deleted: Sequence[int] | None = None) -> None:
     """Readers load the whole store again, unless all that happened is that these were deleted."""
     now = revision(connection)
-    is_first = not connection.execute(delete(place_removals).where(now == _REVISION)).rowcount
+    earlier = delete(place_removals).where(place_removals.c.revision == now)
+    is_first = not connection.execute(earlier).rowcount
     is_listed = is_first and deleted is not None and len(deleted) <= MOST_LISTED
     connection.execute(insert(place_removals).values((now, deleted if is_listed else None)))
     kept = select(_REVISION).order_by(_REVISION.desc()).limit(MOST_KEPT)

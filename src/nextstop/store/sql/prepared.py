@@ -104,7 +104,7 @@ class NewRows:
 
     def after(self, connection: Connection, last_key: int) -> np.ndarray:
         """As [columns, rows], in the order of the key."""
-        parts = []
+        parts: list[np.ndarray] = []
         while True:
             [texts] = self._joined.rows(connection, last_key=last_key, most=ROWS_PER_READ)
             part = np.fromstring(" ".join(filter(None, texts)), np.int64, sep=" ")
