@@ -37,6 +37,7 @@ INTERNAL = {
         "clear_visits",
         "erase",
         "delay",
+        "is_visited",
         "put_places",
         "put_users",
         "remove_visits",

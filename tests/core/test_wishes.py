@@ -43,6 +43,8 @@ def test_the_scoring_notices_a_wrong_a_lost_and_an_added_wish():
         ("The Local", ["named The Local"]),
         ("park hotel", ["named park", "hotel"]),
         ("pizza near the station", ["pizza", "named near the station, which is none of the areas"]),
+        ("pub within 500 m of home", ["pub", "within 0.5 km", "near home"]),
+        ("pizza 1 km from work", ["pizza", "within 1 km", "near work"]),
         ("pub within half a mile", ["pub", "within 0.804 km"]),
         ("pub at 9", ["pub", "at 21:00"]),
         ("friday night at 1", ["on Saturday at 01:00"]),

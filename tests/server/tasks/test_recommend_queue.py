@@ -42,6 +42,7 @@ def test_users_take_turns_and_mining_is_done_elsewhere(engine, monkeypatch):
         return [[] for _ in questions]
 
     monkeypatch.setattr(lists, "recommend_many", note)
+    monkeypatch.setattr("nextstop.server.tasks.recommend_queue.MAX_TOGETHER", 8)
     monkeypatch.setattr(engine._context, "users_due", lambda: frozenset("m"))
 
     async def ask(users):

@@ -137,6 +137,8 @@ class _Cutter:
         )
 
     def _near_area(self, i: int) -> Iterator[tuple[int, str]]:
+        if i and any(sense.role == "radius" for _, sense in self._known[i - 1]):  # 1 km of home
+            yield from (x for k in self._past_fillers(i) - {i} for x in self._area_from(k))
         for j, sense in self._known[i]:
             if sense.role in _NEAR:
                 yield from (x for k in self._past_fillers(j) for x in self._area_from(k))

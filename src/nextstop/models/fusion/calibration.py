@@ -46,19 +46,20 @@ def question_of(world: World, query: Query) -> Board:
 def probabilities(
     logits: np.ndarray,
     nones: np.ndarray,
+    opinion: np.ndarray,
     mixes: np.ndarray,
     candidates: RaggedArray,
     tail_priors: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each candidate; and for each query its first page, best first and padded with -1.
 
-    `nones` are the logits of "none of them". JANICP's terms must be in `logits` already.
+    `nones` are the logits of "none of them". `opinion` is what JANICP adds, or else empty.
     """
     values, pages = np.empty(len(logits)), np.full((len(nones), FIRST_PAGE), -1, np.int64)
     for i in range(len(nones)):
         start, end = candidates.bounds[i], candidates.bounds[i + 1]
         for j in range(start, end):
-            values[j] = logits[j] * mixes[i, 0]
+            values[j] = logits[j] * mixes[i, 0] + (opinion[j] if len(opinion) else 0.0)
         none = nones[i] * mixes[i, 0] + mixes[i, 1]
         _normalise(values[start:end], none, candidates.items[start:end], tail_priors[i])
         _lead_with_head(values, candidates.items, start, end, pages[i])

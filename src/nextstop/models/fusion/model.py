@@ -33,6 +33,7 @@ HEADS_AT_ONCE = 64  # which have a quarter as many candidates
 JANICP_CANDIDATES = 20
 EPOCHS_FROM_NOTHING = 3  # from the built-in weights, more than one gains nothing
 FINE_TUNING = 0.5  # of the learning rate
+_NO_OPINION = np.zeros(0)
 
 
 class _Asked(NamedTuple):
@@ -285,11 +286,12 @@ class Fusion(Model):
         """With `head_only`, just each query's first page."""
         candidates, logits, nones, tail_priors, shares = self._find(asked, head_only)
         places, bounds = candidates.items["place"], candidates.bounds
+        opinion = _NO_OPINION
         if shares is not None:
             mixes = np.repeat(asked.mixes, np.diff(bounds), axis=0)
-            logits += (calibration.janicp_terms(shares) * mixes[:, 2:]).sum(axis=1) / mixes[:, 0]
+            opinion = (calibration.janicp_terms(shares) * mixes[:, 2:]).sum(axis=1)
         values, pages = calibration.probabilities(
-            logits, nones, asked.mixes, candidates, tail_priors
+            logits, nones, opinion, asked.mixes, candidates, tail_priors
         )
         if head_only:
             parts = [page if page[-1] >= 0 else page[page >= 0] for page in pages]

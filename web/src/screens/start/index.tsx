@@ -33,6 +33,9 @@ const WATCH_MS = 5000;
 const SHOWN = 3;
 
 /** With no screen in the address, an empty account opens on the first run. */
+/** From the address itself, since `route` follows it only with the next event. */
+const hasChosen = () => /^#\/./.test(location.hash);
+
 export function Opening() {
   useEffect(() => {
     let isWanted = true;
@@ -44,7 +47,7 @@ export function Opening() {
       )
       .then(
         (path) =>
-          isWanted && !route.value[0] && location.replace(`#/${received.value ? "friends" : path}`),
+          isWanted && !hasChosen() && location.replace(`#/${received.value ? "friends" : path}`),
       );
     return () => void (isWanted = false);
   }, []);
