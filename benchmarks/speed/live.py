@@ -98,6 +98,10 @@ def measure(homes: dict[bool, Path]) -> Iterator[list[str]]:
     rng.shuffle(users)
     als = als_turns(homes[False]) if find_spec("implicit") else lambda _: {}
     times: dict[str, dict[bool, list[float]]] = defaultdict(lambda: {True: [], False: []})
+    for _ in range(COMMAND_RUNS):
+        for is_released, home in homes.items():
+            taken_s = run(is_released, "recommend", users[0], "--home", home)[0]
+            times["The whole command `nextstop recommend`"][is_released].append(taken_s)
     with ExitStack() as stack:
         line = [sys.executable, "-m", "benchmarks.speed.live", "--answer"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -118,10 +122,6 @@ def measure(homes: dict[bool, Path]) -> Iterator[list[str]]:
                     found[case, is_released] = json.loads(process.stdout.readline())
             for (name, is_released), each in found.items() if turn else ():
                 times[name][is_released] += each
-    for _ in range(COMMAND_RUNS):
-        for is_released, home in homes.items():
-            taken_s = run(is_released, "recommend", users[0], "--home", home)[0]
-            times["The whole command `nextstop recommend`"][is_released].append(taken_s)
     for name, both in times.items():
         yield [name, *(f"{1000 * median(x):,.2f}" if x else "" for x in both.values())]
 

@@ -65,7 +65,7 @@ class IdIndex:
 
 
 class PackedIdIndex(IdIndex):
-    """From a snapshot. Only aliases and later names are in the dictionary."""
+    """From a snapshot. Only aliases, later names and those looked up are in the dictionary."""
 
     def __init__(self, state: State) -> None:
         super().__init__()
@@ -93,6 +93,7 @@ class PackedIdIndex(IdIndex):
         bucket = _hash(name) % (len(self._starts) - 1)
         for number in self._in_buckets[self._starts[bucket] : self._starts[bucket + 1]]:
             if self.names[number] == name:
+                self._numbers[name] = number  # it is likely to be asked for again
                 return number
         return -1
 

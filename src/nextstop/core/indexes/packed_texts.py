@@ -58,6 +58,8 @@ class PackedTexts(Sequence[T]):
 
     def take(self, rows: Sequence[int]) -> list[Any]:
         """Much quicker than row by row, above all where most are None."""
+        if not (self._bytes or self._changed):
+            return [None] * len(rows)
         at, starts = np.array(rows, np.int64), np.asarray(self._starts)
         firsts, ends = starts.take(at, mode="clip"), starts.take(at + 1, mode="clip")
         found: list[Any] = [None] * len(at)
@@ -68,3 +70,7 @@ class PackedTexts(Sequence[T]):
             found[i] = str(data[start:end], "utf-8")
         changed = self._changed
         return [changed.get(*x) for x in zip(rows, found, strict=True)] if changed else found
+
+
+def take(texts: Sequence[str | None], rows: Sequence[int]) -> list[str | None]:
+    return texts.take(rows) if isinstance(texts, PackedTexts) else [texts[row] for row in rows]

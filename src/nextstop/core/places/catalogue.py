@@ -12,7 +12,7 @@ from nextstop.core.fields import names_of
 from nextstop.core.geo import METRES_PER_DEGREE, Position, distance_m, unit_vectors
 from nextstop.core.indexes.arrays import State, with_room, with_spare
 from nextstop.core.indexes.id_index import IdIndex, PackedIdIndex
-from nextstop.core.indexes.packed_texts import PackedTexts, packed
+from nextstop.core.indexes.packed_texts import PackedTexts, packed, take
 from nextstop.core.indexes.rtree import RTree
 from nextstop.core.places.kinds import DESTINATIONS, kind_of, label_of
 from nextstop.core.places.opening_hours import HoursIndex
@@ -127,10 +127,7 @@ class Catalogue:
 
     def names_of(self, rows: Sequence[int]) -> tuple[list[str | None], list[str | None]]:
         """Each place's name, and its names in other languages with a space between them."""
-        names, others = (
-            x.take(rows) if isinstance(x, PackedTexts) else [x[row] for row in rows]
-            for x in (self.names, self._translations)
-        )
+        names, others = take(self.names, rows), take(self._translations, rows)
         return names, [x and " ".join(json.loads(x).values()) for x in others]
 
     def put(self, columns: PlaceColumns) -> np.ndarray:

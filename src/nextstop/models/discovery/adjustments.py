@@ -80,7 +80,7 @@ def for_saves_nearby(
 def for_tact(search: Search, places: np.ndarray) -> np.ndarray:
     """A strip club is popular, and still not the thing to put before just anyone."""
     index, categories = search.place_index, search.world.places.table["guide_category"][places]
-    if (is_adult := index.appeal[categories] == ADULT).any():
+    if np.count_nonzero(is_adult := index.appeal[categories] == ADULT):
         topics = index.topics[categories[is_adult], None]
         is_adult[is_adult] = (topics != search.profile.places["topic"]).all(axis=1)
     return np.asarray(UNASKED_FOR * is_adult)

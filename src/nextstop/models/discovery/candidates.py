@@ -13,7 +13,7 @@ from nextstop.models.discovery.collaborative import CrowdView, evidence_for, vie
 from nextstop.models.discovery.place_index import Day, Grids, PlaceIndex
 from nextstop.models.discovery.profile import Profile, profile_of
 from nextstop.models.discovery.topics import NO_KIND
-from nextstop.models.kernels import EARTH_RADIUS_KM, apart_km2
+from nextstop.models.kernels import EARTH_RADIUS_KM, apart_km2, numbered
 from nextstop.models.query import Query
 
 REACH_M = 50_000.0
@@ -106,7 +106,7 @@ def candidates(
     else:
         sure = [x.by_kind.first_of(kinds, OF_FAVOURITES * scale) for x in grids]
         popular = crowd.arrays.visits["place"][: crowd.rows][-LATEST_VISITS * scale :]
-    certain = np.array(list(dict.fromkeys(np.concatenate([query.extra, *sure]).tolist())), np.int32)
+    certain = _distinct(np.concatenate([query.extra, *sure], dtype=np.int64))
     found = evidence_for(crowd, profile.places, np.concatenate([certain, popular]), index, table)
     if selection:  # the certain ones stay first
         keep = selection.passes(found["place"])
@@ -121,7 +121,8 @@ def candidates(
         _keep_in_range(rough, found, table, been, max(reach_m, range_m) / 1000)
     least = 0.0
     if len(rough) > (room := np.count_nonzero(rough[: len(certain)]) + FROM_THE_CROWD * scale):
-        least = np.partition(rough, -room - 1)[-room - 1]
+        (ranked := rough.copy()).partition(-room - 1)
+        least = ranked[-room - 1]
     return found.compress(rough > least)
 
 
@@ -147,6 +148,16 @@ def _passing_nearby(search: Search, reach_m: float, scale: int) -> Grids | None:
             return index.grids_of(search.world, rows)
         wider *= 4
     return None
+
+
+@compiled
+def _distinct(places: np.ndarray) -> np.ndarray:
+    """In the order in which they first come."""
+    numbers, count = numbered(places)
+    found = np.empty(count, np.int32)
+    for i in range(len(places)):
+        found[numbers[i]] = places[i]
+    return found
 
 
 @compiled

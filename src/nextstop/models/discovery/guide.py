@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextstop.core.geo import Position
+from nextstop.core.indexes.packed_texts import take
 from nextstop.core.places.kinds import DESTINATIONS
 from nextstop.core.places.selection import Selection
 from nextstop.core.world import NOTHING_SAID, World
@@ -15,7 +16,7 @@ from nextstop.models.discovery import adjustments, usual_hours
 from nextstop.models.discovery.candidates import REACH_M, Search, candidates, search_of
 from nextstop.models.discovery.friends import FriendsPlaces
 from nextstop.models.discovery.group import Group
-from nextstop.models.discovery.judgement import Judgement
+from nextstop.models.discovery.judgement import Judgement, positions_of
 from nextstop.models.discovery.model import BuiltInGuide, own_candidates, reranked
 from nextstop.models.discovery.on_the_way import for_detours, search_along
 from nextstop.models.discovery.place_topics import FIRST_TAG
@@ -25,7 +26,7 @@ from nextstop.models.discovery.variety import varied
 from nextstop.models.query import Query, Scores
 from nextstop.models.serving.boosts import factors_of, raised_near
 from nextstop.models.serving.filters import Filters, allowed, nearest_open
-from nextstop.models.serving.ranking import far_places_last, first_of
+from nextstop.models.serving.ranking import far_places_last, first_of, is_tied_to_position
 
 ANYWHERE_M = 2.1e7
 DAY_TRIP_M = 200_000.0
@@ -111,10 +112,10 @@ class Guide:
         """For places that `best` has just given."""
         found: dict[int, Causes] = {}
         for scored in self._rounds.values():
-            rows = (scored.evidence["place"] == places[:, None]).any(axis=0).nonzero()[0]
+            rows = positions_of(places.astype(np.int32), scored.evidence["place"])
             if not len(rows):
                 continue
-            own, liking = scored.evidence[rows], scored.liking
+            own, liking = scored.evidence.take(rows), scored.liking
             gains = scored.judgement.causes(own["place"]) if scored.judgement else {}
             gains |= {name: x[rows] for name, x in self._lifts.get(id(scored), {}).items()}
             gains |= {"visits": liking.by_visits[rows], "feedback": liking.by_feedback[rows]}
@@ -208,7 +209,8 @@ class Guide:
         kinds, topics = search.place_index.kinds[categories], search.place_index.topics[categories]
         values, unusual = np.where(keep, scored.values, -np.inf), np.zeros(len(places))
         lifts = self._lifts[id(scored)] = {}
-        may_rise = keep & (factors_of(self._filters.boosts, places) >= 1)
+        boosts = self._filters.boosts
+        may_rise = keep & (factors_of(boosts, places) >= 1) if boosts else keep
         if is_timed and len(places):  # otherwise the user is looking for somewhere to go some day
             sorts = usual_hours.sorts_of(world, places, kinds)
             state = state * ~usual_hours.are_shows(sorts)  # a box office's hours promise no show
@@ -233,10 +235,12 @@ class Guide:
             likely_open = np.where(unusual < usual_hours.SHUT_PENALTY / 2, values, -np.inf)
             values += adjustments.for_saves_nearby(search, self.personal, places, likely_open)
         places, tags = places[keep], scored.liking.topics[keep, FIRST_TAG]
-        values = np.log(far_places_last(world, query, Scores(places, np.exp(values[keep]))).values)
+        values = values[keep]
+        if is_tied_to_position(world, query):
+            values = np.log(far_places_last(world, query, Scores(places, np.exp(values))).values)
         codes = np.zeros((4, len(places)), np.int64)
         codes[:3] = np.where(tags, tags, topics[keep]), tags, (kinds[keep] + 1) % (NO_KIND + 1)
-        if any(names := [world.places.names[row] for row in places.tolist()]):
+        if any(names := take(world.places.names, places.tolist())):
             codes[3] = [hash(name.casefold()) if name else 0 for name in names]
         order, values = varied(values, codes, length * min(len(self._rounds), 2))
         return Scores(places[order], values)

@@ -58,7 +58,8 @@ class PlaceTopics:
             fresh = catalogue.categories.names[len(self.by_category) :]
             self.by_category = np.append(self.by_category, list(map(narrow_topic_of, fresh)))
         known = len(self.by_pair)
-        if len(pairs := catalogue.tags.pairs[known:]):
+        if len(catalogue.tags.pairs) > known:
+            pairs = catalogue.tags.pairs[known:]
             topics = np.where(
                 pairs["key"] == _BRAND_KEY, pairs["match"] % _BRANDS_FROM + _BRANDS_FROM, 0
             )

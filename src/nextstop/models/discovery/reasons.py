@@ -1,11 +1,10 @@
 """Why a place is in the list: the one or two causes that lifted it most above the others."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
-from nextstop.core.compiled import compiled
+from nextstop.core.compiled import compiled, compiled_with_gil
 from nextstop.core.crowd import is_crowd
 from nextstop.core.events import BOOKING
 from nextstop.core.history.timeline import HOME, WORK
@@ -13,7 +12,7 @@ from nextstop.core.places.kinds import label_of
 from nextstop.core.places.tags import Tags
 from nextstop.models.discovery.adjustments import MAIN_MEALS
 from nextstop.models.discovery.guide import KNOWN_OPEN, Causes, Guide
-from nextstop.models.discovery.place_topics import BRAND, CATEGORY, FIRST_TAG, PlaceTopics
+from nextstop.models.discovery.place_topics import BRAND, FIRST_TAG, PlaceTopics
 from nextstop.models.discovery.topics import NO_TOPIC, narrower_category, says_little
 from nextstop.models.kernels import apart_km2
 from nextstop.models.serving.counts import VISITORS
@@ -26,6 +25,7 @@ DISTANCE_COUNTS = 0.4  # for less, since every result has its distance anyway
 HANDY_M = 1000
 MIN_VISITS = 3  # to a place that another is said to be near
 GOOD_RATING, WELL_KNOWN = 3.8, 3.0
+_OWN_SENTENCES = "rating", "fame", *MAIN_MEALS
 
 
 class GuideReasons(Reasons):
@@ -33,6 +33,7 @@ class GuideReasons(Reasons):
         super().__init__(guide.world, guide.query._replace(at_s=at_s), places)
         self._guide, self._personal, self._taste = guide, guide.personal, guide.taste
         self._catalogue, self._causes = guide.world.places, guide.causes(places)
+        self._topics = PlaceTopics.of(self._catalogue)
         self._most_liked: dict[int, list[int]] = {}  # by topic, the best and latest first
         self._likenesses: dict[int, str] = {}
 
@@ -93,14 +94,15 @@ class GuideReasons(Reasons):
 
     def _all_that_is_shared(self, place: int, liked: int, topic: int) -> str | None:
         """A ramen bar is like a sushi bar only in being Japanese, so the reason must say so."""
-        index = PlaceTopics.of(self._catalogue)
-        own, theirs = index.of_places(self._catalogue, np.array([place, liked]))[:, :BRAND].tolist()
+        own, theirs = self._topics.of_places(self._catalogue, np.array([place, liked]))[
+            :, :BRAND
+        ].tolist()
         is_partly_alike = set(theirs[FIRST_TAG:]) - {NO_TOPIC, *own}
         return self._label(place, topic) if is_partly_alike and topic in own else None
 
     def _label(self, place: int, topic: int) -> str | None:
         """Of the place's category or tag that gives it the topic."""
-        catalogue, index = self._catalogue, PlaceTopics.of(self._catalogue)
+        catalogue, index = self._catalogue, self._topics
         if topic == index.by_category[category := catalogue.table["guide_category"][place]]:
             return label_of(catalogue.categories[category])
         at, count = catalogue.table[["tags_at", "tag_count"]][place].item()
@@ -118,17 +120,17 @@ class GuideReasons(Reasons):
         return "booked" if BOOKING in interest.kinds[interest.places == row] else "looked at"
 
     def _visited(self, place: int, causes: Causes) -> str | None:
-        catalogue, taste, index = self._catalogue, self._taste, PlaceTopics.of(self._catalogue)
-        topics = index.of_places(catalogue, np.array([place]))[0].tolist()
-        if (topic := causes.visited_topic or topics[CATEGORY]) == NO_TOPIC:
+        taste, category = self._taste, self._catalogue.table["guide_category"].item(place)
+        topic = int(causes.visited_topic or self._topics.by_category.item(category))
+        if topic == NO_TOPIC:
             return None
-        alike = np.flatnonzero(self._has(topic) & (taste.visits > 0) & (taste.rows != place))
-        if (visits := int(taste.visits[alike].sum())) < 2:
+        count, visits, first = _visited_alike(taste.topics, taste.rows, taste.visits, topic, place)
+        if visits < 2:
             return None
         what = self._label(place, topic)
-        if len(alike) > 1:
-            return f"{what}, like {len(alike)} places that you have been to"
-        name = self._name_if_shown(int(taste.rows[alike[0]]))
+        if count > 1:
+            return f"{what}, like {count} places that you have been to"
+        name = self._name_if_shown(first)
         which = f"{name}, where" if name else "a place where"
         return f"{what}, like {which} you have been {'twice' if visits == 2 else f'{visits} times'}"
 
@@ -173,15 +175,31 @@ def renown(cause: str, tags: Tags, label: str | None) -> str | None:
     return None
 
 
-def _gains(causes: Causes) -> Iterator[tuple[float, str]]:
+def _gains(causes: Causes) -> list[tuple[float, str]]:
     """Causes that one sentence tells of count together."""
     gain = causes.gains.get
-    yield gain("topic", 0) + gain("visits", 0) + gain("feedback", 0) + gain("travel", 0), "taste"
-    if "crowd" in causes.gains:
-        yield gain("crowd", 0) + gain("peers", 0) + gain("trend", 0), "crowd"
-    yield DISTANCE_COUNTS * gain("nearness", 0), "nearness"
-    yield gain("open", 0) - KNOWN_OPEN, "open"  # it is news only where the like of it is shut
-    yield from ((gain(x, 0), x) for x in ("rating", "fame", *MAIN_MEALS))
+    found = [
+        (gain("topic", 0) + gain("visits", 0) + gain("feedback", 0) + gain("travel", 0), "taste"),
+        (gain("crowd", 0) + gain("peers", 0) + gain("trend", 0), "crowd"),
+        (DISTANCE_COUNTS * gain("nearness", 0), "nearness"),
+        (gain("open", 0) - KNOWN_OPEN, "open"),  # it is news only where the like of it is shut
+    ]
+    return found + [(amount, x) for x in _OWN_SENTENCES if (amount := gain(x, 0))]
+
+
+@compiled_with_gil
+def _visited_alike(
+    topics: np.ndarray, rows: np.ndarray, visits: np.ndarray, topic: int, place: int
+) -> tuple[int, int, int]:
+    """The user's other places with the topic: how many, their visits, and the first of them."""
+    count, total, first = 0, 0.0, -1
+    for i in range(len(rows) - 1, -1, -1):
+        has_it = False
+        for k in range(BRAND):
+            has_it |= topics[i, k] == topic
+        if has_it and visits[i] > 0 and rows[i] != place:
+            count, total, first = count + 1, total + visits[i], rows[i]
+    return count, int(total), first
 
 
 @compiled

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from nextstop.core.compiled import compiled
+from nextstop.core.indexes.packed_texts import take
 from nextstop.core.places.kinds import KINDS
 from nextstop.models.discovery.candidates import Search
 from nextstop.models.discovery.renown import renown_of
@@ -31,18 +32,20 @@ def for_listing(search: Search, found: np.ndarray) -> np.ndarray:
         appeal = np.where((appeal == 0) & (index.kinds[categories] == SHOPPING), -1, appeal)
         is_favourite = (index.topics[categories][:, None] == search.profile.favourites).any(axis=1)
         by_entry = APPEAL * np.where(is_favourite, np.maximum(appeal, 0), appeal)
-    if not any(names := [catalogue.names[row] for row in places]):
+    if not any(names := take(catalogue.names, places)):
         return np.asarray(by_entry * (found["visitors"] == 0))
-    sites, hours = (catalogue.details[x] for x in ("website", "opening_hours"))
-    by_entry += DESCRIBED * np.array([bool(sites[row]) + bool(hours[row]) for row in places])
+    sites, hours = (take(catalogue.details[x], places) for x in ("website", "opening_hours"))
+    by_entry += DESCRIBED * np.array([bool(a) + bool(b) for a, b in zip(sites, hours, strict=True)])
     branches = Counter(names)
-    branches.update({catalogue.names[row]: MIN_BRANCHES for row in search.visited()})
+    branches.update(dict.fromkeys(take(catalogue.names, search.visited()), MIN_BRANCHES))
     by_name = [CHAIN * (branches[x] >= MIN_BRANCHES) if x else NAMELESS for x in names]
     return np.asarray(by_name + by_entry * (found["visitors"] == 0))
 
 
 def for_renown(search: Search, found: np.ndarray) -> np.ndarray:
     """Three rows: for ratings, for fame, and for warning signs."""
+    if not len(search.world.places.tags.pairs):
+        return np.zeros((3, len(found)))
     renown = renown_of(search.world.places, found["place"], search.place_index.appeal)
     if renown.any():
         told = np.count_nonzero(found["visitors"]) / ENOUGH_KNOWN

@@ -56,12 +56,12 @@ class Taste:
         said = [(x, SAVE_AS_LIKE) for x in personal.saved] + [(x, 1.0) for x in personal.liked]
         said += [(x, -1.0) for x in personal.disliked]
         said += [(x, STAR_AS_LIKE * (stars - 3)) for x, stars in personal.rated]
-        own, (rows, verdicts) = search.profile.places, np.array(said).reshape(-1, 2).T
-        self.interest = interest_of(search.world, search.query)
-        self.rows = np.concatenate([own["place"], self.interest.places, rows.astype(np.int64)])
-        self.visits, self.verdicts = np.zeros((2, len(self.rows)))
+        own, self.interest = search.profile.places, interest_of(search.world, search.query)
+        said[:0] = zip(self.interest.places.tolist(), self.interest.strengths.tolist(), strict=True)
+        self.rows = np.concatenate([own["place"], np.array([row for row, _ in said], np.int64)])
+        self.visits, self.verdicts = np.zeros(len(self.rows)), np.zeros(len(self.rows))
         self.visits[: len(own)] = own["visits"] * (own["interest"] > 0)
-        self.verdicts[len(own) :] = np.append(self.interest.strengths, verdicts)
+        self.verdicts[len(own) :] = [verdict for _, verdict in said]
         self._has_a_say = len(self.rows) > len(own) or self._index.in_tags
 
     @cached_property

@@ -20,7 +20,7 @@ OPEN_WITHIN_M = 50_000.0
 _NONE = np.zeros(0, np.int64)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # not frozen, which would cost every answer more than the check does
 class Filters:
     radius_m: float | None = None
     selection: Selection | None = None  # by tags, kinds, categories and names
