@@ -33,6 +33,7 @@ AT_A_TURN, COMMAND_RUNS = 270, 7
 BATCH = "`recommend_many`, for each user"
 # The method, whether it is given a position, and what is written just before it.
 CASES = {
+    "`recommend`, a user's first": ("recommend", False, None),
     "`recommend`": ("recommend", False, None),
     "`recommend` with `near`": ("recommend", True, None),
     BATCH: ("recommend_many", False, None),

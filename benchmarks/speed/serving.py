@@ -162,9 +162,10 @@ def measure(folder: Path, asked: argparse.Namespace) -> Iterator[list[str]]:
             for kind, name in PEERS.items()
         }
         rounds = defaultdict(list)
-        for _ in range(1 + asked.rounds):  # the first only warms up
-            for name, server in (peers | servers).items():
-                for every in (0,) if name in peers else (0, 5):
+        # The quiet rounds come first, since a server goes on working for a while after writes.
+        for every, loaded in (0, peers | servers), (5, servers):
+            for _ in range(1 + asked.rounds):  # the first only warms up
+                for name, server in loaded.items():
                     found = load(folder, *server, asked.connections, asked.seconds, every)
                     rounds[name, every].append(found)
     medians = {key: Round(*map(median, zip(*x[1:], strict=True))) for key, x in rounds.items()}

@@ -20,7 +20,7 @@ from nextstop.engine.history.mining_parts import WorkerMiner
 from nextstop.mining import pipeline
 from nextstop.store.history import delayed_visits, fixes, histories, pending
 from nextstop.store.places import catalogue, vetting
-from nextstop.store.sql.database import revision
+from nextstop.store.sql.database import Connection, revision
 
 FEW_PLACES = 100
 PART_USERS, PART_FIXES = 8, 200_000  # a part of many users' mining is full at either
@@ -38,12 +38,17 @@ def mine_due(
     """
     if user is not None:  # most writes and reads come by here, and find nothing to do
         with context.database.single_read() as connection:
-            if not (pending.due_users(connection, user) or vetting.due(connection, 1)):
+            if not is_due(connection, user):
                 return 0
     mined = _mine_due(context, user, progress, workers)
     if _vet_due(context, everything=user is None):
         mined = max(mined, _mine_due(context, user, progress, workers))
     return mined
+
+
+def is_due(connection: Connection, user: str) -> bool:
+    """Whether `mine_due` has anything to do."""
+    return bool(pending.due_users(connection, user) or vetting.due(connection, 1))
 
 
 def _vet_due(context: EngineContext, everything: bool) -> int:

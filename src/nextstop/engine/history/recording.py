@@ -57,8 +57,9 @@ def add_visits(context: Context, caller: Caller, request: Request) -> Stored:
             delayed_visits.begin(connection, key)
         elif _is_backdated(checked):
             delayed = delayed_visits.before_change(connection, [key])
-        counts = _store(connection, caller, user, checked)
-    mining.mine_due(context, user)
+        counts, is_due = _store(connection, caller, user, checked), mining.is_due(connection, user)
+    if is_due:
+        mining.mine_due(context, user)
     mining.count_at_once(context, delayed)
     return Stored(counts.added, counts.duplicate, counts.skipped.total())
 

@@ -33,6 +33,7 @@ PATIENCE_S = {
     "snapshot": 1800,
     "retraining": 6 * 3600,
 }
+BUSY = 0.8  # of one core
 
 
 class Scheduler:
@@ -110,7 +111,12 @@ class Scheduler:
             self._history.store()
 
     def _score(self) -> None:
-        self._service.metrics.add_scores(self._scoring.round(self._stopping.wait))
+        self._service.metrics.add_scores(self._scoring.round(self._rest))
+
+    def _rest(self, seconds: float) -> bool:
+        """True ends the round of scoring, which a busy server has better use for."""
+        used_s = time.process_time()
+        return self._stopping.wait(seconds) or time.process_time() - used_s > BUSY * seconds
 
     def _renew_snapshot(self) -> None:
         snapshot, started = self._service.context.snapshot_file, time.monotonic()

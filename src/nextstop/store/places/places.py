@@ -66,10 +66,14 @@ def own_id(user: str, *file_id: object) -> str:
 
 def find(connection: Connection, ids: Sequence[str]) -> dict[str, StoredPlace]:
     """Whoever's they are. A place that two catalogues list is found by either's id."""
-    found = {row[1]: _stored(row) for row in _WITH_IDS.rows(connection, ids)}
+    found = _with_first_ids(connection, ids)
     aliases = listings.place_keys(connection, [x for x in ids if x not in found])
     stored = with_keys(connection, aliases.values())
     return found | {alias: stored[key] for alias, key in aliases.items() if key in stored}
+
+
+def _with_first_ids(connection: Connection, ids: Sequence[str]) -> dict[str, StoredPlace]:
+    return {row[1]: _stored(row) for row in _WITH_IDS.rows(connection, ids)}
 
 
 def with_keys(connection: Connection, keys: Iterable[int]) -> dict[int, StoredPlace]:
@@ -98,7 +102,7 @@ def usable(
     Unless the operator asks, an unowned private place is found only if the user has been there.
     """
     user_key, aliases = users.key_of(connection, user), {own_id(user, x): x for x in ids}
-    stored = find(connection, ids) | find(connection, list(aliases))
+    stored = find(connection, ids) | _with_first_ids(connection, list(aliases))
     found = {x: stored[x] for x in ids if x in stored and stored[x].user_key in (None, user_key)}
     if secret := [p.key for p in found.values() if p.user_key is None and p.place.private]:
         been = select(visits.c.place_key).where(visits.c.user_key == user_key).distinct()
