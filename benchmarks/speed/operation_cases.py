@@ -12,6 +12,7 @@ import polars as pl
 import nextstop
 from nextstop.operations.table import OPERATIONS
 from nextstop.simulation import simulate
+from nextstop.simulation.names import person_id
 
 PEOPLE, DAYS, PLACES = 40, 112, 20_000
 USER = "ada"
@@ -47,7 +48,7 @@ class Scene:
     def __init__(self, engine: nextstop.Engine) -> None:
         self.engine, self._numbers = engine, count(1)
         self.friend = engine.friends(USER)[0].user
-        self.stranger = engine.users()[PEOPLE - 1]
+        self.stranger = person_id(PEOPLE - 1)
         self.area = engine.areas(USER)[0]
         self.near = self.area.lat, self.area.lon
         self.places = [x.place_id for x in engine.discover(USER, 60)]
@@ -160,7 +161,7 @@ EXAMPLES: dict[str, Callable[[Scene], dict[str, Any]]] = {
     "day": _own(day=lambda s: s.day.date()),
     "correct_visit": _own(visit_id=Scene.visit_id, place_id=Scene.place, scope=lambda s: "visit"),
     "delete_visit": _own(visit_id=Scene.visit_id),
-    "take_back_check_in": lambda s: s.with_check_in(s.stranger),
+    "take_back_check_in": lambda s: s.with_check_in(USER),
     "preview_deletion": lambda s: {"user": USER, **s.hour()},
     "delete_history": lambda s: {"user": USER, **s.hour()},
     "undo_edit": _own(edit_id=Scene.last_edit),

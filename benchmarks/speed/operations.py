@@ -25,7 +25,7 @@ from tests.support.serving import serving
 
 SCALES = 1, 10
 CALLS, FEW_CALLS, SLOW_S = 7, 3, 0.1
-HEADERS = "Small", "Large", "After a write", "Next answer", "HTTP", "HTTP after a write", "Command"
+HEADERS = "Small", "Large", "Next answer", "After a write", "HTTP", "HTTP after a write", "Command"
 
 
 def timed(scene: Scene, door: Any, name: str, after_write: bool = False) -> tuple[float, float]:
@@ -46,29 +46,35 @@ def timed(scene: Scene, door: Any, name: str, after_write: bool = False) -> tupl
 
 
 def measure(small: Path, large: Path, names: list[str], has_doors: bool) -> Iterator[list[str]]:
+    commands_ms = {
+        name: 1000 * min(command(*line.split(), "--home", large).seconds for _ in range(2))
+        for name, line in COMMANDS.items()
+        if has_doors and name in names
+    }
     with ExitStack() as stack:
         few, many = (Scene(stack.enter_context(nextstop.open(x))) for x in (small, large))
         if has_doors:
-            server = stack.enter_context(serving(large, "--retrain-every", 0))
+            server = stack.enter_context(serving(large, "--retrain-every", 0, "--rate-limit", 1e6))
             key = many.engine.add_key("operator").secret
             client = stack.enter_context(nextstop.connect(f"http://127.0.0.1:{server.port}", key))
         rows = {}
-        for name in names:
-            (call_ms, answer_ms), is_read = (
-                timed(many, many.engine, name),
-                OPERATIONS[name].effect == "reads",
-            )
-            row = [
-                timed(few, few.engine, name)[0],
-                call_ms,
-                timed(many, many.engine, name, True)[0],
-            ]
-            rows[name] = [*row, None if is_read else answer_ms]
-            if has_doors:
-                rows[name] += [timed(many, client, name, x)[0] for x in (False, True)]
+        for is_read in True, False:  # since writes leave the user with more and more edits
+            some = [x for x in names if (OPERATIONS[x].effect == "reads") == is_read]
+            for name in some:
+                call_ms, answer_ms = timed(many, many.engine, name)
+                rows[name] = [
+                    timed(few, few.engine, name)[0],
+                    call_ms,
+                    None if is_read else answer_ms,
+                ]
+            # Only now, so that until here the user has made as many edits in both stores.
+            for name in some:
+                rows[name].append(timed(many, many.engine, name, True)[0])
+                if has_doors:
+                    rows[name] += [timed(many, client, name, x)[0] for x in (False, True)]
     for name, row in rows.items():
-        if has_doors and name in COMMANDS:
-            row.append(1000 * command(*COMMANDS[name].split(), "--home", large).seconds)
+        if name in commands_ms:
+            row.append(commands_ms[name])
         cells = ["" if x is None else f"{x:,.0f}" if x >= 10 else f"{x:.1f}" for x in row]
         yield [f"`{name}`", *cells, *[""] * (len(HEADERS) - len(cells))]
 
@@ -81,8 +87,7 @@ def main() -> None:
     asked = parser.parse_args()
     if missing := OPERATIONS.keys() - {*EXAMPLES, *WITHOUT_EXAMPLE}:
         parser.exit(1, f"These operations have no example: {', '.join(sorted(missing))}\n")
-    # Reads go first, since writes leave the user with more and more edits.
-    names = sorted(asked.only or EXAMPLES, key=lambda x: (OPERATIONS[x].effect != "reads", x))
+    names = sorted(asked.only or EXAMPLES)
     with tempfile.TemporaryDirectory() as folder:
         homes = []
         for scale in SCALES:

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from nextstop.core.geo import Position
+from nextstop.core.indexes.packed_texts import take
 from nextstop.core.records.ingest import Box, Town
 from nextstop.core.world import Personal, World
 
@@ -31,6 +32,6 @@ def towns(world: World, user: str, near: Position | None = None) -> list[Town]:
         half_deg = max(box.north - box.south, box.east - box.west) / 2 + 1e-6
         rows = np.append(world.places.in_box(centre, half_deg), listed[table["private"][listed]])
         rows = rows[box.holds(table.take(rows))].tolist()
-        return sum(map(bool, map(world.places.names.__getitem__, rows)))
+        return sum(map(bool, take(world.places.names, rows)))
 
     return [Town(box, int(box.holds(visited).sum()), named(box)) for box in boxes]
