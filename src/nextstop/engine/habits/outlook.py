@@ -34,14 +34,22 @@ class Outlook:
     history: History  # up to now
     now_s: int
 
-    def routines(self) -> list[Routine]:
-        """The likeliest first, and those that have ended last."""
-        coming = next_arrivals(self.history, self.now_s, self._hidden)
-        found = [
-            self._routine(habit, coming.get(number))
+    def routines(self, changed_in: range | None = None) -> list[Routine]:
+        """The likeliest first, and those that have ended last.
+
+        With `changed_in`, only those that began or ended on one of those days.
+        """
+        habits = {
+            number: habit
             for number, habit in enumerate(self.history.habits)
             if habit.by_kind or habit.label not in self._hidden
-        ]
+            if changed_in is None
+            or habit.pattern.first_day in changed_in
+            or (habit.pattern.ended and habit.pattern.last_day in changed_in)
+        }
+        is_any_live = not all(habit.pattern.ended for habit in habits.values())
+        coming = next_arrivals(self.history, self.now_s, self._hidden) if is_any_live else {}
+        found = [self._routine(habit, coming.get(number)) for number, habit in habits.items()]
         return sorted(found, key=lambda routine: (routine.ended, -routine.probability))
 
     def arrivals(

@@ -189,9 +189,9 @@ class Habits:
         result = [TimeSpent(*x, round(spent_s[x] / HOUR_S, 2), counts[x]) for x in counts]
         return sorted(result, key=lambda each: (-each.hours, -each.visits))
 
-    def routines(self, user: str, now_s: int) -> list[Routine]:
+    def routines(self, user: str, now_s: int, changed_in: range | None = None) -> list[Routine]:
         outlook = self._outlook(user, now_s)
-        return outlook.routines() if outlook else []
+        return outlook.routines(changed_in) if outlook else []
 
     def forecast(self, user: str, now_s: int, days: int, n: int) -> list[Arrival]:
         if (outlook := self._outlook(user, now_s)) is None:

@@ -26,6 +26,7 @@ from nextstop.operations.table import Request
 from nextstop.store.accounts import users
 from nextstop.store.history import fixes, visits
 from nextstop.store.history.origins import Origins
+from nextstop.store.history.pending import ALL_TIME_S
 
 MAX_TRACK_POINTS = 3000
 MAX_DRAWN_ACCURACY_M = 100
@@ -33,6 +34,7 @@ STRAY_MS = 10 * 60_000
 STRAY_M = 50
 WIDEST_OFFSETS_H = 27  # the first and last local days lie within so many tracked hours of the ends
 TRACK_BREAK_MS = 30 * 60_000
+NEAR_S = 3 * DAY_S
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Days:
         self._context = context
 
     def overview(self, user: str) -> Overview:
-        days = self._times(user, WIDEST_OFFSETS_H)[0]
+        days = _by_local_day(self._sightings(user, ALL_TIME_S, WIDEST_OFFSETS_H))[0]
         first, last = (date_of(int(days[i])) if len(days) else None for i in (0, -1))
         with self._context.database.read() as connection:
             key = users.key_of(connection, user)
@@ -64,8 +66,8 @@ class Days:
 
     def local_day(self, user: str, when: date) -> LocalDay:
         """A date's bounds by the clocks of wherever the user was as it began and ended."""
-        days, offsets_s = self._times(user)
         day = (when - EPOCH).days
+        days, offsets_s = _by_local_day(self._sightings_around(user, day * DAY_S + DAY_S // 2))
         if not len(days):
             return LocalDay(day * DAY_S, (day + 1) * DAY_S, None, None)
         first, after = np.searchsorted(days, [day, day + 1]).tolist()
@@ -93,7 +95,7 @@ class Days:
             return clock
         if at is not None:
             return clock.replace(tzinfo=zone_named(zone_at(*at)))
-        seen = self._sightings(user)
+        seen = self._sightings_around(user, time_s)
         if not len(seen):
             return local_datetime(time_s, 0)
         seen_s, offset_s = seen[np.abs(seen.sum(axis=1) - time_s).argmin()].tolist()
@@ -170,18 +172,26 @@ class Days:
                     break
         return found
 
-    def _times(self, user: str, ends: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The local day and the offset of each sighting, in local order."""
-        times_s, offsets_s = self._sightings(user, ends).T
-        order = np.argsort(times_s + offsets_s)
-        return (times_s + offsets_s)[order] // DAY_S, offsets_s[order]
+    def _sightings_around(self, user: str, local_s: int) -> np.ndarray:
+        """Enough to hold, on each side of a local time, the nearest that is half a day from it."""
+        near = local_s - NEAR_S - DAY_S, local_s + NEAR_S + DAY_S
+        ahead_s = (seen := self._sightings(user, near)).sum(axis=1) - local_s
+        ahead_s = ahead_s[np.abs(ahead_s) <= NEAR_S]
+        wider = (
+            near[0] if (ahead_s < -DAY_S // 2).any() else ALL_TIME_S[0],
+            near[1] if (ahead_s >= DAY_S // 2).any() else ALL_TIME_S[1],
+        )
+        return seen if wider == near else self._sightings(user, wider)
 
-    def _sightings(self, user: str, ends: int | None = None) -> np.ndarray:
-        """Rows of (time_s, offset_s): tracked hours, and the start, days and end of each visit."""
+    def _sightings(self, user: str, span_s: tuple[int, int], ends: int | None = None) -> np.ndarray:
+        """Rows of (time_s, offset_s): tracked hours, and the start, days and end of each visit.
+
+        Outside the span, only visits' starts are sure to be there.
+        """
         with self._context.database.read() as connection:
             key = users.key_of(connection, user) or 0
-            tracked = fixes.tracked_hours(connection, key, ends)
-            spans = visits.spans(connection, key, ends)
+            tracked = fixes.tracked_hours(connection, key, span_s, ends)
+            spans = visits.spans(connection, key, span_s, ends)
         with self._context.world() as world:
             row = world.users.find(user)
             own = world.visits[world.by_user[row] if row >= 0 else []]
@@ -192,6 +202,13 @@ class Days:
         ]
         starts = np.column_stack([own["time_s"], own["offset_s"]])
         return np.vstack([starts, np.array(during, np.int64).reshape(-1, 2), tracked])
+
+
+def _by_local_day(sightings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The local day and the offset of each, in local order."""
+    times_s, offsets_s = sightings.T
+    order = np.argsort(times_s + offsets_s)
+    return (times_s + offsets_s)[order] // DAY_S, offsets_s[order]
 
 
 def _without_strays(line: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from nextstop.core.errors import InputError
 from nextstop.core.geo import Position, distance_m
 from nextstop.core.history.legs import MODE_OF
-from nextstop.core.local_time import DAY_S, HOUR_S, date_of, offset_at
+from nextstop.core.local_time import DAY_S, EPOCH, HOUR_S, date_of, offset_at
 from nextstop.core.records.habits import Routine
 from nextstop.core.records.summary import ModeTotal, Summary, VisitedTown
 from nextstop.core.records.trips import Mode
@@ -139,7 +139,9 @@ def _changed_routines(
         days = FIRST_DAYS_IF_MONTHLY if routine.kind.startswith("monthly") else FIRST_DAYS
         return first <= routine.since <= last and (routine.since - data_began).days >= days
 
-    found = context.habits.routines(user, now_s)
+    found = context.habits.routines(
+        user, now_s, range((first - EPOCH).days, (last - EPOCH).days + 1)
+    )
     return [x for x in found if is_new(x)], [
         x for x in found if x.ended and first <= x.until <= last
     ]

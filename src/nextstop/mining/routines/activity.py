@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from nextstop.core.compiled import compiled_with_gil
+
 SWITCH_COST = 4.5  # the log-likelihood that it takes to believe in a start, a pause or an end
 
 # Fitted by log loss to forecasts for simulated people and half of the New York users.
@@ -13,18 +15,18 @@ PRIOR_HITS, PRIOR_MISSES = 0.5, 40
 LONG_RUN_WEIGHT = 3  # in recent chances
 
 
+@compiled_with_gil
 def active_chances(kept: np.ndarray, rate: float, idle_rate: float) -> np.ndarray:
     """Which chances fell while the habit was alive: the likeliest path through two states."""
     hit, miss = math.log(rate / idle_rate), math.log((1 - rate) / (1 - idle_rate))
-    leads, lead = [], 0.0  # of the best path that ends alive over the best that ends idle
-    for was_kept in kept.tolist():
-        lead = max(-SWITCH_COST, min(SWITCH_COST, lead)) + (hit if was_kept else miss)
-        leads.append(lead)
-    active, alive = [], lead > 0
-    for lead in reversed(leads):
-        alive = lead > 0 if abs(lead) > SWITCH_COST else alive
-        active.append(alive)
-    return np.array(active[::-1], bool)
+    # The lead of the best path that ends alive over the best that ends idle.
+    leads, lead = np.empty(len(kept)), 0.0
+    for i in range(len(kept)):
+        leads[i] = lead = max(-SWITCH_COST, min(SWITCH_COST, lead)) + (hit if kept[i] else miss)
+    active, alive = np.empty(len(kept), np.bool_), lead > 0
+    for i in range(len(kept) - 1, -1, -1):
+        active[i] = alive = leads[i] > 0 if abs(leads[i]) > SWITCH_COST else alive
+    return active
 
 
 def next_probability(days: np.ndarray, kept: np.ndarray) -> float:

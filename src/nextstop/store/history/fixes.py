@@ -219,13 +219,19 @@ def devices_of(connection: Connection, user_key: int) -> dict[int, str]:
     return {row[0]: row[1] for row in connection.execute(query.order_by(devices.c.key))}
 
 
-def tracked_hours(connection: Connection, user_key: int, ends: int | None = None) -> np.ndarray:
-    """A row of (time_s, offset_s) for each hour in which the user has any fix.
+def tracked_hours(
+    connection: Connection,
+    user_key: int,
+    span_s: tuple[int, int] = pending.ALL_TIME_S,
+    ends: int | None = None,
+) -> np.ndarray:
+    """A row of (time_s, offset_s) for each hour of the span in which the user has any fix.
 
     With `ends`, only so many of the first and of the last, which may overlap.
     """
     hour = fix_blocks.c.hour
     query = select(hour, fix_blocks.c.offset_s).where(fix_blocks.c.user_key == user_key)
+    query = query.where(hour.between(*(x // HOUR_S for x in span_s)))
     parts = [query.order_by(by).limit(ends) for by in (hour, hour.desc())] if ends else [query]
     hours = np.vstack([as_array(connection, part) for part in parts])
     hours[:, 0] *= HOUR_S

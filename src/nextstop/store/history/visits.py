@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
 
 from nextstop.core.fields import names_of
-from nextstop.core.history.timeline import Evidence
+from nextstop.core.history.timeline import LONGEST_VISIT_S, Evidence
 from nextstop.core.local_time import local_datetime, offset_at
 from nextstop.core.records.history import Visit, VisitRow
 from nextstop.core.records.places import Place
@@ -84,11 +84,14 @@ def start_of_last_before(connection: Connection, user_key: int, time_s: int) -> 
     return int(connection.scalar(query.where(visits.c.time_s < time_s)) or time_s)
 
 
-def spans(connection: Connection, user_key: int, limit: int | None) -> list[tuple[int, int, str]]:
-    """The time, end and zone of the visits that have an end, the latest first."""
+def spans(
+    connection: Connection, user_key: int, within_s: tuple[int, int], limit: int | None
+) -> list[tuple[int, int, str]]:
+    """The time, end and zone of the visits with an end that may reach into a span, latest first."""
     query = select(visits.c.time_s, visits.c.end_s, schema.places.c.zone)
     query = query.join(schema.places, schema.places.c.key == visits.c.place_key)
     query = query.where(visits.c.user_key == user_key, visits.c.end_s > visits.c.time_s)
+    query = query.where(visits.c.time_s.between(within_s[0] - LONGEST_VISIT_S, within_s[1]))
     rows = connection.execute(query.order_by(visits.c.time_s.desc()).limit(limit))
     return [(time_s, end_s, zone) for time_s, end_s, zone in rows]
 
