@@ -231,7 +231,7 @@ def tracked_hours(
     """
     hour = fix_blocks.c.hour
     query = select(hour, fix_blocks.c.offset_s).where(fix_blocks.c.user_key == user_key)
-    query = query.where(hour.between(*(x // HOUR_S for x in span_s)))
+    query = query.where(hour.between(span_s[0] // HOUR_S, span_s[1] // HOUR_S))
     parts = [query.order_by(by).limit(ends) for by in (hour, hour.desc())] if ends else [query]
     hours = np.vstack([as_array(connection, part) for part in parts])
     hours[:, 0] *= HOUR_S
