@@ -28,22 +28,30 @@ def test_radius_search_matches_brute_force(centre, radius_m):
     tree, lats, lons = scatter(*centre)
     expected = np.flatnonzero(distance_m(*centre, lats, lons) <= radius_m)
     assert len(expected) > 0
-    assert sorted(tree.nearest(*centre, 10_000, radius_m)) == expected.tolist()
+    assert (
+        sorted(tree.nearest(np.arange(len(lats), dtype=np.int32), *centre, 10_000, radius_m))
+        == expected.tolist()
+    )
 
 
 @pytest.mark.parametrize("centre", CENTRES)
 @pytest.mark.parametrize("count", [1, 30, 650])
 def test_nearest_matches_brute_force(centre, count):
     tree, lats, lons = scatter(*centre)
-    away_m, found = distance_m(*centre, lats, lons), tree.nearest(*centre, count)
+    away_m, found = (
+        distance_m(*centre, lats, lons),
+        tree.nearest(np.arange(len(lats), dtype=np.int32), *centre, count),
+    )
     assert len(set(found)) == count
     assert away_m[found] == pytest.approx(np.sort(away_m)[:count], abs=1e-6)  # a pole has ties
 
 
-def test_points_at_one_spot_come_in_the_order_in_which_they_were_added():
+def test_points_at_one_spot_come_in_the_order_of_their_labels():
     tree = RTree(np.full(100, 48.0), np.full(100, 2.0))
     tree.add(np.full(3, 48.0), np.full(3, 2.0))
-    assert tree.nearest(48.1, 2.0, 102).tolist() == list(range(102))
+    assert tree.nearest(
+        np.arange(103, dtype=np.int32)[::-1].copy(), 48.1, 2.0, 102
+    ).tolist() == list(range(102))
 
 
 @pytest.mark.parametrize("centre", CENTRES)
@@ -55,4 +63,4 @@ def test_box_in_degrees_matches_brute_force(centre):
 
 
 def test_empty_tree_finds_nothing():
-    assert len(RTree(np.zeros(0), np.zeros(0)).nearest(1, 1, 5)) == 0
+    assert len(RTree(np.zeros(0), np.zeros(0)).nearest(np.zeros(0, np.int32), 1, 1, 5)) == 0

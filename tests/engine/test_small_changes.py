@@ -116,6 +116,36 @@ def test_a_batch_answers_as_single_questions_do_even_if_scoring_together_fails(t
     assert town.recommend_many(questions) == singly
 
 
+def test_places_at_one_spot_keep_their_order_after_a_move_and_its_undo(engine):
+    spot, stalls = (40.74, -73.99), [f"stall{i}" for i in range(6)]
+    engine.add_places([{"id": x, "lat": spot[0], "lon": spot[1]} for x in stalls])
+
+    def nearest():
+        with engine._context.world() as world:
+            return [world.places[row].id for row in world.places.nearest(spot, 3)]
+
+    before = nearest()
+    engine.correct_place(before[0], lat=40.75, lon=spot[1])
+    assert before[0] not in nearest()
+    engine.undo_place_correction(before[0])
+    assert nearest() == before == stalls[:3]
+
+
+@pytest.mark.parametrize("given", [None, "x", {"user": "ann"}, [("user", "ann")]])
+def test_a_batch_that_is_not_a_list_of_dictionaries_is_refused(engine, given):
+    for ask in engine.recommend_many, engine.add_places:
+        with pytest.raises(nextstop.InputError, match="list of dictionaries"):
+            ask(given)
+
+
+@pytest.mark.parametrize(
+    ("place", "missing"), [({"place_id": "p", "lat": 40.7, "lon": -74}, "id"), ({"id": "p"}, "lat")]
+)
+def test_a_place_with_no_id_or_position_is_refused(engine, place, missing):
+    with pytest.raises(nextstop.InputError, match=f"needs '{missing}'"):
+        engine.add_places([place])
+
+
 @pytest.mark.only_on("sqlite")
 def test_a_command_loads_only_what_it_needs(town):
     user = town.users()[0]

@@ -123,6 +123,7 @@ class Client(Operations):
 
     def recommend_many(self, questions: Sequence[Mapping[str, Any]]) -> list[Answer]:
         operation, answers = operation_of(Operations.recommend), []
+        questions = checks.mappings("questions", questions)
         for reply in self._send("POST", "/v1/recommendations", True, **_as_body(questions)).json():
             if problem := reply.get("error"):
                 status = 404 if problem["code"] == "not_found" else 422

@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from itertools import islice
 from numbers import Integral, Real
+from typing import Any
 
 from nextstop.core import limits
 from nextstop.core.errors import InputError
@@ -66,6 +67,14 @@ def texts(name: str, values: object, most: int) -> list[str]:
     if len(found := list(islice(values, most + 1))) > most:
         raise InputError(f"{name} may hold at most {most:,} items.", name)
     return [text(f"Each of {name}", value) for value in found]
+
+
+def mappings(name: str, values: object) -> list[Mapping[str, Any]]:
+    if isinstance(values, Iterable):
+        found = list(values)
+        if all(isinstance(value, Mapping) for value in found):
+            return found
+    raise InputError(f"{name} must be a list of dictionaries.", name)
 
 
 def positive(name: str, value: object) -> float:

@@ -478,7 +478,7 @@ class Engine(Operations):
             ['built-in', 'counting']
         """
         operation, caller = operation_of(Operations.recommend), self._caller
-        bound = (operation.bound(question) for question in questions)
+        bound = (operation.bound(question) for question in checks.mappings("questions", questions))
         requests = [dispatch.request_of(self._context, caller, operation, x) for x in bound]
         return lists.recommend_many(self._context, requests)
 

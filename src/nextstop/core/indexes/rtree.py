@@ -20,7 +20,7 @@ FANOUT = 16
 
 
 class RTree:
-    """Searches answer with the points' indices, in the order in which they were added."""
+    """A point's index is its turn in the order in which they were added."""
 
     def __init__(self, lat: np.ndarray, lon: np.ndarray) -> None:
         self._lat, self._lon, self._size = np.array(lat, float), np.array(lon, float), len(lat)
@@ -64,13 +64,16 @@ class RTree:
             hits.append(packed + np.flatnonzero((lat_gap <= half_lat) & (lon_gap <= half_lon)))
         return np.concatenate(hits)
 
-    def nearest(self, lat: float, lon: float, count: int, radius_m: float = math.inf) -> np.ndarray:
-        """Up to `count` points within the radius, nearest first."""
+    def nearest(
+        self, labels: np.ndarray, lat: float, lon: float, count: int, radius_m: float = math.inf
+    ) -> np.ndarray:
+        """The labels of up to `count` points within the radius, nearest first.
+
+        Ties go by label, so that it cannot matter when a point was added.
+        """
         limit = math.sin(radius_m / EARTH_RADIUS_M / 2) ** 2 if radius_m < HALF_THE_GLOBE_M else 2.0
         tree = self._boxes, self._levels, self._order, self._lat, self._lon
-        return _nearest(
-            *tree, self._size, float(lat), float(lon), min(int(count), self._size), limit
-        )
+        return _nearest(*tree, labels, float(lat), float(lon), min(int(count), self._size), limit)
 
     def _build(self) -> None:
         """Sort-tile-recursive leaves. Each node above holds the next `FANOUT` below it."""
@@ -129,19 +132,19 @@ def _nearest(
     order: np.ndarray,
     lats: np.ndarray,
     lons: np.ndarray,
-    size: int,
+    labels: np.ndarray,
     lat: float,
     lon: float,
     count: int,
     limit: float,
 ) -> np.ndarray:
     """Best first, by haversine. A node is queued under minus its level, so that in a tie it is
-    opened before any point is taken, and points then go by their index."""
-    found, hits, cos_lat = np.empty(count, np.int64), 0, math.cos(math.radians(lat))
+    opened before any point is taken, and points then go by their label."""
+    found, hits, cos_lat = np.empty(count, labels.dtype), 0, math.cos(math.radians(lat))
     queue = [(0.0, -len(levels), 0)]
-    for point in range(len(order), size):
+    for point in range(len(order), len(labels)):
         away = _haversine(lat - lats[point], lon - lons[point], cos_lat, lats[point])
-        heapq.heappush(queue, (away, 0, point))
+        heapq.heappush(queue, (away, 0, int(np.int64(labels[point]))))
     while queue and hits < count:
         away, depth, index = heapq.heappop(queue)
         if away > limit:
@@ -165,7 +168,7 @@ def _nearest(
             else:
                 point = int(np.int64(order[child]))
                 away = _haversine(lat - lats[point], lon - lons[point], cos_lat, lats[point])
-                heapq.heappush(queue, (away, 0, point))
+                heapq.heappush(queue, (away, 0, int(np.int64(labels[point]))))
     return found[:hits]
 
 

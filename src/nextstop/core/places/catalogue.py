@@ -261,7 +261,7 @@ class Catalogue:
     def nearest(self, to: Position, count: int, radius_m: float = math.inf) -> np.ndarray:
         """The nearest public places, nearest first."""
         tree, rows = self._tree()
-        return self._current(rows[tree.nearest(*to, count + self._stale, radius_m)])[:count]
+        return self._current(tree.nearest(rows, *to, count + self._stale, radius_m))[:count]
 
     def near(self, lat: float, lon: float, radius_m: float, count: int) -> list[Place]:
         """The nearest public places, and then any others whose outlines may come near.

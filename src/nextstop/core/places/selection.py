@@ -87,7 +87,7 @@ class Selection:
 
     def nearest(self, to: Position, count: int, radius_m: float = math.inf) -> np.ndarray:
         """Of `rows`, nearest first."""
-        return np.asarray(self.rows[self._tree.nearest(*to, count, radius_m)])
+        return self._tree.nearest(self.rows, *to, count, radius_m)
 
     @cached_property
     def _tree(self) -> RTree:

@@ -50,7 +50,9 @@ UNREADABLE_HOURS = (
 def add_places(context: Context, caller: Caller, request: Request) -> PlacesStored:
     asked: dict[str, Values] = {}
     merged: dict[str, Listing] = {}
-    for fields in request.places:
+    for fields in checks.mappings("places", request.places):
+        for name in sorted({"id", "lat", "lon"} - fields.keys()):
+            raise InputError(f"Each place needs {name!r}.", name)
         place_id = checks.identifier("place_id", fields["id"])
         values = _checked({x: value for x, value in fields.items() if x != "id"}, "names")
         private = bool(values.get("private")) or is_residential(values.get("category"))
