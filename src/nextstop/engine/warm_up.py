@@ -12,6 +12,7 @@ from nextstop.core.tracks import FIX
 from nextstop.core.world import World
 from nextstop.engine.guide.discover import explained_by
 from nextstop.engine.guide.recommend import answer, question
+from nextstop.mining.routines.activity import active_chances
 from nextstop.mining.stays import find_stays
 from nextstop.mining.trips.finding import trips_in
 from nextstop.mining.trips.gaps import Gap
@@ -37,5 +38,6 @@ def compile_all() -> None:
     similar(world, query_at(world, 0, int(time.time()), near=(1, 1)), Filters(), 0, 1, False)
     world.places.in_box((1, 1), 1)
     find_stays(np.array([(minute * 60_000, 1, 1, 10) for minute in range(30)], FIX))
+    active_chances(np.ones(2, bool), 0.7, 0.2)
     walk = np.array([(minute * 60_000, 1 + minute / 1000, 1, 10) for minute in range(9)], FIX)
     trips_in(Gap(0, 600, None, None), [walk], [])

@@ -112,7 +112,7 @@ class Guide:
         """For places that `best` has just given."""
         found: dict[int, Causes] = {}
         for scored in self._rounds.values():
-            rows = positions_of(places.astype(np.int32), scored.evidence["place"])
+            rows = positions_of(places, scored.evidence["place"])
             if not len(rows):
                 continue
             own, liking = scored.evidence.take(rows), scored.liking

@@ -33,9 +33,14 @@ class Judgement(NamedTuple):
         return found | {name: _above_average(x, rows) for name, x in self.repute.items()}
 
 
-@compiled_with_gil
 def positions_of(places: np.ndarray, among: np.ndarray) -> np.ndarray:
     """Of those that are there."""
+    # Each other layout or type of array would be compiled during a request.
+    return _positions(np.ascontiguousarray(places, np.int32), np.ascontiguousarray(among, np.int32))
+
+
+@compiled_with_gil
+def _positions(places: np.ndarray, among: np.ndarray) -> np.ndarray:
     found, size = np.empty(len(places), np.int64), 0
     for place in places:
         for i in range(len(among)):
