@@ -225,7 +225,11 @@ def test_a_new_place_lies_where_the_user_is_now_and_a_retry_stores_it_once(app):
 
 def test_a_distance_filter_with_no_position_is_left_out(app):
     app.sign_in()
-    app.page.get_by_label("Distance").select_option("25")
+    # A question that is still on its way would be refused once the history has gone.
+    with app.page.expect_response(
+        lambda x: x.url.endswith("/recommendations") and "radius_km" in (x.request.post_data or "")
+    ):
+        app.page.get_by_label("Distance").select_option("25")
     app.engine.delete_history(app.user, datetime(2020, 1, 1, tzinfo=UTC), datetime.now(UTC))
     app.page.reload()
     app.sees("nextstop knows nothing of your habits yet.")
