@@ -67,7 +67,8 @@ def test_by_keyboard_alone(app):
     press(app.button("Edit Corner Cafe"))
     expect(page.get_by_label("Name")).to_be_focused()
     keys.press("Escape")
-    expect(app.dialog).to_have_count(0)
+    # The browser hides it at once but tells the app a frame later, and an Enter between is lost.
+    expect(page.locator("dialog")).to_have_count(0)
     expect(app.button("Edit Corner Cafe")).to_be_focused()
     keys.press("Enter")
     expect(page.get_by_label("Name")).to_be_focused()
