@@ -38,9 +38,13 @@ class App:
         self.user = self.new_user()
         context.set_default_timeout(PATIENCE_MS)
         context.route(lambda address: not address.startswith(f"{url}/"), self._stop)
-        context.on("console", lambda said: said.type == "error" and self.errors.append(said.text))
+        context.on("console", self._note)
         context.on("weberror", lambda thrown: self.errors.append(str(thrown.error)))
         self.page = context.new_page()
+
+    def _note(self, said):
+        if said.type == "error":
+            self.errors.append(f"{said.text} at {said.location['url']}")
 
     def _stop(self, route):
         self.outside.append(route.request.url)
@@ -169,6 +173,13 @@ class App:
         self._intercept(method, pattern, lambda route: route.fulfill(status=503, json=error))
         yield
         self.page.unroute(pattern)
+
+    def install_clock(self, time=None):
+        """Away from the page, which would read 1970 while Playwright's clock goes in."""
+        address = self.page.url
+        self.page.goto("about:blank")
+        self.page.clock.install(time=time)
+        self.page.goto(address)
 
     def comes_to_front(self):
         self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")

@@ -90,7 +90,7 @@ def test_an_expired_session_stops_recording_and_keeps_fixes_for_their_own_user(a
 
 def test_a_device_that_is_signed_out_from_another_stops_and_clears(app):
     app.expected.append("status of 401")
-    app.page.clock.install()
+    app.install_clock()
     start_recording(app)
     app.open("history")
     app.engine._context.access.sign_out(app.user)

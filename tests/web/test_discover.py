@@ -206,7 +206,7 @@ def test_a_plan_is_kept_timed_undone_saved_and_shared(app):
 
 
 def test_no_plan_is_made_for_the_past(app):
-    app.page.clock.set_system_time("2090-05-05T15:00Z")
+    app.install_clock("2090-05-05T15:00Z")
     view(app, "Plan")
     app.sees("Today, 18:0")
     expect(app.page.locator("main")).not_to_contain_text("Its hours are unknown")
@@ -225,9 +225,8 @@ def test_no_plan_is_made_for_the_past(app):
 def test_a_plan_for_another_town_goes_by_its_clocks_and_outlasts_being_located(app):
     app.engine.add_place("far", 35.68, 139.76, "Far Station", "Train Station")
     app.visit("far", hours_ago=1)
-    app.page.clock.set_system_time("2090-05-05T12:00Z")  # 21:00 there, and 15:00 in Helsinki
     app.expected.append("status of 404")
-    app.page.reload()
+    app.install_clock("2090-05-05T12:00Z")  # 21:00 there, and 15:00 in Helsinki
     view(app, "Plan")
     app.button("Another town").click()
     app.ask("A town", "Helsinki")

@@ -93,7 +93,7 @@ def test_an_open_screen_drops_what_a_friend_has_withdrawn(town_app):
     app, friend = town_app, town_app.new_user()
     app.engine.add_visit(friend, "mall", datetime.now(UTC) - timedelta(days=4))
     befriend(app.engine, app.user, friend)
-    app.page.clock.install()
+    app.install_clock()
     app.sign_in("friends")
     app.button(f"Places: {friend}").click()
     expect(app.dialog).to_contain_text("Harbour Mall")

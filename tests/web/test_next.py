@@ -191,10 +191,10 @@ def test_undoing_a_check_in_leaves_the_stay_that_it_joined(app, tmp_path, has_ch
 
 
 def test_a_second_tap_after_the_list_has_moved_is_no_second_check_in(app):
+    app.page.clock.set_fixed_time(datetime.now(UTC))  # so the taps are close on any machine
     app.sign_in()
     app.button("I'm here", app.card("Long Park")).click()
     app.sees("Checked in at Long Park.")
-    app.page.clock.set_fixed_time(app.page.evaluate("Date.now()") / 1000 - 0.5)
     app.button("I'm here", app.card("Paper Books")).click()
     app.button("Not interested", app.card("Paper Books")).click()
     app.sees("will not be suggested again")
