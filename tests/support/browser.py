@@ -9,6 +9,7 @@ import httpx
 from playwright.sync_api import expect
 
 from tests.support import daily_life
+from tests.support.serving import wait_for
 
 SCREENS = {
     "next": "Today",
@@ -29,6 +30,14 @@ SCREENS = {
 }
 PATIENCE_MS = 60_000  # only ever used up by a failure
 DIRECT = {"trust_env": False, "verify": False, "timeout": 60}  # plain HTTP on loopback
+# Timed by the page, so that a busy machine cannot put the app's own timers between the two taps.
+SECOND_TAP = """([clientX, clientY]) => {
+    const pause = () => new Promise(done => setTimeout(done, 200));
+    const tap = () => document.elementFromPoint(clientX, clientY).dispatchEvent(
+        new MouseEvent("click", {bubbles: true, cancelable: true, detail: 2, clientX, clientY}));
+    const first = new Promise(done => addEventListener("click", done, {capture: true, once: true}));
+    window.secondTap = first.then(pause).then(tap).then(pause);
+}"""
 
 
 class App:
@@ -131,9 +140,10 @@ class App:
         """Twice at one spot, 200 ms apart, whatever is there by then."""
         target.click(trial=True)
         box = target.bounding_box()
-        for _ in range(2):
-            self.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-            self.page.wait_for_timeout(200)
+        spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        self.page.evaluate(SECOND_TAP, spot)
+        self.page.mouse.click(*spot)
+        self.page.evaluate("secondTap")
 
     def _intercept(self, method, pattern, handle):
         self.expected.append("ERR_FAILED")
@@ -180,6 +190,10 @@ class App:
         self.page.goto("about:blank")
         self.page.clock.install(time=time)
         self.page.goto(address)
+
+    def service_worker(self):
+        self.page.evaluate("navigator.serviceWorker.ready")
+        return wait_for(lambda: self.page.wait_for_timeout(20) or self.context.service_workers)[0]
 
     def comes_to_front(self):
         self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")

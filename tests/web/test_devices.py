@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.accessibility import violations
@@ -79,7 +80,7 @@ def test_the_subscription_is_mended(app):
     app.page.reload()
     becomes(3)
 
-    worker = app.context.service_workers[0]
+    worker = app.service_worker()
     worker.evaluate(f"({STAND_IN})({{made: 3}})")
     worker.evaluate(
         """() => dispatchEvent(Object.assign(new Event("pushsubscriptionchange"), {
@@ -98,9 +99,20 @@ def test_the_subscription_is_mended(app):
     app.sees("The last one did not arrive. It said no.")
     app.button("Set this device up afresh").click()
     becomes(6)
+    app.engine.change_notifications(app.user, enabled=False)
 
-    # Stopped from another device, it stays stopped.
-    app.engine._context.notifications.unsubscribe(app.user, "https://push.test/6")
+
+@pytest.mark.parametrize("is_reply_lost", [False, True])
+def test_a_device_that_is_stopped_from_another_stays_stopped(app, is_reply_lost):
+    app.page.add_init_script(f"({STAND_IN})(sessionStorage)")
+    app.engine.change_notifications(app.user, enabled=True)
+    app.sign_in("settings")
+    app.service_worker()
+    if is_reply_lost:
+        app.lose_reply("POST", "**/push-subscriptions")
+    app.button("Get them on this device").click()
+    app.sees("cannot be reached" if is_reply_lost else "This deviceGets them by push.test")
+    app.engine._context.notifications.unsubscribe(app.user, "https://push.test/1")
     app.page.reload()
     app.page.wait_for_function("() => !sessionStorage.held")
     app.sees("This deviceDoes not get them")

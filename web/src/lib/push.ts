@@ -6,7 +6,6 @@ import { reconcile } from "./subscription";
 
 /** The session that last had pushes here. It outlasts a subscription that the browser loses. */
 const wantedBy = storedSignal("push");
-const ASKED = "asked";
 let pending: Promise<unknown> = Promise.resolve();
 
 /** One change at a time, or each would replace the subscription that the other has just made. */
@@ -37,8 +36,9 @@ export async function subscribe(): Promise<void> {
   await inTurn(async () => {
     const found = await manager();
     if (!found) throw new Error("The app is still being installed. Try again in a moment.");
-    wantedBy.value = ASKED; // so that a failure is mended later
-    wantedBy.value = (await reconcile(found, server, { renews: true })).session;
+    // Noted first: if no reply comes, a later stop from another device must still hold.
+    wantedBy.value = (await server.get("/session")).id;
+    await reconcile(found, server, { renews: true });
   });
 }
 
