@@ -1,7 +1,5 @@
 from playwright.sync_api import expect
 
-from tests.support.serving import wait_for
-
 
 def test_a_link_signs_in_and_leaves_no_trace(app):
     app.page.goto(app.link())
@@ -17,6 +15,7 @@ def test_a_link_signs_in_and_leaves_no_trace(app):
 
 
 def test_signing_out_and_in_again_with_a_pasted_link(app):
+    app.expected.append("status of 401")  # for a request that crosses the end of the session
     app.sign_in("settings")
     app.button("Sign in another device").click()
     link = app.dialog.get_by_role("textbox").input_value()
@@ -35,6 +34,7 @@ def test_signing_out_and_in_again_with_a_pasted_link(app):
 
 
 def test_exporting_and_erasing(app):
+    app.expected.append("status of 401")  # for a request that crosses the erasure
     app.visit("cafe", hours_ago=5)
     app.sign_in("settings")
     with app.page.expect_download() as download:
@@ -74,9 +74,7 @@ def test_notification_settings(app):
 def test_a_push_is_shown(app):
     app.context.grant_permissions(["notifications"])
     app.sign_in()
-    app.page.evaluate("navigator.serviceWorker.ready")
-    worker = wait_for(lambda: app.page.wait_for_timeout(20) or app.context.service_workers)[0]
-    shown = worker.evaluate(
+    shown = app.service_worker().evaluate(
         """data => new Promise(done => {
             registration.showNotification = async (title, o) => done([title, o.body, o.data]);
             dispatchEvent(new PushEvent("push", {data}));

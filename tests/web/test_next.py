@@ -123,6 +123,7 @@ def test_a_double_tap_does_one_thing(app):
 
     count = app.suggested.count()
     app.double_tap(app.button("Not interested", first))
+    app.sees("will not be suggested again")
     app.settle()
     assert len(app.engine.feedback(app.user, "dismiss")) == 1
     expect(app.suggested).to_have_count(count - 1)

@@ -50,8 +50,7 @@ def test_a_button_answers_and_the_further_choices_are_in_settings(app):
     code = pushed(app)
     app.engine.change_notifications(app.user, enabled=True)
     app.sign_in("settings")
-    app.page.evaluate("navigator.serviceWorker.ready")
-    app.context.service_workers[0].evaluate(PRESS, ["save", {"code": code}])
+    app.service_worker().evaluate(PRESS, ["save", {"code": code}])
     assert said(app) == ["save"]
     leave = app.page.get_by_role("switch", name="time to leave")
     expect(leave).not_to_be_checked()
