@@ -48,6 +48,7 @@ def test_inviting_accepting_confirming_and_leaving(town_app, other):
     ben.button(f"Places: {ann.user}").click()
     expect(ben.dialog).to_contain_text("Harbour Mall")
 
+    ben.expected.append("status of 404")  # his open dialog may ask for her places again
     ann.button(f"Remove: {ben.user}").click()
     ann.button("Remove", ann.dialog).click()
     ann.sees("None yet. With a friend")
@@ -83,6 +84,7 @@ def test_shared_routines_and_places_for_a_group(town_app):
     app.button("Find places").click()
     app.sees(f"For you and {friend}")
     expect(app.suggested.first).to_be_visible()
+    app.settle()
     app.engine.remove_friend(friend, app.user)
     app.button("Culture").click()
     app.sees(f"You are no longer friends with {friend}")

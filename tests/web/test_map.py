@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 # The colours of the test basemap's river, in the app's two styles.
@@ -49,8 +51,11 @@ def test_crowded_pins_cluster_and_no_button_covers_a_label(app):
     assert label["top"] > button["y"] + button["height"] and label["right"] <= 390
 
     stalls = app.page.locator(".pin[data-title^=Stall]")
+    clusters = app.page.get_by_role("button", name=re.compile(r"^\+\d+ places$"))
+    expect(clusters.first).to_be_attached()
     expect(stalls).to_have_count(0)
     for _ in range(3):  # a tap zooms in until the pins share a spot, and then spreads them
         if not stalls.count():
-            app.page.get_by_role("button", name="places").first.dispatch_event("click")
+            # The cafe and its neighbours are a cluster too, further north.
+            max(clusters.all(), key=lambda x: x.bounding_box()["y"]).dispatch_event("click")
     expect(stalls).to_have_count(3)
