@@ -153,15 +153,17 @@ def test_importing_a_dropped_gpx_file_and_a_refused_one(app):
 def test_an_import_asks_about_its_dates_and_outlasts_a_reload(app):
     rows = b"time,lat,lon\n03/04/2024 10:00,34.05,-118.3\n03/04/2024 10:05,34.05,-118.3\n"
     file = {"name": "my log.csv", "mimeType": "text/csv", "buffer": rows}
+
+    def send_and_reload(label):
+        with app.page.expect_response(lambda x: x.request.method == "POST" and "/imports" in x.url):
+            app.page.get_by_label(label).set_input_files(file)
+        app.page.reload()
+
     app.sign_in("collect")
-    app.page.get_by_label("Choose a file").set_input_files(file)
-    expect(app.button("Cancel")).to_be_visible()  # the server has it
-    app.page.reload()
+    send_and_reload("Choose a file")
     app.sees("Which day would 03/04 be? You will be asked for the file again.")
     assert violations(app.page) == []
-    app.page.get_by_label("March 4").set_input_files(file)
-    expect(app.button("Cancel")).to_be_visible()
-    app.page.reload()
+    send_and_reload("March 4")
     app.sees("2 added")
     expect(app.page.locator("main")).not_to_contain_text(re.compile("--|Which day"))
     assert app.engine._context.days.overview(app.user).last_day.isoformat() == "2024-03-04"
