@@ -93,6 +93,19 @@ def test_no_reply_tells_of_a_hidden_area_or_gives_a_position(engine):
     assert by_name.is_error
 
 
+def test_a_guess_at_a_hidden_areas_name_gets_one_reply_whether_right_or_wrong(engine):
+    def guess():
+        call = "discover", {"text": "restaurant near Secret Den"}
+        return talk(create_server(engine.as_user("ann")), call)[1][0].content[0].text
+
+    (den,) = (x for x in engine.areas("ann") if x.hidden)
+    engine.edit_area("ann", den.id, name="Lair")
+    wrong = guess()
+    engine.edit_area("ann", den.id, name=den.name)
+    assert guess() == wrong
+    assert engine.discover("ann", near="Secret Den")  # its owner can still ask
+
+
 def test_a_flag_allows_feedback_and_check_ins(engine):
     engine.add_visit("bob", "teeth", START)
     visit = "add_visit", {"place_id": "diner", "time": "2024-02-06T19:00"}

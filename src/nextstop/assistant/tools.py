@@ -170,7 +170,7 @@ class Tools:
         )
         for wish in found.understood:
             if wish.near:
-                self._start(wish.near)  # which refuses a hidden area
+                self._start(wish.near)  # which refuses a hidden Home or Work
         if last := found.emptied_by:
             message = f"No place is left with {last.words!r} ({last.meaning}). {last.note or ''}"
             raise NotFoundError(message.strip(), "text")

@@ -32,7 +32,9 @@ def wishes_in(context: Context, request: Request, text: str) -> Wishes:
     """Each with the arguments that it sets. Words come before the arguments that were given."""
 
     def areas() -> Mapping[str, Any]:
-        return {} if request.user is None else context.habits.area_positions(request.user)
+        # Or an assistant could learn a hidden area's name by trying words.
+        user = request.user
+        return {} if user is None else context.habits.area_positions(user, with_hidden=False)
 
     wishes, found = understand(checks.text("text", text), areas), []
     located = [_located(context, x, areas, request.near) for x in wishes]

@@ -131,16 +131,18 @@ class Habits:
                 result.append(Area(*where, len(here), days, first, last, area.hidden))
         return sorted(result, key=lambda area: (-area.visits, area.first_visit))
 
-    def area_positions(self, user: str) -> dict[str, Position]:
+    def area_positions(self, user: str, with_hidden: bool = True) -> dict[str, Position]:
         """By folded name, and by id. Home and Work answer to those words under any name."""
-        return self._area_positions(user, self._context.database.revision())
+        return self._area_positions(user, with_hidden, self._context.database.revision())
 
-    def _fresh_area_positions(self, user: str, revision: int) -> dict[str, Position]:
+    def _fresh_area_positions(
+        self, user: str, with_hidden: bool, revision: int
+    ) -> dict[str, Position]:
         timeline = self.timeline(user)
         found = {
             fold(x.role): (x.lat, x.lon) for x in (timeline.areas if timeline else ()) if x.role
         }
-        listed = self.areas(user)
+        listed = [x for x in self.areas(user) if with_hidden or not x.hidden]
         found |= {x.id: (x.lat, x.lon) for x in listed}
         return found | {fold(x.name): (x.lat, x.lon) for x in reversed(listed)}
 
