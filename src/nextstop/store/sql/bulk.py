@@ -153,6 +153,8 @@ def execute_in(
 
 def as_array(connection: Connection, query: Select, dtype: type = np.int64) -> np.ndarray:
     """A numeric result as [rows, columns], without ever holding it all as Python objects."""
-    rows = connection.execute(query, execution_options={"yield_per": 50_000})
+    # A few rows die before the garbage collector wakes. On a server, round trips cost more.
+    at_once = 250 if connection.dialect.name == "sqlite" else 50_000
+    rows = connection.execute(query, execution_options={"yield_per": at_once})
     cells = chain.from_iterable(chain.from_iterable(rows.partitions()))
     return np.fromiter(cells, dtype).reshape(-1, len(query.selected_columns))
